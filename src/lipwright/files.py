@@ -1,0 +1,59 @@
+"""Reading users' files and writing ours."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from lipwright.errors import LipwrightError
+
+PathLike = str | os.PathLike[str]
+MEGABYTE = 1_000_000
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    try:
+        if (size := path.stat().st_size) > limit:
+            raise LipwrightError(
+                f"{path} has {size / MEGABYTE:,.0f} MB, past the limit of {limit / MEGABYTE:,.0f} MB for such a file. "
+                "Check that it is the right file, or split it."
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise LipwrightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def read_text(path: Path, *, limit: int) -> str:
+    """The file's text in whatever encoding it was saved, with no BOM and with "\\n" for line ends."""
+    import charset_normalizer  # most runs read no text, and it is slow to import
+
+    best = charset_normalizer.from_bytes(read_bytes(path, limit=limit)).best()
+    if best is None:
+        raise LipwrightError(f"{path} is not plain text (a word processor's file, perhaps). Save it as UTF-8 text.")
+    return str(best).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block ends well."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.lipwright-part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LipwrightError(f"Cannot write {path}: {error.strerror}. Check the folder and its free space.") from error
+
+
+def write_files(files: Mapping[Path, bytes], *, inputs: Iterable[Path | None] = ()) -> None:
+    """Write each file whole or not at all, and never over one of `inputs`."""
+    sources = [source for source in inputs if source and source.exists()]
+    for path in files:
+        if path.exists() and any(map(path.samefile, sources)):
+            raise LipwrightError(f"{path} is an input and would be overwritten. Choose another output.")
+    for path, content in files.items():
+        with replacing(path) as draft:
+            draft.write_bytes(content)

@@ -1,0 +1,1 @@
+"""glTF and VRM files: the container, and the head inside it."""
