@@ -1,0 +1,96 @@
+"""The phone alphabets of other tools. A file seldom names its alphabet, so its labels choose."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from lipwright.phones import PHONES, SILENCE, VISEME_OF, VOICE
+from lipwright.symbols import from_ipa, split_ipa
+
+Phones = tuple[str, ...]
+Alphabet = Callable[[str], Phones | None]  # None for a label that is not in it
+
+
+def table(rows: str) -> dict[str, Phones]:
+    """Rows of "LABEL PHONE...", parted by commas or line ends."""
+    entries = (row.split() for row in re.split("[,\n]", rows))
+    return {entry[0]: tuple(entry[1:]) for entry in entries if entry}
+
+
+_SILENT = re.compile(
+    r"[-_#.,?!]{2,}|[-_#.,!]?|[<\[(]?(sil\w*|sp\d?|pau|pause|rest|epi|h#|br|breath|ap|ssil|noise|nsn|eps|p:>|/?s>)[>\])]?"
+    r"|\.(pau|br|bn|ln|ls|tc|ns|garbage|nitl|glot)",
+    re.IGNORECASE,
+)
+_NOT_SPEECH = re.compile(r"[<\[{.]?(spn|oov|unk|usb|lg|laugh\w*|cough)[>\]}]?(_[bies])?", re.IGNORECASE)
+# TIMIT and WorldBet label the silent hold of a stop apart from its burst.
+CLOSURE = re.compile("[pbtdkg]cl?|tSc|dZc|[PBTDKG]CL")
+
+# With the additions of TIMIT and Festival.
+_ARPABET = {phone: (phone,) for phone in PHONES} | table(
+    """AH0 AX, AX-H AX, IX IH, AXR ER, UX UW, EL L, EM M, EN N, ENG NG, NX N, HV HH, H HH, Q HH, WH W
+    PCL P, BCL B, TCL T, DCL D, KCL K, GCL G"""
+)
+# The first spelling of each phone is the one that is written.
+WORLDBET = table(
+    """i: IY, I IH, E EH, @ AE, u UW, U UH, ^ AH, & AX, > AO, A AA, 3r ER, ei EY, aI AY, >i OY, aU AW, oU OW, y UE, 7 OE
+    ph P, th T, kh K, b B, d D, g G, m M, n N, N NG, f F, v V, T TH, D DH, s S, z Z, S SH, Z ZH, h HH, tS CH, dZ JH
+    l L, 9r R, j Y, w W, d_( DX, .pau SIL, .laugh VOC
+    p P, t T, k K, pc P, tc T, kc K, bc B, dc D, gc G, tSc CH, dZc JH, uh AX, &_r ER, &r ER, 9 R, iU Y UW, dx DX
+    th_( DX, t_( DX, r( DX, r DX, l= L, m= M, n= N, N= NG, ? HH, Ix IH, ux UW, i IY, e EH, a AA, o AO, 8 OE, 5 AO
+    i& IY AX, e& EH AX, u& UH AX"""
+)
+# As Japanese speech and singing tools spell it. "cl" is the hold of a doubled consonant.
+_ROMAJI = table(
+    """a AA, i IY, u UH, e EH, o AO, A AA, I IY, U UH, E EH, O AO, N NG, cl SIL, q SIL, k K, g G, s S, z Z, t T, d D, n N
+    h HH, f F, v V, b B, p P, m M, y Y, r DX, w W, sh SH, ch CH, ts T S, j JH, ky K Y, gy G Y, ny N Y, hy HH Y
+    by B Y, py P Y, my M Y, ry DX Y, ty T Y, dy D Y"""
+)
+_IPA_OF_SAMPA = str.maketrans("ABCDEGHIJLMNOQRSTUVXYZ@{}1234569?", "ɑβçðɛɣɥɪɲʎɯŋɔɒʁʃθʊʌχʏʒəæʉɨøɜɾɫɐœʔ")
+# Each viseme stands for its first phone, under Oculus's old names and its new ones.
+_VISEMES = {viseme.lower(): (phone,) for phone, viseme in reversed(VISEME_OF.items())} | table("ih IY, oh OW, ou UW")
+
+
+def arpabet(label: str) -> Phones | None:
+    name = re.sub("_[BIES]$", "", label.upper())  # Kaldi's place in the word
+    return _ARPABET.get(name) or _ARPABET.get(name.rstrip("012"))
+
+
+def ipa(label: str) -> Phones | None:
+    sounds = split_ipa(label)
+    # Side by side, "a" and "j" are an aligner's diphthong; "th" and "aa" are some other alphabet's.
+    is_one = len(sounds) == 1 or (len(set(sounds)) == 2 and (len(from_ipa(label)) == 1 or not label.isascii()))
+    return from_ipa(label) if is_one and not re.search("[A-Z@{&^]", label) else None
+
+
+def worldbet(label: str) -> Phones | None:
+    return WORLDBET.get(label) or WORLDBET.get(label.partition("_")[0].rstrip(":"))
+
+
+def sampa(label: str) -> Phones | None:
+    return ipa(label.replace("r\\", "ɹ").partition("_")[0].translate(_IPA_OF_SAMPA).replace("`", "˞"))
+
+
+def viseme(label: str) -> Phones | None:
+    return _VISEMES.get(label.lower().removeprefix("viseme_"))
+
+
+ALPHABETS: tuple[Alphabet, ...] = (arpabet, ipa, _ROMAJI.get, sampa, worldbet, viseme)
+
+
+def unspoken(label: str) -> Phones | None:
+    """Silence and noises, which tools spell alike whatever their alphabet."""
+    return (SILENCE,) if _SILENT.fullmatch(label) else (VOICE,) if _NOT_SPEECH.fullmatch(label) else None
+
+
+def translate(labels: Iterable[str], alphabets: Sequence[Alphabet]) -> dict[str, Phones | None]:
+    """Each label's phones, in the alphabet that knows most of the labels; of equals, the first."""
+    counts = Counter(labels)
+    readings = [{label: unspoken(label) or alphabet(label) for label in counts} for alphabet in alphabets]
+    return max(readings, key=lambda reading: sum(counts[label] for label, phones in reading.items() if phones))
+
+
+def nearest(label: str) -> Phones:
+    """A look for a label outside its file's alphabet: another alphabet's, else its first letter's, else a neutral one."""
+    readings = (alphabet(label) for alphabet in ALPHABETS)
+    return next(filter(None, readings), None) or from_ipa(label.lower())[:1] or ("AX",)

@@ -1,0 +1,87 @@
+"""From the labelled spans of any timing file to a timeline."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from lipwright.errors import LipwrightError
+from lipwright.formats.alphabets import ALPHABETS, CLOSURE, Alphabet, nearest, translate
+from lipwright.timeline import Note, Phone, Timeline, Word, fill_gaps
+
+DECIMALS = 6  # of a second: finer than a sample, and coarse enough to hide the error of adding a duration to a start
+_LABELS_NAMED = 8
+
+
+class Mark(NamedTuple):
+    """A label as its file spells it, over a span in seconds."""
+
+    label: str
+    start: float
+    end: float
+    confidence: float = 1.0
+
+
+def timeline_of(
+    phones: Iterable[Mark] = (),
+    words: Iterable[Mark] = (),
+    *,
+    alphabets: Sequence[Alphabet] = ALPHABETS,
+    text: str | None = None,
+    duration: float = 0.0,
+) -> Timeline:
+    """Words alone give a timeline with no phones, which is left for the aligner to fill."""
+    marks = ordered(phones)
+    spoken = tuple(Word(*word) for word in ordered(words) if word.label)
+    heard, notes = _phones(marks, alphabets)
+    return Timeline(
+        phones=fill_gaps(heard, max(round(duration, DECIMALS), *(mark.end for mark in marks))) if marks else (),
+        words=spoken,
+        text=" ".join(word.text for word in spoken) if text is None else text,
+        notes=notes,
+    )
+
+
+def ordered(marks: Iterable[Mark]) -> list[Mark]:
+    """The marks by their starts, trimmed and rounded. A span that no clock could give is refused."""
+    checked = []
+    for label, start, end, confidence in marks:
+        if not (math.isfinite(end) and 0 <= round(start, DECIMALS) <= round(end, DECIMALS)):
+            raise LipwrightError(
+                f"{label[:40]!r} runs from {start:g} s to {end:g} s. Times must count up from 0: check that the "
+                "second one is an end where the format has an end, and a duration where it has a duration."
+            )
+        checked.append(
+            Mark(label.strip(), round(start, DECIMALS), round(end, DECIMALS), min(max(confidence, 0.0), 1.0))
+        )
+    return sorted(checked, key=lambda mark: mark.start)
+
+
+def until_next(onsets: Iterable[tuple[str, float]], *, last: float) -> list[Mark]:
+    """Spans for a format that gives only starts: each lasts until the next, and the final one for `last` seconds."""
+    starts = sorted(onsets, key=lambda onset: onset[1])
+    starts += [("", start + last) for _, start in starts[-1:]]
+    return [Mark(label, start, end) for (label, start), (_, end) in pairwise(starts)]
+
+
+def _phones(marks: Sequence[Mark], alphabets: Sequence[Alphabet]) -> tuple[list[Phone], tuple[Note, ...]]:
+    known = translate((mark.label for mark in marks), alphabets)
+    looks = {label: phones or nearest(label) for label, phones in known.items()}
+    phones: list[Phone] = []
+    after_closure = False
+    for label, start, end, confidence in marks:
+        parts = looks[label]
+        if after_closure and parts[0] == phones[-1].phoneme and start <= phones[-1].end:
+            start = phones.pop().start
+        for index, part in enumerate(parts):
+            first, last = (round(start + (end - start) * step / len(parts), DECIMALS) for step in (index, index + 1))
+            phones.append(Phone(part, first, last, confidence if known[label] else 0.0))
+        after_closure = bool(CLOSURE.fullmatch(label))
+    strangers = [mark for mark in marks if not known[mark.label]]
+    if not strangers:
+        return phones, ()
+    labels = list(dict.fromkeys(mark.label for mark in strangers))
+    named = ", ".join(f"{label[:20]!r} as {' '.join(looks[label][:3])}" for label in labels[:_LABELS_NAMED])
+    more = f", and {len(labels) - _LABELS_NAMED} more" if len(labels) > _LABELS_NAMED else ""
+    message = f"Unknown symbols took the nearest known look: {named}{more}."
+    return phones, (Note("timing", strangers[0].start, strangers[0].end, message),)
