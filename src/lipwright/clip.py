@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lipwright.arrays import Bools, Floats
+from lipwright.files import PathLike
 from lipwright.rigs.rig import Rig
 from lipwright.timeline import Timeline
+
+if TYPE_CHECKING:
+    from lipwright.formats.writers import Options
 
 
 class Cue(NamedTuple):
@@ -37,3 +41,14 @@ class Clip:
     @property
     def curves(self) -> dict[str, Floats]:
         return dict(zip(self.rig.controls, self.weights.T, strict=True))
+
+    @property
+    def duration(self) -> float:
+        """The time of the last frame."""
+        return (len(self.weights) - 1) / self.fps
+
+    def save(self, path: PathLike, format: str | None = None, options: "Options | None" = None) -> list[Path]:
+        """Write the clip in `format`, or in the one that the suffix of `path` names, and give the files written."""
+        from lipwright.formats import writers  # the writers import this module
+
+        return writers.save_clips([self], path, format, options or writers.Options())

@@ -1,0 +1,54 @@
+"""The flags that say how clips are written."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lipwright.formats.writers import INTERPOLATIONS, MAX_TOLERANCE, Options
+
+FLAGS = (
+    click.option(
+        "--interpolation",
+        type=click.Choice(INTERPOLATIONS),
+        default=Options.interpolation,
+        show_default=True,
+        help="How the engine moves between keys.",
+    ),
+    click.option(
+        "--tolerance",
+        type=click.FloatRange(0, MAX_TOLERANCE),
+        default=Options.tolerance,
+        show_default=True,
+        help="How far a weight may stray where keys are dropped. Closures are always exact.",
+    ),
+    click.option(
+        "--node",
+        metavar="PATH",
+        help="Godot, Unity: where the head sits in your scene or, with a preset rig, the mesh or sprite to animate.",
+    ),
+    click.option("--audio-track", metavar="PATH", help="Godot: add an audio track that plays on this node."),
+    click.option(
+        "--into",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Spine, Cyberpunk: your file, which is copied to the output with the clips added.",
+    ),
+    click.option("--slot", metavar="NAME", help="Spine: the slot that shows the mouth."),
+)
+
+
+def export_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags to a command, which receives them as one `options`."""
+
+    @wraps(command)
+    def with_options(*arguments: Any, **values: Any) -> Any:
+        options = Options(**{field.name: values.pop(field.name) for field in fields(Options)})
+        return command(*arguments, options=options, **values)
+
+    decorated: Callable[..., Any] = with_options
+    for flag in reversed(FLAGS):
+        decorated = flag(decorated)
+    return decorated

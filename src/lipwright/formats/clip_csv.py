@@ -1,0 +1,29 @@
+"""A row per frame and a column per control."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from lipwright.clip import Clip
+from lipwright.errors import LipwrightError
+from lipwright.formats.numbers import fixed, rows_of
+from lipwright.formats.tracks import frame_curves
+from lipwright.formats.writers import Options
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
+    (clip,) = clips
+    names, weights = frame_curves(clip)
+    for name in names:
+        # Escaping such a name would change its spelling, and the column would no longer find its shape.
+        if name.startswith(FORMULA_STARTS):
+            raise LipwrightError(
+                f"A spreadsheet would run the name {name!r} in {path} as a formula. Rename the control, or write .json."
+            )
+    header = io.StringIO()
+    csv.writer(header).writerow(["time", *names])
+    text = header.getvalue().removesuffix("\r\n") + "\n"
+    return {path: text.encode("utf-8") + rows_of(fixed(clip.times, ","), fixed(weights, ","), end="\n")}

@@ -1,0 +1,89 @@
+"""Key reduction: which frames of a curve an engine needs to stay within a tolerance of the bake.
+
+All the curves of a clip are laid end to end and reduced at once, since a Python loop over them would cost more than
+listening to the line.
+"""
+
+import numpy as np
+
+from lipwright.arrays import Bools, Floats, Ints
+
+EXACT = 5e-5  # half of the last decimal that text formats write
+HELD_FRAMES = 5  # a value held this long is a pose, such as a mouth at rest in a pause, and must not drift
+# Among equal misses, as in a steady oscillation, prefer the middle one. Otherwise splitting could take quadratic time.
+CENTRING = 0.5
+
+
+def reduce_keys(weights: Floats, contacts: Bools, tolerance: float, *, linear: bool = True) -> Bools:
+    """Mark the keys of each column of `weights`, which has a row per frame.
+
+    Straight lines between the keys (unless `linear`, each key held until the next) miss no frame by more than
+    `tolerance`, and miss no contact or held pose at all. The first and last frames are always keys. `contacts` has a
+    flag per frame, or per frame and column.
+    """
+    values, allowed = weights.T.reshape(-1, 1), _allowed(weights, contacts, tolerance).T.reshape(-1, 1)
+    ends = np.zeros(weights.T.shape, bool)
+    ends[:, [0, -1]] = True
+    keep = _line_keys(values, allowed, ends.ravel()) if linear else _step_keys(values, allowed, ends.ravel(), tolerance)
+    return keep.reshape(ends.shape).T
+
+
+def reduce_frames(weights: Floats, contacts: Bools, tolerance: float, *, linear: bool = True) -> Bools:
+    """As `reduce_keys`, for curves that must share their key times: a flag per frame."""
+    allowed, ends = _allowed(weights, contacts, tolerance), np.zeros(len(weights), bool)
+    ends[[0, -1]] = True
+    return _line_keys(weights, allowed, ends) if linear else _step_keys(weights, allowed, ends, tolerance)
+
+
+def _allowed(weights: Floats, contacts: Bools, tolerance: float) -> Floats:
+    exact = np.zeros(weights.shape, bool) | contacts.reshape(len(weights), -1)
+    if (starts := len(weights) - HELD_FRAMES + 1) > 0:
+        held = np.logical_and.reduce([weights[lag:][:starts] == weights[:starts] for lag in range(1, HELD_FRAMES)])
+        for lag in range(HELD_FRAMES):
+            exact[lag:][:starts] |= held
+    return np.where(exact, np.float32(EXACT), np.float32(max(tolerance, EXACT)))
+
+
+def _line_keys(values: Floats, allowed: Floats, ends: Bools) -> Bools:
+    """Douglas and Peucker's splitting, then a pass that drops the keys which later splits made needless."""
+    keep = ends.copy()
+    keys = np.flatnonzero(keep)
+    first, last = keys[:-1], keys[1:]
+    while len(first):
+        wide = last - first > 1
+        first, last = first[wide], last[wide]
+        worst = _worst_frames(values, allowed, first, last)
+        first, worst, last = first[worst > 0], worst[worst > 0], last[worst > 0]
+        keep[worst] = True
+        first, last = np.concatenate([first, worst]), np.concatenate([worst, last])
+    for parity in (1, 2):  # neighbours cannot be judged together
+        keys = np.flatnonzero(keep)
+        inner = np.arange(parity, len(keys) - 1, 2)
+        inner = inner[~ends[keys[inner]]]
+        keep[keys[inner]] = _worst_frames(values, allowed, keys[inner - 1], keys[inner + 1]) > 0
+    return keep
+
+
+def _worst_frames(values: Floats, allowed: Floats, first: Ints, last: Ints) -> Ints:
+    """For each line from a `first` frame to a `last`, the frame between that it misses worst; 0 for none."""
+    inside = last - first - 1
+    starts = np.cumsum(inside) - inside
+    line = np.repeat(np.arange(len(first)), inside)
+    steps = np.arange(1, len(line) + 1) - starts[line]
+    frames, share = first[line] + steps, (steps / (inside + 1)[line]).astype(np.float32)
+    miss = np.abs(values[first][line] + share[:, None] * (values[last] - values[first])[line] - values[frames])
+    score = (miss * (miss > allowed[frames])).max(axis=1) * (1 + CENTRING * share * (1 - share))
+    peaks = np.flatnonzero((score > 0) & (score == np.maximum.reduceat(score, starts)[line]))
+    worst = np.zeros_like(first)
+    worst[line[peaks]] = frames[peaks]
+    return worst
+
+
+def _step_keys(values: Floats, allowed: Floats, ends: Bools, tolerance: float) -> Bools:
+    """A key wherever a value enters another band of the tolerance's width, or must be exact, unless it repeats."""
+    bands = np.floor(values / max(tolerance, EXACT))
+    keep = ends | (allowed <= np.float32(EXACT)).any(axis=1)
+    keep[1:] |= (bands[1:] != bands[:-1]).any(axis=1)
+    keys = np.flatnonzero(keep)
+    keep[keys[1:]] = (values[keys[1:]] != values[keys[:-1]]).any(axis=1)
+    return keep | ends

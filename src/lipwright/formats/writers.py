@@ -1,0 +1,213 @@
+"""The formats that a clip can be saved in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from lipwright.clip import Clip
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike, write_files
+from lipwright.rigs.rig import Rig
+
+# "head" is a glTF or VRM character, "names" any other rig of curves (a preset, say), "drawings" a 2D mouth.
+Kind = Literal["head", "names", "drawings"]
+INTERPOLATIONS = ("linear", "nearest")
+MAX_TOLERANCE = 0.5
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a clip is written. A format ignores what does not concern it."""
+
+    interpolation: str = "linear"  # between keys: one of INTERPOLATIONS
+    tolerance: float = 0.02  # how far a weight may stray from the bake where keys are dropped; 0 drops no detail
+    node: str | None = None  # the path, in the engine's scene, of the character (with a head) or of its mesh or sprite
+    audio_track: str | None = None  # the path of the Godot node that plays the voice; None writes no audio track
+    into: Path | None = None  # the user's file to add the clips to: a Spine skeleton, a Cyberpunk .anims.glb
+    slot: str | None = None  # the Spine slot that shows the mouth
+
+    def __post_init__(self) -> None:
+        if self.interpolation not in INTERPOLATIONS:
+            raise LipwrightError(f"There is no interpolation {self.interpolation!r}. Choose linear or nearest.")
+        if not 0 <= self.tolerance <= MAX_TOLERANCE:
+            raise LipwrightError(f"The tolerance is {self.tolerance}. Choose one from 0 to {MAX_TOLERANCE}.")
+
+
+Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]
+
+
+@dataclass(frozen=True)
+class Writer:
+    name: str
+    suffix: str
+    function: str  # "module.function" in this package, imported on first use
+    summary: str
+    takes: tuple[Kind, ...]
+    verified: str
+    default_rig: str = "arkit"
+    gathers: bool = False  # one file holds many clips
+
+    @property
+    def write(self) -> Write:
+        module, function = self.function.split(".")
+        return getattr(import_module(f"lipwright.formats.{module}"), function)
+
+    def check(self, rig: Rig) -> None:
+        """Refuse a rig of a kind that this format cannot hold."""
+        if kind_of(rig) not in self.takes:
+            remedy = (
+                "the character that it adds the animation to: pass your .glb, .gltf or .vrm as the rig (--rig head.glb)"
+                if self.takes == ("head",)
+                else f"another kind of rig: try --rig {self.default_rig}"
+            )
+            raise LipwrightError(f"The {self.name} format cannot hold the rig {rig.name}. It needs {remedy}.")
+
+
+CURVES: tuple[Kind, ...] = ("head", "names")
+DRAWINGS: tuple[Kind, ...] = ("drawings",)
+ANY = CURVES + DRAWINGS
+
+# Of formats that share a suffix, the first is the one that the suffix alone means.
+WRITERS = {
+    writer.name: writer
+    for writer in (
+        Writer("csv", ".csv", "clip_csv.write", "a row per frame, a column per control", ANY, "round trip"),
+        Writer(
+            "json", ".json", "clip_json.write", "Lipwright's clip; Blender's add-on reads it", ANY, "played in Blender"
+        ),
+        Writer(
+            "glb",
+            ".glb",
+            "glb.write",
+            "your head with the animation added",
+            ("head",),
+            "played in three.js, Godot and Blender",
+        ),
+        Writer(
+            "glb-library",
+            ".glb",
+            "glb.write",
+            "your head with many animations",
+            ("head",),
+            "played in three.js",
+            gathers=True,
+        ),
+        Writer("vrma", ".vrma", "vrma.write", "VRM animation", CURVES, "played in three-vrm", "vrm"),
+        Writer("godot", ".tres", "godot.write_animation", "Godot 4 Animation", ANY, "played in Godot"),
+        Writer(
+            "godot-library",
+            ".tres",
+            "godot.write_library",
+            "Godot 4 AnimationLibrary",
+            ANY,
+            "played in Godot",
+            gathers=True,
+        ),
+        Writer("unity", ".anim", "unity.write", "Unity AnimationClip", CURVES, "independent parser; not run in Unity"),
+        Writer("unreal", ".csv", "unreal.write", "Live Link Face take", CURVES, "importer's rules; not run in Unreal"),
+        Writer(
+            "live2d",
+            ".motion3.json",
+            "live2d.write",
+            "Live2D motion",
+            ("names",),
+            "specification; not run in Cubism",
+            "live2d",
+        ),
+        Writer(
+            "spine",
+            ".json",
+            "spine.write",
+            "your Spine skeleton with animations added",
+            DRAWINGS,
+            "specification; not run in Spine",
+            "rhubarb",
+            True,
+        ),
+        Writer(
+            "moho",
+            ".dat",
+            "moho.write",
+            "Moho and OpenToonz switch data",
+            DRAWINGS,
+            "Rhubarb's samples; not run in Moho",
+            "preston-blair",
+        ),
+        Writer(
+            "papagayo",
+            ".pgo",
+            "papagayo.write",
+            "Papagayo project",
+            DRAWINGS,
+            "round trip; not run in Papagayo",
+            "preston-blair",
+        ),
+        Writer("rhubarb-tsv", ".tsv", "rhubarb.write_tsv", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"),
+        Writer("rhubarb-xml", ".xml", "rhubarb.write_xml", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"),
+        Writer(
+            "rhubarb-json", ".json", "rhubarb.write_json", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"
+        ),
+        Writer(
+            "facade",
+            ".lips",
+            "facade.write",
+            "Facade's parameters and sound",
+            ("names",),
+            "specification; not run in Facade",
+            "facade",
+        ),
+        Writer(
+            "cyberpunk",
+            ".anims.glb",
+            "cyberpunk.write",
+            "WolvenKit animation set",
+            ("names",),
+            "importer's rules; not run in the game",
+            "cyberpunk",
+            True,
+        ),
+    )
+}
+
+
+def kind_of(rig: Rig) -> Kind:
+    return "drawings" if rig.drawings else "head" if rig.head else "names"
+
+
+def choose_writer(path: PathLike, name: str | None = None, *, many: bool = False) -> Writer:
+    """The writer called `name`, or else the one for the suffix of `path`; with `many`, one that gathers clips."""
+    if name is not None:
+        if name.lower() not in WRITERS:
+            raise LipwrightError(f"There is no format {name!r}. Choose one of {', '.join(WRITERS)}.")
+        return WRITERS[name.lower()]
+    matches = [writer for writer in WRITERS.values() if Path(path).name.lower().endswith(writer.suffix)]
+    if not matches:
+        suffixes = " ".join(dict.fromkeys(writer.suffix for writer in WRITERS.values()))
+        raise LipwrightError(
+            f"The name {path} does not say which format to write. End it with one of {suffixes}, or pass --format."
+        )
+    writer = max(matches, key=lambda writer: len(writer.suffix))
+    return WRITERS.get(f"{writer.name}-library", writer) if many else writer
+
+
+def render_clips(clips: Sequence[Clip], path: Path, writer: Writer, options: Options) -> dict[Path, bytes]:
+    """The files that hold the clips, without writing them."""
+    if not clips:
+        raise LipwrightError(f"There are no clips to write to {path}. Bake at least one line.")
+    if len(clips) > 1 and not writer.gathers:
+        raise LipwrightError(f"A {writer.name} file holds one clip, not {len(clips)}. Save each to a file of its own.")
+    for clip in clips:
+        writer.check(clip.rig)
+    return writer.write(clips, path, options)
+
+
+def save_clips(
+    clips: Sequence[Clip], path: PathLike, format: str | None = None, options: Options = Options()
+) -> list[Path]:
+    """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
+    files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
+    sources = {source for clip in clips for source in (clip.audio, clip.rig.head and clip.rig.head.path)}
+    write_files(files, inputs=[*sources, options.into])
+    return list(files)
