@@ -48,12 +48,16 @@ def replacing(path: Path) -> Iterator[Path]:
         raise LipwrightError(f"Cannot write {path}: {error.strerror}. Check the folder and its free space.") from error
 
 
-def write_files(files: Mapping[Path, bytes], *, inputs: Iterable[Path | None] = ()) -> None:
-    """Write each file whole or not at all, and never over one of `inputs`."""
+def refuse_overwriting(paths: Iterable[Path], inputs: Iterable[Path | None]) -> None:
     sources = [source for source in inputs if source and source.exists()]
-    for path in files:
+    for path in paths:
         if path.exists() and any(map(path.samefile, sources)):
             raise LipwrightError(f"{path} is an input and would be overwritten. Choose another output.")
+
+
+def write_files(files: Mapping[Path, bytes], *, inputs: Iterable[Path | None] = ()) -> None:
+    """Write each file whole or not at all, and never over one of `inputs`."""
+    refuse_overwriting(files, inputs)
     for path, content in files.items():
         with replacing(path) as draft:
             draft.write_bytes(content)

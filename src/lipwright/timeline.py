@@ -65,6 +65,7 @@ class Timeline:
     text: str = ""
     notes: tuple[Note, ...] = ()
     audio_digest: str = ""  # `Audio.digest` of the recording that the times belong to
+    drawn: bool = False  # the phones stand for another tool's 2D drawings, which a 2D mouth shows as they are
 
     @property
     def duration(self) -> float:

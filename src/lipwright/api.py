@@ -1,0 +1,107 @@
+"""The two calls that take a voice through the stages."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from lipwright import audio
+from lipwright.audio import Audio
+from lipwright.clip import Clip
+from lipwright.companions import EDITS, TRANSCRIPT, beside
+from lipwright.errors import LipwrightError
+from lipwright.files import MEGABYTE, PathLike, read_text
+from lipwright.formats.timings import read_timing
+from lipwright.motion import EXPRESSIONS, Style
+from lipwright.rigs import load_rig
+from lipwright.rigs.animate import animate
+from lipwright.rigs.rig import Rig
+from lipwright.speech.analyse import analyse, read_script, spread
+from lipwright.speech.languages import code_of
+from lipwright.speech.pronounce import Pronunciations, own_lexicon
+from lipwright.timeline import Timeline
+
+Source = PathLike | Audio | ArrayLike
+MAX_TRANSCRIPT_BYTES = 4 * MEGABYTE
+
+
+def align(
+    source: Source,
+    *,
+    sample_rate: int | None = None,
+    text: str | None = None,
+    language: str | None = None,
+    timing: PathLike | None = None,
+    pronunciations: Pronunciations | None = None,
+) -> Timeline:
+    """The timed phones of a line, its words if there is a transcript, and its loudness and pitch.
+
+    `source` is an audio file, a timing file, or samples at `sample_rate`. Beside an audio file, NAME.txt is the
+    transcript unless `text` is given ("" for none), and NAME.timeline.json holds a person's edits, which are used
+    in place of listening. `timing` takes the times from another tool's file. `pronunciations` maps words to ARPAbet
+    or /IPA/, or is a file that does. Whatever the user should be told is in the timeline's `notes`.
+    """
+    path = _path_of(source)
+    if path and _is_timing_file(path):
+        sound, timing = None, timing or path
+    else:
+        sound = audio.load(path) if path else _sound_of(source, sample_rate)
+        if path and not timing and (edits := beside(path, EDITS)).is_file():
+            timing = edits
+    given = read_timing(timing, audio=sound) if timing else Timeline(())
+    if given.phones:
+        return given
+    if text is None and path and not timing and (transcript := beside(path, TRANSCRIPT)).is_file():
+        text = read_text(transcript, limit=MAX_TRANSCRIPT_BYTES)
+    text = given.text or text or ""
+    words = read_script(text, EXPRESSIONS, given.words), code_of(language), own_lexicon(pronunciations)
+    if sound is None:
+        return spread(given, *words, name=str(timing))
+    heard = analyse(sound, *words)
+    return replace(heard, text=text.strip(), notes=given.notes + heard.notes)
+
+
+def bake(
+    source: Source | Timeline,
+    *,
+    rig: PathLike | Rig = "arkit",
+    fps: float = 30,
+    style: Style | None = None,
+    sample_rate: int | None = None,
+    text: str | None = None,
+    language: str | None = None,
+    timing: PathLike | None = None,
+    pronunciations: Pronunciations | None = None,
+) -> Clip:
+    """A line, animated for a face: a preset's name, a head, a rig file, or a rig from `load_rig`.
+
+    `source` is a timeline, or whatever `align` takes, with the same options.
+    """
+    face = load_rig(rig)
+    if isinstance(source, Timeline):
+        return animate(source, face, fps=fps, style=style or Style())
+    timeline = align(
+        source, sample_rate=sample_rate, text=text, language=language, timing=timing, pronunciations=pronunciations
+    )
+    clip = animate(timeline, face, fps=fps, style=style or Style())
+    if path := _path_of(source):
+        return replace(clip, name=path.stem, audio=None if _is_timing_file(path) else path)
+    return clip
+
+
+def _path_of(source: Source) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) else None
+
+
+def _is_timing_file(path: Path) -> bool:
+    """Audio comes under any suffix or none, so those that are not known for audio are asked of the decoder."""
+    return path.suffix.lower() not in audio.SUFFIXES and not audio.is_audio(path)
+
+
+def _sound_of(source: Source, sample_rate: int | None) -> Audio:
+    if isinstance(source, Audio):
+        return source
+    if sample_rate is None:
+        raise LipwrightError("Samples come without their rate. Pass sample_rate= too.")
+    return audio.from_samples(source, sample_rate)  # type: ignore[arg-type]

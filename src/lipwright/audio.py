@@ -1,0 +1,179 @@
+"""Recordings, as one channel that holds the voice."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from lipwright.arrays import Floats
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.timeline import MAX_SECONDS
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+ANALYSIS_RATE = 16_000
+MIN_RATE, MAX_RATE = 4_000, 768_000
+MAX_CHANNELS = 64
+SUFFIXES = frozenset(
+    ".aac .aif .aiff .au .avi .caf .flac .m4a .mka .mkv .mov .mp3 .mp4 .oga .ogg .opus .w64 .wav .webm .wma".split()
+)
+# Playlists and the like are left out, since they would have the decoder open other files and addresses.
+_CONTAINERS = "aac,aiff,asf,au,avi,caf,flac,matroska,mov,mp3,mpegts,ogg,w64,wav"
+_BLOCK_SECONDS = 30
+_FULL_SCALE = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    samples: Floats  # one channel, float32
+    rate: int
+    clipped: float = 0.0  # the share of samples that were at full scale
+    path: Path | None = None
+
+    @property
+    def duration(self) -> float:
+        return len(self.samples) / self.rate
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells this recording from another. A file's bytes serve, since decoders round differently on each machine."""
+        if self.path is None:
+            return hashlib.sha256(self.samples.tobytes()).hexdigest()[:32]
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+    def resampled(self, rate: int) -> "Audio":
+        return (
+            self
+            if rate == self.rate
+            else replace(self, samples=soxr.resample(self.samples, self.rate, rate), rate=rate)
+        )
+
+
+def from_samples(samples: ArrayLike, rate: int) -> Audio:
+    """Integer or float samples, with channels on the shorter axis if there are two, made ready for analysis."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2) or min(np.atleast_2d(array).shape) > MAX_CHANNELS:
+        raise LipwrightError("The samples are not an array of numbers with one axis, or two for several channels.")
+    channels = np.atleast_2d(array)
+    channels = channels.T if len(channels) > channels.shape[1] else channels
+    step = max(1, int(rate * _BLOCK_SECONDS))
+    blocks = (channels[:, at : at + step] for at in range(0, channels.shape[1], step))
+    return _assemble(blocks, rate, ANALYSIS_RATE, "The audio")
+
+
+def load(path: PathLike, rate: int | None = ANALYSIS_RATE) -> Audio:
+    """The voice in an audio or video file, at `rate`, or at the file's own for None."""
+    import av
+
+    path = Path(path)
+    with _open(path) as file:
+        frames = file.decode(file.streams.audio[0])
+        if (first := next(frames, None)) is None:
+            raise LipwrightError(f"{path} holds no sound. Export it again.")
+        planar = av.AudioResampler("fltp", frame_size=first.sample_rate * _BLOCK_SECONDS)
+        blocks = (block.to_ndarray() for frame in chain([first], frames, [None]) for block in planar.resample(frame))
+        audio = _assemble(blocks, first.sample_rate, rate or first.sample_rate, str(path))
+        if audio.duration < 0.98 * (promised := _promised_seconds(path, file)) - 0.1:
+            raise LipwrightError(
+                f"{path} is cut short: it should last {promised:.1f} s, but ends at {audio.duration:.1f} s. "
+                "Copy or export it again."
+            )
+    return replace(audio, path=path)
+
+
+def duration(path: PathLike) -> float:
+    """A file's length in seconds as its header gives it, without decoding; 0 where it gives none."""
+    with _open(Path(path)) as file:
+        return (file.duration or 0) / 1e6
+
+
+def is_audio(path: Path) -> bool:
+    try:
+        with _open(path):
+            return True
+    except LipwrightError:
+        return False
+
+
+@contextmanager
+def _open(path: Path) -> Iterator["InputContainer"]:
+    import av  # the live path never needs it, and games that ship that path must not depend on it
+
+    try:
+        with av.open(f"file:{path}", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as file:
+            if not file.streams.audio:
+                raise LipwrightError(f"{path} has no sound track. Give a file with the voice in it.")
+            if (file.duration or 0) / 1e6 > MAX_SECONDS:
+                raise _too_long(str(path))
+            yield file
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
+        raise LipwrightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (av.FFmpegError, ValueError) as error:
+        cause = "is empty" if not path.stat().st_size else "is damaged, cut short or not audio"
+        raise LipwrightError(f"{path} {cause}. Export it again as WAV, FLAC, Ogg, MP3, M4A or WebM.") from error
+
+
+def _promised_seconds(path: Path, file: "InputContainer") -> float:
+    """The length that the file claims, where that is a fact and no estimate; else 0. Half a line must not pass."""
+    stream = file.streams.audio[0]
+    seconds = float((stream.duration or 0) * (stream.time_base or 0))
+    if file.format.name == "wav":
+        with path.open("rb") as raw:
+            size = int.from_bytes(raw.read(8)[4:], "little")
+        # The decoder hides this size. A program that streams its output writes 0 or about 2 or 4 GB there.
+        return seconds * size / file.size if size < 0x7FFF_0000 else 0
+    # An MP3's length is a guess from its size, unless it has the header that also gives its encoder's delay.
+    exact = file.format.name in ("flac", "aiff") or "mp4" in file.format.name
+    return seconds if exact or (file.format.name == "mp3" and stream.start_time) else 0
+
+
+def _assemble(blocks: Iterator[Floats], rate: int, new_rate: int, name: str) -> Audio:
+    """Blocks of channels by samples as one channel, without ever holding the whole recording at its first size."""
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise LipwrightError(f"{name} has a sample rate of {rate} Hz. Use one from 8,000 to {MAX_RATE:,} Hz.")
+    resampler = soxr.ResampleStream(rate, new_rate, 1) if rate != new_rate else None
+    voice, count, clipped = bytearray(), 0, 0
+    for block in blocks:
+        if (count := count + block.shape[1]) > MAX_SECONDS * rate:
+            raise _too_long(name)
+        block = block / np.float32(1 if block.dtype.kind == "f" else np.iinfo(block.dtype).max)
+        if not np.abs(block).max() < 1e12:
+            raise LipwrightError(f"{name} holds samples that are NaN or infinite. Export it again from its source.")
+        mono = _voice_channel(block.astype(np.float32, copy=False))
+        clipped += int(np.count_nonzero(np.abs(np.abs(block) - 1) < 1 - _FULL_SCALE))
+        voice += (resampler.resample_chunk(mono) if resampler else mono).data
+    if resampler:
+        voice += resampler.resample_chunk(np.zeros(0, np.float32), last=True).data
+    if not voice:
+        raise LipwrightError(f"{name} holds no sound. Export it again.")
+    return Audio(np.frombuffer(voice, np.float32), new_rate, clipped / count)
+
+
+def _too_long(name: str) -> LipwrightError:
+    return LipwrightError(f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours. Split it.")
+
+
+def _voice_channel(channels: Floats) -> Floats:
+    """A mix in which no channel cancels another, and a silent one does not dilute the voice. It has no DC offset."""
+    channels = channels - channels.mean(1, keepdims=True)
+    if len(channels) == 1:
+        return channels[0]
+    together = channels @ channels.T
+    power = together.diagonal()
+    loudest = power.argmax()
+    # Channels that do not follow the loudest count too: they may hold another speaker.
+    opposed = together[loudest] < -0.3 * np.sqrt(power[loudest]) * np.sqrt(power)
+    gains = np.where(opposed, -1, 1).astype(np.float32)
+    gains *= gains[0]  # the first channel keeps its polarity from block to block, whichever is the loudest
+    return gains / np.float32(max(1, np.count_nonzero(power > power[loudest] / 100))) @ channels

@@ -1,0 +1,149 @@
+"""From a recording, and what is known of its words, to a timeline."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.audio import Audio
+from lipwright.errors import LipwrightError
+from lipwright.phones import PHONES, VOWELS
+from lipwright.speech import features, findings, languages, listener, prosody, script
+from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
+from lipwright.speech.english import ANY_VOWEL
+from lipwright.speech.force import QUIET, Entry, Stretch, force
+from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
+from lipwright.speech.script import Script, Tag
+from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Timeline, Word, fill_gaps
+
+NEUTRAL = "neutral"  # the tag that ends an expression
+_LEAST_AGREEMENT = 0.35  # with fewer of the words heard, and less of the speech in them, it is the wrong text
+_FREELY = "The line was heard without its transcript"
+
+
+def read_script(text: str, expressions: Collection[str], timed: Sequence[Word] = ()) -> Script:
+    """The script of a transcript or, if there are any, of another tool's timed words."""
+    names = {*expressions, NEUTRAL}
+    if not timed:
+        return script.parse(text, names)
+    tokens: list[script.Token] = []
+    tags: list[Tag] = []
+    for word in timed:
+        part = script.parse(word.text, names)
+        tags += (tag._replace(before=tag.before + len(tokens)) for tag in part.tags)
+        tokens += (token._replace(during=(word.start, word.end)) for token in part.tokens)
+    return Script(tuple(tokens), tuple(tags))
+
+
+def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timeline:
+    audio = audio.resampled(features.RATE)
+    power = features.mel_power(audio.samples)
+    measured, chances = prosody.measure(audio, power), listener.hear(power)
+    del power  # an hour of it is 70 MB
+    entries, origins, excuse = _entries(written, language, own)
+    stretches = force(chances, entries) if entries else []
+    if stretches and not _agree(stretches, entries):
+        stretches, excuse = (
+            [],
+            Note("mismatch", 0.0, 0.0, f"{_FREELY}: they do not match. Check the text and the language."),
+        )
+    notes = list(findings.disagreements(stretches, entries)) if stretches else []
+    notes += [excuse._replace(end=audio.duration)] if excuse else []
+    stretches = stretches or [Stretch(None, decode(chances))]
+    phones = _phones([span for stretch in stretches for span in stretch.spans], chances, audio.duration)
+    words = dict(_words(stretches, phones, entries))
+    starts = {origins[index]: word.start for index, word in reversed(words.items())}
+    phones = list(fill_gaps(phones, audio.duration))
+    return Timeline(
+        tuple(phones),
+        tuple(words.values()),
+        _expressions(written, starts, audio.duration),
+        measured,
+        notes=(*notes, *findings.faults(audio, phones, measured)),
+        audio_digest=audio.digest,
+    )
+
+
+def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, name: str) -> Timeline:
+    """Phones for timed words that have no recording: each word's first pronunciation, spread over its time."""
+    entries, origins, excuse = _entries(written, language, own)
+    if not entries:
+        cause = excuse.message.removeprefix(_FREELY) if excuse else "."
+        raise LipwrightError(f"{name} has no words that can be sounded out{cause} Or give the audio with it.")
+    said: dict[tuple[float, float], list[str]] = {}
+    for token, variants, _ in entries:
+        if token.during and token.sure and variants:
+            said.setdefault(token.during, []).extend("AH" if phone == ANY_VOWEL else phone for phone in variants[0])
+    phones = []
+    for (start, end), sounds in said.items():
+        shares = [0.0, *accumulate(1.6 if sound in VOWELS else 1.0 for sound in sounds)]
+        # A subtitle outlasts its speech, and nobody drawls a sentence at under 6 phones a second.
+        pace = min((end - start) / shares[-1], 0.13 if len(sounds) > 8 else np.inf)
+        phones += [
+            Phone(s, start + a * pace, start + b * pace) for s, (a, b) in zip(sounds, pairwise(shares), strict=True)
+        ]
+    duration = max(word.end for word in timeline.words)
+    starts = {
+        origin: entry.token.during[0] for origin, entry in zip(origins, entries, strict=True) if entry.token.during
+    }
+    return replace(timeline, phones=fill_gaps(phones, duration), expressions=_expressions(written, starts, duration))
+
+
+def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry], list[int], Note | None]:
+    """The entries and the token that each came from; or none, and the reason if there is one."""
+    try:
+        pairs = [(entry, at) for at, token in enumerate(written.tokens) for entry in pronounce(token, language, own)]
+    except languages.UnreadableError as error:
+        return [], [], Note("language", 0.0, 0.0, f"{_FREELY}: {error}.")
+    entries = [entry for entry, _ in pairs]
+    if language == languages.ENGLISH and not looks_english(entries):
+        return [], [], Note("language", 0.0, 0.0, f"{_FREELY}: the text does not look like English. Name its language.")
+    return entries if any(entry.token.is_word for entry in entries) else [], [at for _, at in pairs], None
+
+
+def _agree(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> bool:
+    heard = sum(entry is not None and entries[entry].token.sure for entry, _ in stretches)
+    frames = {True: 0, False: 0}
+    for entry, spans in stretches:
+        frames[entry is not None] += sum(span.end - span.start for span in spans if span.phone != QUIET)
+    sure = sum(entry.token.sure for entry in entries)
+    return heard >= _LEAST_AGREEMENT * sure or frames[True] > _LEAST_AGREEMENT * sum(frames.values())
+
+
+def _phones(spans: Sequence[Span], chances: Floats, duration: float) -> list[Phone]:
+    """Each phone's confidence is the mean probability of its look: p heard as b is no cause for doubt."""
+    phone, start, end = np.array(spans).T
+    sums = np.add.reduceat(viseme_chances(chances), start)[np.arange(len(spans)), VISEME_INDEX[phone]]
+    confidences = (sums / (end - start)).clip(0, 1).round(2).tolist()
+    return [
+        Phone(PHONES[span.phone], span.start / FRAME_RATE, min(span.end / FRAME_RATE, duration), confidence)
+        for span, confidence in zip(spans, confidences, strict=True)
+    ]
+
+
+def _words(
+    stretches: Sequence[Stretch], phones: Sequence[Phone], entries: Sequence[Entry]
+) -> Iterator[tuple[int, Word]]:
+    at = 0
+    for entry, spans in stretches:
+        its, at = phones[at : at + len(spans)], at + len(spans)
+        if entry is not None:
+            confidence = round(sum(phone.confidence for phone in its) / len(its), 2)
+            yield entry, Word(entries[entry].token.text, its[0].start, its[-1].end, confidence)
+
+
+def _expressions(written: Script, starts: dict[int, float], duration: float) -> tuple[Expression, ...]:
+    """Each tag holds from the word after it to the next tag. Words that were not heard get times between their neighbours'."""
+    if not written.tags:
+        return ()
+    known = sorted((starts | {0: 0.0, len(written.tokens) or 1: duration}).items())
+    first_word = next((at for at, token in enumerate(written.tokens) if token.sure), 0)
+    places = [tag.before if tag.before > first_word else 0 for tag in written.tags]
+    times = [*np.interp(places, [at for at, _ in known], [time for _, time in known]).tolist(), duration]
+    # Tags side by side hold together, and one after the last word colours the end of the line.
+    times = [min(time, max(starts.values(), default=0.0)) if time == duration else time for time in times[:-1]]
+    ends = np.array([*times, duration])[np.searchsorted(times, times, "right")].tolist()
+    spans = zip(written.tags, times, ends, strict=True)
+    return tuple(Expression(tag.name, tag.intensity, a, b) for tag, a, b in spans if tag.name != NEUTRAL and b > a)

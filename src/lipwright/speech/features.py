@@ -1,0 +1,69 @@
+"""What the listener hears: mel bands, in decibels against the loudest sound nearby."""
+
+import numpy as np
+
+from lipwright.arrays import Floats
+
+RATE = 16_000
+HOP = 160
+WINDOW = 384
+MARGIN = (WINDOW - HOP) // 2  # how far a frame's window reaches past each end of its own 10 ms
+BANDS = 48
+# The reference level sinks slowly enough to outlast a pause, and fast enough to hear a whisper soon after a shout.
+SINK_DB_PER_FRAME = 0.02
+FLOOR_DB = -80.0
+NO_SOUND_DB = -90.0  # the lowest reference: about the level of a 24-bit recording's last bit
+_BLOCK = 2048  # frames per transform, so that the work stays in cache
+
+
+def _mel_filters() -> tuple[Floats, Floats]:
+    edges = 700 * np.expm1(np.linspace(np.log1p(70 / 700), np.log1p(7600 / 700), BANDS + 2))
+    hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    filters = np.stack([np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(BANDS)], axis=1)
+    filters[:2] = 0  # a Hann window spreads a DC offset over exactly these two bins
+    return filters.astype(np.float32), edges[1:-1]
+
+
+_FILTERS, BAND_HERTZ = _mel_filters()
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+
+
+def windows(samples: Floats, size: int, hop: int) -> Floats:
+    """Every whole window of contiguous samples, as rows of a view."""
+    count = max(0, (len(samples) - size) // hop + 1)
+    return np.ndarray((count, size), samples.dtype, samples, 0, (hop * samples.itemsize, samples.itemsize))
+
+
+def band_power(frames: Floats) -> Floats:
+    """The power in each band, for rows of WINDOW samples."""
+    spectrum = np.fft.rfft(frames * _HANN)
+    return (np.square(spectrum.real) + np.square(spectrum.imag)) @ _FILTERS
+
+
+def mel_power(samples: Floats) -> Floats:
+    """A row of band powers for each 10 ms of a recording, the last part of one included."""
+    padded = np.zeros(-(-len(samples) // HOP) * HOP + 2 * MARGIN, np.float32)
+    padded[MARGIN : MARGIN + len(samples)] = samples
+    frames = windows(padded, WINDOW, HOP)
+    return np.concatenate([band_power(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
+
+
+def decibels(power: Floats) -> Floats:
+    return 10 * np.log10(power + np.float32(1e-20))
+
+
+def peak_so_far(level: Floats, before: float = NO_SOUND_DB) -> Floats:
+    """A peak meter's reading at each frame, going on from its reading `before`."""
+    sunk = SINK_DB_PER_FRAME * np.arange(1, len(level) + 1)
+    return np.maximum(np.maximum(np.maximum.accumulate(level + sunk), before) - sunk, NO_SOUND_DB)
+
+
+def peak_nearby(level: Floats) -> Floats:
+    """The same meter for a whole recording, in which the loud sound may still be to come."""
+    return np.maximum(peak_so_far(level), peak_so_far(level[::-1])[::-1])
+
+
+def normalise(power: Floats, reference: Floats) -> Floats:
+    """The network's input, from about -2 to 2 at any recording level."""
+    relative = decibels(power) - reference.astype(np.float32)[:, None]
+    return np.maximum(relative, FLOOR_DB) / 20 + 2

@@ -1,0 +1,58 @@
+"""What the user should be told about a line."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lipwright.audio import Audio
+from lipwright.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.speech.force import Entry, Stretch
+from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody
+
+_NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
+_LEAST_AD_LIB = 15  # frames; less than this is a smack of the lips or a drawn-out ending
+_CLIPPED_SHARE = 0.002
+_LEAST_CLEAR_DB = 20  # between the voice and what lies under it
+_QUOTED_WORDS = 8
+
+
+def disagreements(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> Iterator[Note]:
+    """A note for each place between two heard words where text was left out, or speech was added."""
+    expected, start, extra = 0, 0, 0
+    last = stretches[-1].spans[-1].end
+    for entry, spans in [*stretches, Stretch(len(entries), [])]:
+        if entry is None:
+            extra += sum(span.end - span.start for span in spans if span.phone not in _NOT_SPEECH)
+            continue
+        passed = [e.token for e in entries[expected:entry]]
+        unheard = [token.text for token in passed if token.sure]
+        added = extra >= _LEAST_AD_LIB and (bool(unheard) or not passed)  # a direction accounts for any sound
+        if unheard or added:
+            yield _disagreement(unheard, added, start / FRAME_RATE, (spans[0].start if spans else last) / FRAME_RATE)
+        expected, start, extra = entry + 1, spans[-1].end if spans else last, 0
+
+
+def _disagreement(unheard: list[str], added: bool, start: float, end: float) -> Note:
+    quote = " ".join(unheard[:_QUOTED_WORDS]) + (" ..." if len(unheard) > _QUOTED_WORDS else "")
+    if not unheard:
+        message = f"The speech from {start:.2f} to {end:.2f} s is not in the transcript"
+    elif added:
+        message = f'From {start:.2f} to {end:.2f} s the transcript has "{quote}", but something else is said'
+    else:
+        message = f'The transcript has "{quote}" at {start:.2f} s, but it is not said'
+    return Note("mismatch", start, end, f"{message}; the face follows the recording.")
+
+
+def faults(audio: Audio, phones: Sequence[Phone], prosody: Prosody) -> Iterator[Note]:
+    """What is wrong with the recording as a whole."""
+    if all(phone.phoneme == SILENCE for phone in phones):
+        yield Note("no_speech", 0.0, audio.duration, "No voice is heard, so the mouth stays shut. Check the recording.")
+        return
+    if audio.clipped > _CLIPPED_SHARE:
+        yield Note("clipping", 0.0, audio.duration, f"{audio.clipped:.1%} of the samples are clipped.")
+    pauses = [p for p in phones if p.phoneme == SILENCE and p.end - p.start >= 0.15]
+    quiet = [prosody.loudness[round(p.start * FRAME_RATE) : round(p.end * FRAME_RATE)] for p in pauses]
+    if quiet:
+        levels = np.sort(np.concatenate(quiet))
+        if (clear := -levels[len(levels) // 2]) < _LEAST_CLEAR_DB:
+            yield Note("noise", 0.0, audio.duration, f"The background is only {clear:.0f} dB below the voice.")

@@ -1,0 +1,196 @@
+"""Laying a transcript over the listener's probabilities. Where the two disagree, the recording wins."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, groupby
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VOWELS
+from lipwright.speech.decode import VISEME_INDEX, Span, decode
+from lipwright.speech.english import ANY_VOWEL
+from lipwright.speech.lexicon import Pronunciation
+from lipwright.speech.script import Token
+from lipwright.speech.trellis import Path, begin, either, hold, pay, retrace, running_sums
+from lipwright.timeline import FRAME_RATE
+
+# Rows of the likelihoods: the phones, then three that stand for whatever is heard.
+QUIET = PHONE_INDEX[SILENCE]
+_VOWEL, _UNKNOWN_WORD, _AD_LIB = range(len(PHONES), len(PHONES) + 3)
+_ROW = PHONE_INDEX | {ANY_VOWEL: _VOWEL}
+_IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
+
+# Costs, in nats. All are tuned.
+_WORST_FRAME = 7.0
+_UNKNOWN_FRAME, _AD_LIB_FRAME = 1.2, 2.0
+_AD_LIB_ENTRY = 14.0
+_PAUSE = 1.0
+_SKIP_WORD, _SKIP_MANY = 14.0, 40.0
+_UNSURE_WORD = 3.0
+_LATE_FRAME, _LATE_MOST, _LATE_SLACK = 0.15, 8.0, 15  # for a word that strays from where another tool placed it
+_LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 2, 3, 8  # frames
+
+_WINDOW = 20 * FRAME_RATE  # a long recording is laid a window at a time
+_FRAMES_PER_PHONE = 4  # faster than anyone speaks for long
+_GRAM, _BUCKET = 4, 20  # phones that make a clue to the place in the text, and the words that share such clues
+
+
+class Entry(NamedTuple):
+    """A token, and the ways in which it may be said."""
+
+    token: Token
+    variants: tuple[Pronunciation, ...]
+    known: bool = True
+
+
+class Stretch(NamedTuple):
+    """The phones of one entry, or of a pause or an ad-lib between entries."""
+
+    entry: int | None
+    spans: list[Span]
+
+
+def force(chances: Floats, entries: Sequence[Entry]) -> list[Stretch]:
+    """Stretches that cover the frames. Entries that are not heard are left out."""
+    text, placed, at, first = _Text(entries), [], 0, 0
+    while True:
+        is_last = len(chances) - at <= 1.25 * _WINDOW
+        window = chances[at : None if is_last else at + _WINDOW]
+        laid = _lay(window, at, entries, text.within_reach(first, len(window)))
+        if not text.trusted(laid, first) and (found := text.search(window, first)) is not None:
+            further = _lay(window, at, entries, text.within_reach(found, len(window)))
+            laid = (
+                further if len(text.trusted(further, first)) > 0.5 * sum(s.entry is not None for s in further) else laid
+            )
+        if is_last:
+            return placed + laid
+        # The window's end cuts a word, so its last part is laid again with what follows.
+        settled = at + int(0.85 * _WINDOW)
+        if keep := [i for i in text.trusted(laid, first) if laid[i].spans[-1].end <= settled]:
+            placed += laid[: keep[-1] + 1]
+            first = cast(int, placed[-1].entry) + 1
+        else:
+            placed.append(Stretch(None, decode(chances[at:settled], at)))
+        at = placed[-1].spans[-1].end
+
+
+class _Text:
+    """Finding the place in a long transcript."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.sure_before = [0, *accumulate(entry.token.sure for entry in entries)]
+
+    def within_reach(self, first: int, frames: int) -> range:
+        end, room = first, frames // _FRAMES_PER_PHONE + 60
+        while end < len(self.entries) and room > 0:
+            room -= max(map(len, self.entries[end].variants), default=1)
+            end += 1
+        return range(first, end)
+
+    def trusted(self, laid: list[Stretch], first: int) -> list[int]:
+        """The stretches that go on from entry `first`, or end three words in a row: one word may fit by chance."""
+        found, run, expected = [], 3, first
+        for index, (entry, _) in enumerate(laid):
+            if entry is not None:
+                run = run + 1 if self.sure_before[entry] == self.sure_before[expected] else 1
+                expected = entry + 1
+                if run >= 3:
+                    found.append(index)
+        return found
+
+    def search(self, chances: Floats, first: int) -> int | None:
+        """An entry a little before the later passage that sounds most like these frames."""
+        if self.within_reach(first, len(chances)).stop == len(self.entries):
+            return None
+        heard = [PHONES[span.phone] for span in decode(chances) if span.phone != QUIET]
+        votes = Counter(b for gram in _grams(heard) for b in self.buckets.get(gram, ()) if b * _BUCKET > first)
+        return max(first, (min(votes, key=lambda b: (-votes[b], b)) - 3) * _BUCKET) if votes else None
+
+    @cached_property
+    def buckets(self) -> dict[tuple[str, ...], set[int]]:
+        places = defaultdict(set)
+        for start in range(0, len(self.entries), _BUCKET):
+            said = [phone for entry in self.entries[start : start + _BUCKET] for v in entry.variants[:1] for phone in v]
+            for gram in _grams(said):
+                places[gram].add(start // _BUCKET)
+        return places
+
+
+def _grams(phones: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(phones[shift:] for shift in range(_GRAM)), strict=False)
+
+
+def _tolerance() -> Floats:
+    """How far a heard phone (row) passes for a written one (column): nobody speaks like the dictionary."""
+    passes = np.where(VISEME_INDEX[:, None] == VISEME_INDEX, 0.2, 0.0)
+    passes = np.maximum(passes, 0.02 * np.outer(_IS_VOWEL, _IS_VOWEL))
+    np.fill_diagonal(passes, 1)
+    return np.column_stack([passes, 0.7 * _IS_VOWEL]).astype(np.float32)
+
+
+_PASSES_FOR = _tolerance()
+
+
+def likelihoods(chances: Floats) -> Floats:
+    """Log-likelihoods against the best phone of each frame, by rows for phones and for the three wild cards."""
+    fits = np.log(chances @ _PASSES_FOR + 1e-9)
+    fits = np.maximum(fits - fits.max(1, keepdims=True), -_WORST_FRAME)
+    unknown = fits[:, QUIET + 1 :].max(1) - _UNKNOWN_FRAME
+    return np.column_stack([fits, unknown, np.maximum(fits[:, QUIET], -_AD_LIB_FRAME)])
+
+
+def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range) -> list[Stretch]:
+    rows = running_sums(likelihoods(chances))
+    path = anywhere = _gap(begin(len(chances)), rows)
+    for index in reach:
+        token = entries[index].token
+        if token.is_word:
+            said = _gap(_say(path, rows, index, entries[index], offset), rows)
+            path = either(said, pay(path, _SKIP_WORD * token.sure), pay(anywhere, _SKIP_MANY))
+            anywhere = either(anywhere, said)
+    steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(path)))
+    return [
+        Stretch(entry, [span for (_, row), a, b in its_steps for span in _spans(chances[a:b], row, offset + a)])
+        for entry, its_steps in groupby(reversed(steps), key=lambda step: step[0][0])
+    ]
+
+
+def _gap(path: Path, rows: Floats) -> Path:
+    """Between two words: nothing, a pause, or sound that the transcript lacks."""
+    pause = hold(pay(path, _PAUSE), rows[QUIET], _LEAST_PAUSE, (None, QUIET))
+    return either(path, pause, hold(pay(path, _AD_LIB_ENTRY), rows[_AD_LIB], _LEAST_FREE, (None, _AD_LIB)))
+
+
+def _say(path: Path, rows: Floats, index: int, entry: Entry, offset: int) -> Path:
+    strayed: Floats | float = 0.0
+    if entry.token.during:
+        start, end = (seconds * FRAME_RATE - offset for seconds in entry.token.during)
+        frames = np.arange(rows.shape[1], dtype=np.float32)
+        strayed = ((np.maximum(start - frames, frames - end) - _LATE_SLACK) * _LATE_FRAME).clip(0, _LATE_MOST)
+    path = pay(path, strayed if entry.token.sure else strayed + _UNSURE_WORD)
+    ways = []
+    for variant in entry.variants:
+        ways.append(path)
+        for phone in variant:
+            ways[-1] = hold(ways[-1], rows[_ROW[phone]], _LEAST_PHONE, (index, _ROW[phone]))
+    if not entry.known and (entry.token.sure or not ways):
+        ways.append(
+            hold(
+                pay(path, 0 if entry.token.sure else _AD_LIB_ENTRY),
+                rows[_UNKNOWN_WORD],
+                _LEAST_FREE,
+                (index, _UNKNOWN_WORD),
+            )
+        )
+    return pay(either(*ways), strayed)
+
+
+def _spans(chances: Floats, row: int, start: int) -> list[Span]:
+    if row in (_UNKNOWN_WORD, _AD_LIB):
+        return decode(chances, start)
+    phone = int((chances.sum(0) * _IS_VOWEL).argmax()) if row == _VOWEL else row
+    return [Span(phone, start, start + len(chances))]

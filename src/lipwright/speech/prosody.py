@@ -1,0 +1,56 @@
+"""Loudness and pitch."""
+
+import numpy as np
+import soxr
+
+from lipwright.arrays import Floats
+from lipwright.audio import Audio
+from lipwright.speech import features
+from lipwright.timeline import FRAME_RATE, Prosody
+
+_VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
+_PITCH_RATE = 4000  # holds the first harmonics of any voice
+_PITCH_WINDOW, _PITCH_FFT = 180, 256
+_PITCH_STRIDE = 2  # pitch moves slowly, so every second frame is measured
+_LAGS = np.arange(_PITCH_RATE // 800, _PITCH_RATE // 60)
+_PITCH_HANN = np.hanning(_PITCH_WINDOW).astype(np.float32)
+# Undoing the window's own autocorrelation is Boersma's method (1993); the slope makes the first of equal peaks win.
+_TAPER = np.correlate(_PITCH_HANN, _PITCH_HANN, "full")[_PITCH_WINDOW - 1 :] / (_PITCH_HANN @ _PITCH_HANN)
+_LAG_GAIN = ((1 - 0.07 * np.log2(_LAGS / _LAGS[0])) / _TAPER[_LAGS]).astype(np.float32)
+_VOICED, _AUDIBLE_DB = 0.45, -40
+_BLOCK = 2048
+
+
+def measure(audio: Audio, power: Floats | None = None) -> Prosody:
+    """The prosody of a recording; `power` is its `features.mel_power`, where that is at hand."""
+    samples = audio.resampled(features.RATE).samples
+    power = features.mel_power(samples) if power is None else power
+    loudness, band_loudness = levels(power)
+    reference = features.peak_nearby(loudness).astype(np.float32)
+    loudness, band_loudness = (np.maximum(level - reference, features.FLOOR_DB) for level in (loudness, band_loudness))
+    return Prosody(loudness, band_loudness, _pitch(samples, len(power)) * (loudness > _AUDIBLE_DB))
+
+
+def levels(power: Floats) -> tuple[Floats, Floats]:
+    """Decibels in all bands, and in those from 150 to 2000 Hz."""
+    return features.decibels(power.sum(1)), features.decibels(power[:, _VOICE_BANDS].sum(1))
+
+
+def _pitch(samples: Floats, count: int) -> Floats:
+    hop = _PITCH_STRIDE * _PITCH_RATE // FRAME_RATE
+    low = soxr.resample(samples, features.RATE, _PITCH_RATE, "LQ")
+    padded = np.concatenate([np.zeros((_PITCH_WINDOW - hop) // 2), low, np.zeros(_PITCH_WINDOW)], dtype=np.float32)
+    frames = features.windows(padded, _PITCH_WINDOW, hop)
+    hertz = np.concatenate([_frame_pitch(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
+    return np.repeat(hertz, _PITCH_STRIDE)[:count]
+
+
+def _frame_pitch(frames: Floats) -> Floats:
+    spectrum = np.fft.rfft(frames * _PITCH_HANN, _PITCH_FFT)
+    likeness = np.fft.irfft(np.square(spectrum.real) + np.square(spectrum.imag))
+    weighted = likeness[:, _LAGS[0] : _LAGS[-1] + 1] * _LAG_GAIN
+    rows, best = np.arange(len(frames)), weighted.argmax(1)
+    before, peak, after = (likeness[rows, _LAGS[best] + side] for side in (-1, 0, 1))
+    between = ((after - before) / (2 * (2 * peak - before - after) + 1e-20)).clip(-1, 1)
+    voiced = (weighted[rows, best] > _VOICED * likeness[:, 0]) & (peak > before)
+    return (voiced * _PITCH_RATE / (_LAGS[best] + between)).astype(np.float32)

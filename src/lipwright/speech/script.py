@@ -1,0 +1,75 @@
+"""A transcript as writers type it, taken apart into what may be spoken."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lipwright.errors import LipwrightError
+
+MAX_CHARACTERS = 1_000_000  # about 18 hours of speech
+
+_TYPOGRAPHY = str.maketrans({"’": "'", "ʼ": "'", "‘": "'", "\u00ad": "", "\u200b": "", "\ufeff": ""})
+_PIECE = re.compile(
+    r"""
+    \[ (?P<tag> [^\[\]\n]{0,200} ) \]                        # [sighs], [smile:0.5], Godot's [color=red]
+    | </?[A-Za-z][^<>\n]{0,200}> | \\[nrt]                     # markup and escaped line breaks
+    | (?P<slot> \{ [^{}\n]{0,200} \} )                       # {player}: something is said, but not this
+    | (?P<aside> \( [^()\n]{0,200} \) | \* [^*\n]{1,200} \*  # (to himself), *laughs*, or just emphasis
+        | ^ [^\n:\[<{(!?]{1,40} : (?!\d) )                   # GUARD:, or the start of a sentence
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"
+_WORD = re.compile(rf"[$£€]?\d+(?:[.,:]\d+)*(?:%|(?:st|nd|rd|th|'?s)\b)?|(?:[^\W\d_]|[{_MARKS}])+(?:'[^\W\d_]+)*|&")
+_EXPRESSION = re.compile(r"\s*([^\W\d][\w-]*)\s*(?::\s*(\d*[.,]?\d+)\s*)?")
+
+
+class Token(NamedTuple):
+    text: str
+    sure: bool = True  # False for what is as likely to be a direction to the actor as a part of the line
+    during: tuple[float, float] | None = None  # the seconds within which another tool placed it
+
+    @property
+    def is_word(self) -> bool:
+        """False for a direction or a placeholder, which may stand for any sound or none."""
+        return self.text[0] not in "[{"
+
+
+class Tag(NamedTuple):
+    name: str
+    intensity: float
+    before: int  # the token at which it takes effect
+
+
+@dataclass(frozen=True)
+class Script:
+    tokens: tuple[Token, ...]
+    tags: tuple[Tag, ...]
+
+
+def parse(text: str, expressions: Collection[str] = ()) -> Script:
+    """Words and expression tags. A tag is an expression if it is one of `expressions` or has an intensity."""
+    if len(text) > MAX_CHARACTERS:
+        raise LipwrightError(f"The transcript is past the limit of {MAX_CHARACTERS:,} characters. Split the recording.")
+    text = plain(text)
+    tokens: list[Token] = []
+    tags: list[Tag] = []
+    at = 0
+    for piece in _PIECE.finditer(text):
+        tokens += map(Token, _WORD.findall(text, at, piece.start()))
+        at = piece.end()
+        if piece["aside"]:
+            tokens += (Token(word, sure=False) for word in _WORD.findall(piece["aside"]))
+        elif (tag := _EXPRESSION.fullmatch(piece["tag"] or "")) and (tag[2] or tag[1].lower() in expressions):
+            tags.append(Tag(tag[1].lower(), float((tag[2] or "1").replace(",", ".")), len(tokens)))
+        elif piece["tag"] or piece["slot"]:
+            tokens.append(Token(piece[0], sure=False))
+    tokens += map(Token, _WORD.findall(text, at))
+    return Script(tuple(tokens), tuple(tags))
+
+
+def plain(text: str) -> str:
+    """With ligatures, wide letters and curly apostrophes in their plain forms."""
+    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)

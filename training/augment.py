@@ -1,0 +1,176 @@
+"""Batches of random crops, each heard through another voice, room, noise and channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+from scipy import fft
+
+from lipwright.arrays import Floats, Ints
+from lipwright.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.speech import features
+from training.tapes import HOP, RATE, UNLABELLED, Tape
+
+CROP = 300  # frames
+SAMPLES = CROP * HOP
+QUIET = PHONE_INDEX[SILENCE]
+CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
+CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
+
+
+@dataclass(frozen=True)
+class Source:
+    """A labelled tape, and how likely a crop is to come from it."""
+
+    tape: Tape
+    labels: Ints
+    starts: Ints  # frames that have labels
+    weight: float
+
+
+@dataclass(frozen=True)
+class Scenery:
+    rooms: list[Floats]
+    noises: list[Floats]
+    music: list[Floats]
+    cries: list[Floats]
+
+
+def source(tape: Tape, labels: Ints, weight: float) -> Source:
+    starts = np.flatnonzero(labels[::10] != UNLABELLED) * 10
+    return Source(tape, labels, starts, weight * len(starts))
+
+
+def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
+    def sounds(tape: Tape, having: tuple[str, ...] = ("",), lacking: tuple[str, ...] = ()) -> list[Floats]:
+        takes = [t for t in tape.takes if any(w in t.name for w in having) and not any(w in t.name for w in lacking)]
+        return [tape.sound(take.start, take.end) for take in takes]
+
+    # A response starts at its direct sound, so that a room delays no label.
+    responses = [room[np.argmax(np.abs(room) > 0.5 * np.abs(room).max()) :][: RATE // 2] for room in sounds(rooms)]
+    noises = sounds(events, lacking=CRIES + CREATURES) + 10 * sounds(ambience, lacking=("coffee",))
+    return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES))
+
+
+def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> tuple[Floats, Ints]:
+    weights = np.array([source.weight for source in sources])
+    crops = [example(rng, sources[i], scene) for i in rng.choice(len(sources), size, p=weights / weights.sum())]
+    return np.stack([heard for heard, _ in crops]), np.stack([labels for _, labels in crops])
+
+
+def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Ints]:
+    kind = rng.random()
+    if kind < 0.04:
+        sound, labels = background(rng, scene), np.full(CROP, QUIET, np.uint8)
+    elif kind < 0.05:
+        sound, labels = cry(rng, scene)
+    else:
+        sound, labels = speech(rng, source)
+    level = rms(sound)
+    if rng.random() < 0.25:
+        sound, labels = with_pause(rng, sound, labels)
+    if rng.random() < 0.3:
+        sound = in_room(rng, sound, scene)
+    if rng.random() < 0.55:
+        noise = background(rng, scene)
+        sound = sound + noise * (
+            level / rms(noise) * 10 ** (-rng.choice([rng.uniform(4, 20), rng.uniform(15, 55)]) / 20)
+        )
+    power = coloured(rng, features.mel_power(distorted(rng, sound)))
+    return features.normalise(power, reference(rng, power)), labels
+
+
+def rms(sound: Floats) -> float:
+    return float(np.sqrt(sound @ sound / len(sound))) + 1e-7
+
+
+def pick(rng: Generator, sounds: list[Floats]) -> Floats:
+    return sounds[rng.integers(len(sounds))]
+
+
+def excerpt(rng: Generator, sound: Floats) -> Floats:
+    start = rng.integers(max(1, len(sound) - SAMPLES))
+    return np.resize(sound[start : start + SAMPLES], SAMPLES)
+
+
+def speech(rng: Generator, source: Source) -> tuple[Floats, Ints]:
+    """A crop played faster or slower, which moves pitch and formants too: giants, children and cartoons."""
+    speed = float(np.clip(rng.lognormal(0, rng.choice([0, 0.08, 0.2], p=[0.3, 0.55, 0.15])), 0.7, 1.55))
+    length = int(CROP * speed) + 2
+    start = int(np.clip(rng.choice(source.starts) - length // 2, 0, len(source.labels) - length))
+    sound, labels = source.tape.sound(start, start + length), source.labels[start : start + length]
+    sound = sound * np.repeat(labels != UNLABELLED, HOP)  # a neighbour without labels becomes a pause
+    labels = np.where(labels == UNLABELLED, QUIET, labels)
+    if speed != 1:
+        sound = soxr.resample(sound, RATE * speed, RATE, "QQ")
+    return sound[:SAMPLES], labels[((np.arange(CROP) + 0.5) * speed).astype(int)]
+
+
+def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
+    sound = excerpt(rng, soxr.resample(pick(rng, scene.cries), RATE * rng.uniform(0.45, 1.1), RATE, "QQ"))
+    level = features.decibels(np.square(sound).reshape(CROP, HOP).mean(1))
+    loud = features.decibels(np.float32(0.1))
+    return sound, np.select([level > loud - 18, level < loud - 35], [PHONE_INDEX[VOICE], QUIET], UNLABELLED)
+
+
+def with_pause(rng: Generator, sound: Floats, labels: Ints) -> tuple[Floats, Ints]:
+    """Digital silence before or after a cut: recordings are trimmed, gated and begun in a quiet room."""
+    quiet = np.flatnonzero(labels == QUIET)
+    cut = rng.choice(quiet) if len(quiet) and rng.random() < 0.8 else rng.integers(CROP)
+    kept = np.arange(CROP) >= cut if cut < CROP * 0.6 else np.arange(CROP) < cut
+    return sound * np.repeat(kept, HOP), np.where(kept, labels, QUIET)
+
+
+def in_room(rng: Generator, sound: Floats, scene: Scenery) -> Floats:
+    if rng.random() < 0.5:
+        tail = pick(rng, scene.rooms)
+    else:
+        t = np.arange(RATE // 2, dtype=np.float32) / RATE
+        tail = rng.standard_normal(len(t), np.float32) * 10 ** (-3 * t / rng.uniform(0.15, 0.9))
+    response = tail * (10 ** (-rng.uniform(-2, 16) / 20) / (float(np.linalg.norm(tail)) + 1e-9))
+    response[0] = 1
+    size = fft.next_fast_len(SAMPLES + RATE // 2, real=True)
+    return fft.irfft(fft.rfft(sound, size) * fft.rfft(response, size), size)[:SAMPLES]
+
+
+def background(rng: Generator, scene: Scenery) -> Floats:
+    kind = rng.random()
+    if kind < 0.55:
+        return excerpt(rng, pick(rng, scene.noises if kind < 0.3 else scene.music))
+    slope = np.arange(30, 31 + SAMPLES // 2, dtype=np.float32) ** -rng.uniform(0, 1)  # from white to brown
+    return fft.irfft(rng.standard_normal(2 * len(slope), np.float32).view(np.complex64) * slope)
+
+
+def distorted(rng: Generator, sound: Floats) -> Floats:
+    sound = sound / (np.abs(sound).max() + 1e-7)
+    kind = rng.random()
+    if kind < 0.05:
+        return (sound * rng.uniform(1.5, 10)).clip(-1, 1)
+    if kind < 0.08:  # the telephone's mu-law codec
+        return np.sign(sound) * np.expm1(np.round(127 * np.log1p(255 * np.abs(sound)) / 5.545) * 5.545 / 127) / 255
+    if kind < 0.12:  # a quiet recording in 16 bits, or a loud one in 8
+        return np.round(sound * (steps := rng.uniform(50, 500))) / steps
+    return sound
+
+
+def coloured(rng: Generator, power: Floats) -> Floats:
+    """A microphone's response, a narrow band, and the holes that a starved codec leaves."""
+    place = np.linspace(0, np.pi, features.BANDS)
+    gain_db = sum(rng.normal(0, 5 / order) * np.cos(order * place) for order in range(1, 6))
+    if rng.random() < 0.13:
+        gain_db -= np.clip((features.BAND_HERTZ / rng.choice([3400, 3900, 5400]) - 1) * 600, 0, 100)
+    if rng.random() < 0.12:
+        gain_db -= np.clip(np.log2(rng.uniform(150, 400) / features.BAND_HERTZ) * 24, 0, 50)
+    power = power * 10 ** (gain_db / 10).astype(np.float32)
+    if rng.random() < 0.07:
+        power = np.where(power < power.max(1, keepdims=True) * rng.uniform(0, 1e-3, power.shape), power / 100, power)
+    return power
+
+
+def reference(rng: Generator, power: Floats) -> Floats:
+    """The level that the crop is measured against: a live meter from cold, or one that knows of louder sound."""
+    level = features.decibels(power.sum(1))
+    if rng.random() < 0.3:
+        return features.peak_so_far(level)
+    return features.peak_nearby(level) + rng.exponential(rng.choice([2, 12], p=[0.8, 0.2]))

@@ -1,0 +1,99 @@
+"""Write the listener as two 8-bit ONNX graphs, one for baking and one for live use."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import nn
+
+from lipwright.phones import PHONES
+from lipwright.speech.features import BANDS
+from training.network import LIVE_FRAMES, STEM_TAPS, STRIDE, WIDTH, Block, Listener
+
+# Seven bits: x86 processors without VNNI sum pairs of products in 16 bits, which eight would overflow.
+WEIGHT_STEPS = 63
+TO_THE_END = 2**62
+
+
+def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, float]:
+    """Fixed scales, so that the output does not depend on where the audio is cut."""
+    ranges: dict[nn.Module, float] = {}
+
+    def record(layer: nn.Module, inputs: tuple[torch.Tensor]) -> None:
+        ranges[layer] = float(np.quantile(inputs[0].abs().numpy(), 0.99999))
+
+    hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, nn.Linear)]
+    with torch.no_grad():
+        model(examples)
+    for hook in hooks:
+        hook.remove()
+    return ranges
+
+
+class Graph:
+    def __init__(self, ranges: dict[nn.Module, float], *, streaming: bool) -> None:
+        self.ranges, self.streaming = ranges, streaming
+        self.nodes, self.constants = [], []
+        self.inputs = [helper.make_tensor_value_info("features", TensorProto.FLOAT, [None, STRIDE * BANDS])]
+        self.memories = []
+
+    def op(self, kind: str, *inputs: object, **attributes: object) -> str:
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+            names.append(value if isinstance(value, str) else self.constants[-1].name)
+        self.nodes.append(helper.make_node(kind, names, [f"v{len(self.nodes)}"], **attributes))
+        return self.nodes[-1].output[0]
+
+    def signed(self, layer: nn.Linear) -> tuple[np.float32, np.uint8]:
+        return np.float32(self.ranges[layer] / 127), np.uint8(128)
+
+    def gather(self, x: str, width: int, taps: tuple[int, ...], scale: tuple[np.float32, np.uint8]) -> str:
+        x, before, after = self.op("QuantizeLinear", x, *scale), -taps[0], taps[-1]
+        if not before:
+            return x
+        if self.streaming:
+            past = helper.make_tensor_value_info(f"past{len(self.memories)}", TensorProto.UINT8, [before, width])
+            x = self.op("Concat", past.name, x, axis=0)
+            kept = self.op("Slice", x, [-before], [TO_THE_END])
+            self.inputs.append(past)
+            self.memories.append(helper.make_tensor_value_info(kept, TensorProto.UINT8, [before, width]))
+        else:
+            x = self.op("Pad", x, [before, 0, after, 0], scale[1])
+        return self.op("Concat", *(self.op("Slice", x, [before + t], [t - after or TO_THE_END]) for t in taps), axis=1)
+
+    def linear(self, x: str, layer: nn.Linear, scale: tuple, out_scale: tuple = ()) -> str:
+        weights = layer.weight.detach().numpy().T
+        steps = (np.abs(weights).max(0) / WEIGHT_STEPS + 1e-12).astype(np.float32)
+        bias = "" if layer.bias is None else np.round(layer.bias.detach().numpy() / (steps * scale[0])).astype(np.int32)
+        quantised = np.round(weights / steps).astype(np.int8), steps, np.zeros(len(steps), np.int8)
+        return self.op("QGemm", x, *scale, *quantised, bias, *out_scale, domain="com.microsoft")
+
+    def block(self, x: str, block: Block) -> str:
+        scale = self.signed(block.widen)
+        positive = np.float32(self.ranges[block.narrow] / 255), np.uint8(0)  # saturating at zero is the ReLU
+        x = self.gather(self.op("LayerNormalization", x, np.ones(WIDTH, np.float32)), WIDTH, block.taps, scale)
+        return self.linear(self.linear(x, block.widen, scale, positive), block.narrow, positive)
+
+    def build(self, model: Listener) -> onnx.ModelProto:
+        scale = self.signed(model.stem)
+        x = self.linear(self.gather("features", STRIDE * BANDS, STEM_TAPS, scale), model.stem, scale)
+        for block in [*model.trunk, *([] if self.streaming else model.ahead)]:
+            x = self.op("Add", x, self.block(x, block))
+        shape = [-1, LIVE_FRAMES, len(PHONES)] if self.streaming else [-1, len(PHONES)]
+        x = self.op("Softmax", self.op("Reshape", self.block(x, model.live if self.streaming else model.bake), shape))
+        outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, *shape[1:]]), *self.memories]
+        graph = helper.make_graph(self.nodes, "listener", self.inputs, outputs, self.constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+
+def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
+    ranges = input_ranges(model, examples)
+    for name, streaming in (("bake", False), ("live", True)):
+        draft = folder / f"{name}.part"
+        draft.write_bytes(Graph(ranges, streaming=streaming).build(model).SerializeToString())
+        draft.replace(folder / f"{name}.onnx")

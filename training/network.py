@@ -1,0 +1,58 @@
+"""The listener: a causal trunk, a live head on it, and blocks that look ahead for baking."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from lipwright.phones import PHONES
+from lipwright.speech.features import BANDS
+
+WIDTH, HIDDEN = 192, 320
+STRIDE = 2  # 10 ms frames per step of the network
+LIVE_FRAMES = 8  # at each step the live head judges this many of the latest frames
+# The steps that each layer reads, counted from the present one.
+STEM_TAPS = (-2, -1, 0)
+TRUNK_TAPS = ((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0))
+AHEAD_TAPS = ((-1, 0, 1), (-3, 0, 3), (-9, 0, 9))
+
+
+def gather(x: Tensor, taps: tuple[int, ...]) -> Tensor:
+    """Shifted copies side by side: on a CPU, one matrix product over these beats a convolution."""
+    steps, before = x.shape[1], -taps[0]
+    padded = F.pad(
+        x.to(torch.bfloat16 if torch.is_autocast_enabled(x.device.type) else x.dtype), (0, 0, before, taps[-1])
+    )
+    return torch.cat([padded[:, before + tap : before + tap + steps] for tap in taps], dim=2)
+
+
+class Block(nn.Module):
+    def __init__(self, taps: tuple[int, ...], hidden: int = HIDDEN, outputs: int = WIDTH) -> None:
+        super().__init__()
+        self.taps = taps
+        self.widen = nn.Linear(len(taps) * WIDTH, hidden)
+        self.narrow = nn.Linear(hidden, outputs, bias=False)
+        nn.init.zeros_(self.narrow.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.narrow(self.widen(gather(F.layer_norm(x, (WIDTH,)), self.taps)).relu()).float()
+
+
+class Listener(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Linear(len(STEM_TAPS) * STRIDE * BANDS, WIDTH)
+        self.trunk = nn.ModuleList(map(Block, TRUNK_TAPS))
+        self.ahead = nn.ModuleList(map(Block, AHEAD_TAPS))
+        self.live = Block((0,), WIDTH, LIVE_FRAMES * len(PHONES))
+        self.bake = Block((0,), WIDTH, STRIDE * len(PHONES))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits for each frame, and for the LIVE_FRAMES frames that end with each step."""
+        batch, frames, _ = features.shape
+        x = self.stem(gather(features.reshape(batch, -1, STRIDE * BANDS), STEM_TAPS)).float()
+        for block in self.trunk:
+            x = x + block(x)
+        live = self.live(x).reshape(batch, -1, LIVE_FRAMES, len(PHONES))
+        for block in self.ahead:
+            x = x + block(x)
+        return self.bake(x).reshape(batch, frames, len(PHONES)), live
