@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Grouped by what a viewer sees of the lips, jaw and tongue tip: voicing, nasality and the tongue's back count for little.
+# Grouped by what a viewer sees of lips, jaw and tongue tip: voicing, nasality and the tongue's back count for little.
 _LETTERS_OF_PHONES = {
     "P": "p ɸ ʘ",
     "B": "b ɓ β ʙ",

@@ -18,13 +18,13 @@ def table(rows: str) -> dict[str, Phones]:
 
 
 _SILENT = re.compile(
-    r"[-_#.,?!]{2,}|[-_#.,!]?|[<\[(]?(sil\w*|sp\d?|pau|pause|rest|epi|h#|br|breath|ap|ssil|noise|nsn|eps|p:>|/?s>)[>\])]?"
-    r"|\.(pau|br|bn|ln|ls|tc|ns|garbage|nitl|glot)",
+    r"[-_#.,?!]{2,}|[-_#.,!]?|[<\[(]?(sil(ence|[be]|_\w)?|sp\d?|pau|pause|rest|epi|h#|br|breath|ap|ssil|noise|nsn|eps|p:>|/?s>)[>\])]?"
+    r"|\.(sil|pau|br|bn|ln|ls|tc|ns|garbage|nitl|glot)",
     re.IGNORECASE,
 )
 _NOT_SPEECH = re.compile(r"[<\[{.]?(spn|oov|unk|usb|lg|laugh\w*|cough)[>\]}]?(_[bies])?", re.IGNORECASE)
 # TIMIT and WorldBet label the silent hold of a stop apart from its burst.
-CLOSURE = re.compile("[pbtdkg]cl?|tSc|dZc|[PBTDKG]CL")
+CLOSURE = re.compile("[pbtdkg]cl|([pbtdkg]|tS|dZ)_?c|[PBTDKG]CL")
 
 # With the additions of TIMIT and Festival.
 _ARPABET = {phone: (phone,) for phone in PHONES} | table(
@@ -42,8 +42,8 @@ WORLDBET = table(
 )
 # As Japanese speech and singing tools spell it. "cl" is the hold of a doubled consonant.
 _ROMAJI = table(
-    """a AA, i IY, u UH, e EH, o AO, A AA, I IY, U UH, E EH, O AO, N NG, cl SIL, q SIL, k K, g G, s S, z Z, t T, d D, n N
-    h HH, f F, v V, b B, p P, m M, y Y, r DX, w W, sh SH, ch CH, ts T S, j JH, ky K Y, gy G Y, ny N Y, hy HH Y
+    """a AA, i IY, u UH, e EH, o AO, A AA, I IY, U UH, E EH, O AO, N NG, cl SIL, q SIL, k K, g G, s S, z Z, t T, d D
+    n N, h HH, f F, v V, b B, p P, m M, y Y, r DX, w W, sh SH, ch CH, ts T S, j JH, ky K Y, gy G Y, ny N Y, hy HH Y
     by B Y, py P Y, my M Y, ry DX Y, ty T Y, dy D Y"""
 )
 _IPA_OF_SAMPA = str.maketrans("ABCDEGHIJLMNOQRSTUVXYZ@{}1234569?", "ɑβçðɛɣɥɪɲʎɯŋɔɒʁʃθʊʌχʏʒəæʉɨøɜɾɫɐœʔ")
@@ -67,6 +67,10 @@ def worldbet(label: str) -> Phones | None:
     return WORLDBET.get(label) or WORLDBET.get(label.partition("_")[0].rstrip(":"))
 
 
+def romaji(label: str) -> Phones | None:
+    return _ROMAJI.get(label.removesuffix(":"))
+
+
 def sampa(label: str) -> Phones | None:
     return ipa(label.replace("r\\", "ɹ").partition("_")[0].translate(_IPA_OF_SAMPA).replace("`", "˞"))
 
@@ -75,12 +79,17 @@ def viseme(label: str) -> Phones | None:
     return _VISEMES.get(label.lower().removeprefix("viseme_"))
 
 
-ALPHABETS: tuple[Alphabet, ...] = (arpabet, ipa, _ROMAJI.get, sampa, worldbet, viseme)
+ALPHABETS: tuple[Alphabet, ...] = (arpabet, ipa, romaji, sampa, worldbet, viseme)
 
 
 def unspoken(label: str) -> Phones | None:
     """Silence and noises, which tools spell alike whatever their alphabet."""
     return (SILENCE,) if _SILENT.fullmatch(label) else (VOICE,) if _NOT_SPEECH.fullmatch(label) else None
+
+
+def is_pause(word: str) -> bool:
+    """Whether an entry among words is an aligner's mark of a pause. "Rest" and "noise" are words."""
+    return bool(_SILENT.fullmatch(word)) and (not word.isalpha() or word.lower() in {"sil", "sp", "pau"})
 
 
 def translate(labels: Iterable[str], alphabets: Sequence[Alphabet]) -> dict[str, Phones | None]:
@@ -91,6 +100,6 @@ def translate(labels: Iterable[str], alphabets: Sequence[Alphabet]) -> dict[str,
 
 
 def nearest(label: str) -> Phones:
-    """A look for a label outside its file's alphabet: another alphabet's, else its first letter's, else a neutral one."""
-    readings = (alphabet(label) for alphabet in ALPHABETS)
+    """A look for a label outside its file's alphabet: another alphabet's, its first letter's, or a neutral one."""
+    readings = (alphabet(label) for alphabet in ALPHABETS if not label.isdecimal())
     return next(filter(None, readings), None) or from_ipa(label.lower())[:1] or ("AX",)

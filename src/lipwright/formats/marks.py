@@ -6,10 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lipwright.errors import LipwrightError
-from lipwright.formats.alphabets import ALPHABETS, CLOSURE, Alphabet, nearest, translate
+from lipwright.formats.alphabets import ALPHABETS, CLOSURE, Alphabet, is_pause, nearest, translate
 from lipwright.timeline import Note, Phone, Timeline, Word, fill_gaps
 
 DECIMALS = 6  # of a second: finer than a sample, and coarse enough to hide the error of adding a duration to a start
+TICK = 1e-7  # seconds in the unit of HTK and of Azure
+LAST_PHONE = 0.1  # seconds, in formats that give only starts
 _LABELS_NAMED = 8
 
 
@@ -31,8 +33,8 @@ def timeline_of(
     duration: float = 0.0,
 ) -> Timeline:
     """Words alone give a timeline with no phones, which is left for the aligner to fill."""
-    marks = ordered(phones)
-    spoken = tuple(Word(*word) for word in ordered(words) if word.label)
+    marks = _without_overlaps(ordered(phones))
+    spoken = tuple(Word(*word) for word in ordered(words) if word.label and not is_pause(word.label))
     heard, notes = _phones(marks, alphabets)
     return Timeline(
         phones=fill_gaps(heard, max(round(duration, DECIMALS), *(mark.end for mark in marks))) if marks else (),
@@ -62,6 +64,12 @@ def until_next(onsets: Iterable[tuple[str, float]], *, last: float) -> list[Mark
     starts = sorted(onsets, key=lambda onset: onset[1])
     starts += [("", start + last) for _, start in starts[-1:]]
     return [Mark(label, start, end) for (label, start), (_, end) in pairwise(starts)]
+
+
+def _without_overlaps(marks: Sequence[Mark]) -> list[Mark]:
+    """Each phone gives way to the next, so that a long one cannot hide a short closure."""
+    trimmed = [a._replace(end=b.start) if a.start < b.start < a.end else a for a, b in pairwise(marks)]
+    return [*trimmed, *marks[-1:]]
 
 
 def _phones(marks: Sequence[Mark], alphabets: Sequence[Alphabet]) -> tuple[list[Phone], tuple[Note, ...]]:

@@ -1,7 +1,6 @@
 """Rows of start, end and phone, in seconds: our own TSV, which adds the viseme, and Audacity's label tracks."""
 
-from lipwright.formats.marks import timeline_of
-from lipwright.formats.rows import has_rows, rows
+from lipwright.formats.rows import has_rows, rows, timeline_of_rows
 from lipwright.timeline import Timeline
 
 
@@ -15,4 +14,4 @@ def recognise(text: str) -> bool:
 
 
 def read(text: str) -> Timeline:
-    return timeline_of(rows(text))
+    return timeline_of_rows(rows(text))

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -23,6 +23,10 @@ class Record:
     """A JSON object. Each method takes the names that a field goes by, and reads the first that is not null."""
 
     fields: dict[str, object]
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, object]]) -> "Record":
+        return cls({_plain(key): value for key, value in pairs})
 
     def get(self, *names: str) -> object:
         for name in names:
@@ -90,16 +94,14 @@ def entries(text: str, *keys: str) -> list[Record]:
 
 
 def _values(text: str) -> Iterator[object]:
-    decoder = json.JSONDecoder(
-        object_pairs_hook=lambda pairs: Record({_plain(key): value for key, value in pairs}), parse_int=float
-    )
+    decoder = json.JSONDecoder(object_pairs_hook=Record.of, parse_int=float)
     position = 0
     while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, gap.end())
         except json.JSONDecodeError as error:
             raise LipwrightError(
-                f"its JSON breaks at line {error.lineno}, column {error.colno} ({error.msg}). Mend it or export it again."
+                f"its JSON breaks at line {error.lineno}, column {error.colno} ({error.msg}). Export it again."
             ) from error
         except RecursionError as error:
             raise LipwrightError("its JSON is nested too deeply to be a timing file. Check the path.") from error

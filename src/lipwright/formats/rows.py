@@ -1,45 +1,95 @@
 """Rows of start, end and label, however a tool, a person or a spreadsheet parted them."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from lipwright.errors import LipwrightError
-from lipwright.formats.marks import Mark
+from lipwright.formats.alphabets import ALPHABETS, Alphabet, translate, unspoken
+from lipwright.formats.marks import Mark, timeline_of
+from lipwright.timeline import Timeline
 
 
-def _row(decimal_marks: str, separator: str) -> re.Pattern[str]:
+def _layout(decimal_marks: str, separator: str) -> re.Pattern[str]:
     number = rf'"?(-?(?:\d++(?:[{decimal_marks}]\d*+)?|\.\d++)(?:[eE][-+]?\d++)?)"?'
-    return re.compile(rf'{number}{separator}{number}(?:{separator}"?((?:(?!{separator})[^"])*+).*)?')
+    return re.compile(f"{number}{separator}{number}(?:{separator}(.*))?")
 
 
 # A comma is a decimal mark, unless commas part the cells.
-_LAYOUTS = (_row(".,", r"(?:[ \t]*+[;|][ \t]*+|\s++)"), _row(".", r" *+, *+"))
-_HEADING_LINES = 20
+_SPACED, _COMMAS = _layout(".,", r"(?:\s*+[;|]\s*+|\s++)"), _layout(".", r"\s*+,\s*+")
+_LONGEST_SPIKE = 0.15  # seconds
+HEAD = 4000  # characters within which a file's rows begin
 
 
-def is_row(line: str) -> bool:
-    return any(layout.fullmatch(line) for layout in _LAYOUTS)
+def first_rows(text: str) -> list[Mark]:
+    """Enough of the rows to know the file by."""
+    return [row for _, line in lines(text[:HEAD]) if (row := _row(line))]
 
 
 def has_rows(text: str) -> bool:
-    return any(is_row(line) for _, line in _lines(text[: 200 * _HEADING_LINES]))
+    return bool(first_rows(text))
 
 
-def rows(text: str) -> list[Mark]:
-    """The rows, in the file's own unit of time. Whatever stands above the first is a heading."""
+def rows(text: str, *, seconds: float = 1.0) -> list[Mark]:
+    """The rows, whose times count units of `seconds`. Each label is the rest of its row. Above them is a heading."""
     marks: list[Mark] = []
-    for number, line in _lines(text):
-        if match := _LAYOUTS[0].fullmatch(line) or _LAYOUTS[1].fullmatch(line):
-            marks.append(Mark(match[3] or "", *(float(cell.replace(",", ".")) for cell in match.group(1, 2))))
-        elif marks or re.match(r"[\d.]+[\s,;]+[\d.]", line):
+    for number, line in lines(text):
+        if row := _row(line):
+            marks.append(Mark(row.label, row.start * seconds, row.end * seconds))
+        elif marks or re.match(r"[\d.]+[\s,;]+[^\W\d]\w{0,2}$|[\d.]+\w?[\s,;]+[\d.]", line):
             raise LipwrightError(
                 f"line {number} ({line[:40]!r}) is not a start, an end and a label. Mend or delete it."
             )
     return marks
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def timeline_of_rows(marks: Sequence[Mark], alphabets: Sequence[Alphabet] = ALPHABETS) -> Timeline:
+    """Files of phones and of words are laid out alike, so these are words if most labels are in no alphabet."""
+    marks = _as_spans(marks)
+    phones = first_cells(marks)
+    spoken = [mark.label for mark in phones if not unspoken(mark.label)]
+    known = translate(spoken, alphabets)
+    if 2 * sum(bool(known[label]) for label in spoken) >= len(spoken):
+        return timeline_of(phones, alphabets=alphabets)
+    return timeline_of(words=[mark._replace(label=re.split(r"[\t;|]", mark.label)[0].strip('"')) for mark in marks])
+
+
+def first_cells(marks: Sequence[Mark]) -> list[Mark]:
+    """Without what tools put after a one-word label: a score, a viseme, a comment."""
+    return [mark._replace(label=re.split(r'[\s;|,"]', mark.label.removeprefix('"'))[0]) for mark in marks]
+
+
+def lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that say something, by number: not blank rows, comments, or the dot that ends an HTK list."""
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip(' \t\xa0,;|".') and not line.lstrip().startswith("#"):
-            yield number, line.strip().lstrip(",;|")
+        if line.strip(' \t\xa0,;|".') and not line.lstrip().startswith(("#", "\\")):
+            yield number, line.strip()
+
+
+def _row(line: str) -> Mark | None:
+    line = line.lstrip(",;|")
+    match = _COMMAS.fullmatch(line) if re.match(r'[^\s;|]*,\s*"?[^\d\s]|[^\s;|,]*\.\d*"?,', line) else None
+    if match := match or _SPACED.fullmatch(line) or _COMMAS.fullmatch(line):
+        return Mark(match[3] or "", *(float(cell.replace(",", ".")) for cell in match.group(1, 2)))
+    return None
+
+
+def _as_spans(marks: Sequence[Mark]) -> Sequence[Mark]:
+    """Two layouts have other things in their second column, and give themselves away."""
+    if len(marks) > 2 and all(a.end == b.end >= 1 and a.start <= b.start for a, b in pairwise(marks)):
+        # Festival's: the phone's end, then a colour.
+        return [Mark(b.label, a.start, b.start) for a, b in pairwise([Mark("", 0.0, 0.0), *marks])]
+    backwards = sum(0 <= mark.end < mark.start for mark in marks)
+    if (
+        len(marks) > 1
+        and 2 * backwards >= len(marks)
+        and all(a.start + a.end / 2 <= b.start for a, b in pairwise(marks))
+    ):
+        # Allosaurus's: a duration, which is that of one of its frames however long the phone.
+        limits = [mark.start for mark in marks[1:]] + [math.inf]
+        return [
+            mark._replace(end=min(mark.start + max(mark.end, _LONGEST_SPIKE), limit))
+            for mark, limit in zip(marks, limits, strict=True)
+        ]
+    return marks

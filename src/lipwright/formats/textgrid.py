@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lipwright.errors import LipwrightError
-from lipwright.formats.alphabets import unspoken
 from lipwright.formats.marks import DECIMALS, Mark, timeline_of
+from lipwright.formats.rows import timeline_of_rows
 from lipwright.phones import SILENCE
 from lipwright.timeline import Timeline
 
@@ -54,11 +54,11 @@ def read(text: str) -> Timeline:
             f"it has phones for several speakers ({', '.join(sorted(speakers))}). In Praat, remove all but one's tiers."
         )
     phones, words = (next(filter(_labelled, found), found[0] if found else []) for found in (phone_tiers, word_tiers))
-    if not phones and not words:
+    if not phone_tiers and not word_tiers:
+        if len(labelled := [marks for _, marks in tiers if _labelled(marks)]) == 1:
+            return timeline_of_rows(labelled[0])
         names = ", ".join(repr(name[:40]) for name, _ in tiers[:10]) or "none"
         raise LipwrightError(f'no interval tier is named "phones" or "words" (it has {names}). Rename one in Praat.')
-    words = [word for word in words if word.label.isalpha() or not unspoken(word.label.strip())]
-    words = [word for word in words if word.label.lower() not in {"sp", "sil"}]
     return timeline_of(phones if _labelled(phones) or not words else (), words)
 
 

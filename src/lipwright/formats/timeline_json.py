@@ -40,6 +40,8 @@ def dumps(timeline: Timeline) -> str:
         ),
         "notes": _lines({"kind": note.kind, **_span(note), "message": note.message} for note in timeline.notes),
     }
+    if timeline.drawn:
+        fields["drawn"] = _encode(True)
     if timeline.prosody:
         fields["frame_rate"] = _encode(FRAME_RATE)
         for name in _CURVES:
@@ -63,17 +65,18 @@ def loads(text: str) -> Timeline:
         )
     timeline = timeline_of(
         [_mark(phone, "phoneme") for phone in document.records("phones")],
-        [_mark(word, "text") for word in document.records("words")],
         alphabets=[arpabet],
         text=document.string("text", default=""),
         duration=document.number("duration", default=0.0),
     )
     return replace(
         timeline,
+        words=tuple(Word(*word) for word in ordered(_mark(word, "text") for word in document.records("words"))),
         expressions=tuple(map(_expression, document.records("expressions"))),
         notes=(*map(_note, document.records("notes")), *timeline.notes),
         prosody=_prosody(document),
         audio_digest=document.string("audio_digest", default=""),
+        drawn=document.get("drawn") is True,
     )
 
 
@@ -117,6 +120,6 @@ def _prosody(document: Record) -> Prosody | None:
     curves = [np.array(document.numbers(name)).clip(-_CURVE_LIMIT, _CURVE_LIMIT).astype(np.float32) for name in _CURVES]
     if len({len(curve) for curve in curves}) > 1 or document.number("frame_rate") != FRAME_RATE:
         raise LipwrightError(
-            f"{', '.join(_CURVES)} must be equally long, at a frame_rate of {FRAME_RATE}. Mend them or delete all three."
+            f"{', '.join(_CURVES)} must be equally long, at a frame_rate of {FRAME_RATE}. Mend or delete all three."
         )
     return Prosody(*curves)
