@@ -33,6 +33,7 @@ class Clip:
     timeline: Timeline
     name: str = "line"
     audio: Path | None = None
+    loops: bool = False
 
     @property
     def times(self) -> Floats:

@@ -32,6 +32,13 @@ FLAGS = (
     ),
     click.option("--audio-track", metavar="PATH", help="Godot: add an audio track that plays on this node."),
     click.option(
+        "--full-weight",
+        type=click.FloatRange(1, 100),
+        default=Options.full_weight,
+        show_default=True,
+        help="Unity: the weight of a whole shape. Use 1 for a model imported by glTFast or UnityGLTF.",
+    ),
+    click.option(
         "--into",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="Spine, Cyberpunk: your file, which is copied to the output with the clips added.",

@@ -8,7 +8,6 @@ from pathlib import Path
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats.numbers import fixed, rows_of
-from lipwright.formats.tracks import frame_curves
 from lipwright.formats.writers import Options
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -16,7 +15,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
-    names, weights = frame_curves(clip)
+    names, weights = clip.rig.controls, clip.weights
     for name in names:
         # Escaping such a name would change its spelling, and the column would no longer find its shape.
         if name.startswith(FORMULA_STARTS):

@@ -25,6 +25,7 @@ class Options:
     tolerance: float = 0.02  # how far a weight may stray from the bake where keys are dropped; 0 drops no detail
     node: str | None = None  # the path, in the engine's scene, of the character (with a head) or of its mesh or sprite
     audio_track: str | None = None  # the path of the Godot node that plays the voice; None writes no audio track
+    full_weight: float = 100  # what Unity takes for a whole shape: 100 on FBX and VRM models, 1 on glTFast's
     into: Path | None = None  # the user's file to add the clips to: a Spine skeleton, a Cyberpunk .anims.glb
     slot: str | None = None  # the Spine slot that shows the mouth
 
@@ -33,6 +34,8 @@ class Options:
             raise LipwrightError(f"There is no interpolation {self.interpolation!r}. Choose linear or nearest.")
         if not 0 <= self.tolerance <= MAX_TOLERANCE:
             raise LipwrightError(f"The tolerance is {self.tolerance}. Choose one from 0 to {MAX_TOLERANCE}.")
+        if not 1 <= self.full_weight <= 100:
+            raise LipwrightError(f"The full weight is {self.full_weight}. Choose one from 1 to 100.")
 
 
 Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]

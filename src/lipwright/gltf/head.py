@@ -33,6 +33,13 @@ class Head:
     # A preset has its standard name: "aa" and "happy" in VRM 1, "a" and "joy" in VRM 0.
     expressions: Mapping[str, Binds]
 
+    def lineage(self, node: int) -> list[int]:
+        """The node's ancestors from the top down, and then the node."""
+        line = [node]
+        while (parent := self.nodes[line[-1]].parent) is not None:
+            line.append(parent)
+        return line[::-1]
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:

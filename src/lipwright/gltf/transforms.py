@@ -40,6 +40,13 @@ def rotation_matrix(rotation: Quaternion) -> Floats:
     return np.eye(3) + 2 * w * cross + 2 * cross @ cross
 
 
+def relative(rest: Quaternion, rotations: Floats) -> Floats:
+    """What each rotation adds to `rest`, in the bone's own axes."""
+    axis, scalar = -np.array(rest[:3]), rest[3]
+    vectors = scalar * rotations[:, :3] + rotations[:, 3:] * axis + np.cross(axis, rotations[:, :3])
+    return np.column_stack([vectors, scalar * rotations[:, 3] - rotations[:, :3] @ axis])
+
+
 def local_matrix(node: Json) -> Floats:
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T

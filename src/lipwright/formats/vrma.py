@@ -1,0 +1,90 @@
+"""VRM animation: a glTF file in which the X translation of a node is the weight of an expression."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lipwright.clip import Clip
+from lipwright.errors import LipwrightError
+from lipwright.formats.glb import add_channels, add_times
+from lipwright.formats.tracks import keys_of, moving_controls
+from lipwright.formats.writers import Options
+from lipwright.gltf.builder import Builder
+from lipwright.gltf.container import Json
+from lipwright.rigs.rig import Rig
+
+EXTENSION = "VRMC_vrm_animation"
+VOWELS = {"viseme_aa": "aa", "viseme_I": "ih", "viseme_U": "ou", "viseme_E": "ee", "viseme_O": "oh"}
+GAZE = ("lookUp", "lookDown", "lookLeft", "lookRight")  # presets that the format forbids to animate
+PRESETS = (
+    *VOWELS.values(),
+    *GAZE,
+    "happy",
+    "angry",
+    "sad",
+    "relaxed",
+    "surprised",
+    "neutral",
+    "blink",
+    "blinkLeft",
+    "blinkRight",
+)
+# Players give the presets of a VRM 0 avatar their VRM 1 names.
+SPELLINGS = {name.lower(): name for name in PRESETS} | {
+    "a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh",
+    "joy": "happy", "sorrow": "sad", "fun": "relaxed", "blink_l": "blinkLeft", "blink_r": "blinkRight",
+}  # fmt: skip
+ROLES = VOWELS | {"eyeBlinkLeft": "blinkLeft", "eyeBlinkRight": "blinkRight"}
+
+
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
+    (clip,) = clips
+    rig = clip.rig
+    columns = {name: column for column in moving_controls(clip) if (name := _expression(rig, rig.controls[column]))}
+    _check(rig)
+    if not columns:
+        raise LipwrightError(f"The clip {clip.name} moves only what a .vrma cannot hold. Write a .glb instead.")
+    keys = keys_of(clip.weights[:, list(columns.values())], clip.contacts, options)
+    builder, channels = Builder(), []
+    expressions: Json = {}
+    for curve, name in enumerate(columns):
+        node, span = builder.add("nodes", {"name": f"Expression{curve}"}), keys.span(curve)
+        expressions.setdefault("preset" if name in PRESETS else "custom", {})[name] = {"node": node}
+        times = add_times(builder, keys.frames[span] / clip.fps)
+        channels.append((node, "translation", times, np.outer(keys.values[span], [1, 0, 0])))
+    builder.add("animations", {"name": clip.name, **add_channels(builder, channels, options)})
+    builder.document |= {
+        "scene": 0,
+        "scenes": [{"nodes": list(range(len(columns)))}],  # optional in glTF, but three-vrm throws without it
+        "extensionsUsed": [EXTENSION],
+        "extensions": {EXTENSION: {"specVersion": "1.0", "expressions": expressions}},
+    }
+    return {path: builder.glb()}
+
+
+def _expression(rig: Rig, control: str) -> str | None:
+    """The expression that plays a control, if a .vrma can reach one."""
+    owned = rig.head.expressions if rig.head else {}
+    if rig.head and rig.head.vrm_version == 1 and control in owned:
+        name = control
+    elif control in rig.bones:
+        return None
+    else:
+        preset = SPELLINGS.get(control.lower()) or ROLES.get(rig.roles.get(control, ""))
+        if not (preset or control in owned or not rig.head):
+            return None
+        name = preset or control
+    return None if name in GAZE else name
+
+
+def _check(rig: Rig) -> None:
+    """Any avatar has the vowels. Other expressions are known to be there only if the rig is that avatar."""
+    speaking = [control for control in rig.controls if rig.roles.get(control) in ("jawOpen", "viseme_aa")]
+    owned = rig.head.expressions if rig.head else {}
+    by_jaw = any(rig.roles.get(control) == "jawOpen" and control in owned for control in speaking)
+    if not by_jaw and not any(_expression(rig, control) == "aa" for control in rig.controls):
+        raise LipwrightError(
+            f"A .vrma moves an avatar's expressions, and the rig {rig.name} does not speak through them. "
+            "Bake with --rig vrm, or with a .vrm whose mouth expressions are set up."
+        )
