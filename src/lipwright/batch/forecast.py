@@ -1,0 +1,41 @@
+"""What a run would cost, found without writing anything."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import lipwright
+from lipwright import audio
+from lipwright.batch.lines import Line
+from lipwright.batch.plan import Plan
+from lipwright.batch.runner import CHUNK_LINES, cores
+from lipwright.batch.work import LineTask, do_all
+from lipwright.errors import LipwrightError
+
+_SAMPLE = Path(lipwright.__file__).with_name("data") / "demo.flac"
+_TRIALS = 3
+
+
+class Forecast(NamedTuple):
+    seconds: float  # of audio in the lines to be done
+    wait: float  # seconds
+
+
+def forecast(plan: Plan, *, jobs: int = 1) -> Forecast:
+    """The wait is reckoned from baking the bundled line on this machine, with the settings of the first line."""
+    if not plan.steps:
+        return Forecast(0.0, 0.0)
+    seconds = 0.0
+    for step in plan.steps:
+        with suppress(LipwrightError):  # the run names a file that cannot be read
+            seconds += audio.duration(step.task.line.source)
+    _, recipe, outputs = plan.steps[0].task
+    trial = LineTask(Line("trial", _SAMPLE), recipe._replace(language=None, timing=None), outputs)
+    times = []
+    for _ in range(_TRIALS):
+        start = time.perf_counter()
+        do_all([trial])
+        times.append(time.perf_counter() - start)
+    workers = min(jobs, cores(), max(1.0, len(plan.steps) / CHUNK_LINES))
+    return Forecast(seconds, times[0] + min(times) * seconds / audio.duration(_SAMPLE) / workers)

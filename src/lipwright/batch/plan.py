@@ -1,0 +1,289 @@
+"""What a run will read, redo and write, settled before any work starts."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lipwright.batch.lines import Failure, Finder, Line, folded, sheet_rows
+from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
+from lipwright.batch.review import Review
+from lipwright.batch.settings import Settings
+from lipwright.batch.state import FOLDER, Record, State, content_of, digest_of, stamp_of
+from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target
+from lipwright.companions import EDITS, TRANSCRIPT, beside
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike, refuse_overwriting
+from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
+from lipwright.formats.writers import WRITERS, Writer, choose_writer
+from lipwright.rigs.rig import Rig
+
+UNNAMED_LIBRARY = "dialogue"
+Inputs = PathLike | Iterable[PathLike]
+
+
+class Step(NamedTuple):
+    """A line to be done, with what its record will hold."""
+
+    task: LineTask
+    key: str
+    recipe: str
+    stamp: str
+
+
+class Library(NamedTuple):
+    task: LibraryTask
+    key: str
+    member_keys: tuple[str, ...]
+
+    def without(self, failed: set[str]) -> LibraryTask:
+        members = zip(self.task.members, self.member_keys, strict=True)
+        return self.task._replace(members=tuple(member for member, key in members if key not in failed))
+
+    def recipe(self, state: State, failed: set[str]) -> str:
+        members = [(key, state.records[key]) for key in self.member_keys if key not in failed]
+        return digest_of([(key, record.recipe, record.content) for key, record in members])
+
+    def is_current(self, state: State, failed: set[str], *, overwrite: bool) -> bool:
+        record = state.records.get(self.key)
+        return bool(record and record.recipe == self.recipe(state, failed) and state.intact(record, strictly=overwrite))
+
+
+@dataclass
+class Plan:
+    state: State | None  # None for one file baked to one file, of which nothing is remembered
+    overwrite: bool = False
+    steps: list[Step] = field(default_factory=list)
+    current: list[tuple[Line, Review]] = field(default_factory=list)  # the lines that are up to date
+    restamped: dict[str, Record] = field(default_factory=dict)  # those of them whose files were touched or copied
+    libraries: list[Library] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    rigs: tuple[Rig, ...] = ()
+    inputs: set[str] = field(default_factory=set)  # each as `identity` gives it
+
+    @property
+    def outputs(self) -> list[Path]:
+        """The files that a run will write."""
+        paths = [path for step in self.steps for _, path in step.task.outputs if path.parent.parent.name != FOLDER]
+        redone = {step.key for step in self.steps}
+        return paths + [
+            library.task.subject
+            for library in self.libraries
+            if not redone.isdisjoint(library.member_keys)
+            or (self.state and not library.is_current(self.state, set(), overwrite=self.overwrite))
+        ]
+
+    def guard(self, path: Path) -> None:
+        if identity(path) in self.inputs:
+            raise LipwrightError(f"{path} is an input and would be overwritten. Choose another output.")
+
+
+def identity(path: Path) -> str:
+    return folded(str(path))
+
+
+def plan_bake(inputs: Inputs, output: PathLike, settings: Settings | None = None, *, overwrite: bool = False) -> Plan:
+    """A plan to bake audio files, folders, line sheets or timing files. Nothing is written until it is run.
+
+    With `overwrite`, outputs in a folder are replaced even if they were edited by hand or Lipwright did not write them.
+    """
+    return _plan(inputs, output, settings or Settings(), overwrite, clips=True)
+
+
+def plan_align(inputs: Inputs, output: PathLike, settings: Settings | None = None, *, overwrite: bool = False) -> Plan:
+    """As `plan_bake`, for timelines in place of clips."""
+    return _plan(inputs, output, settings or Settings(), overwrite, clips=False)
+
+
+def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool, *, clips: bool) -> Plan:
+    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(dict.fromkeys(map(Path, inputs)))
+    if not paths:
+        raise WrongCall("There are no inputs. Name a recording, a folder or a line sheet.")
+    if len(paths) == 1 and not os.path.exists(paths[0]):  # noqa: PTH110 (Path.exists raises for an overlong name)
+        raise LipwrightError(f"There is no file or folder {paths[0]}. Check the path.")
+    folders = {path for path in paths if os.path.isdir(path)}  # noqa: PTH112
+    sheets = {path: rows for path in paths if path not in folders and (rows := sheet_rows(path)) is not None}
+    many = len(paths) > 1 or bool(folders or sheets)
+    if many and (settings.text or settings.timing):
+        raise WrongCall(
+            "--text and --timing are for one recording. For many, put NAME.txt beside each, or use a sheet."
+        )
+    with checking_the_call():
+        writers, to_file = _writers(output, settings.formats, clips=clips, many=many)
+    recipes = Recipes(settings, writers)
+    if to_file and not many:
+        return _plan_one(paths[0], Path(output), settings, recipes)
+
+    out = Path(os.path.realpath(output))
+    state = State(out.parent if to_file else out)
+    finder = Finder(settings, {str(state.root / name) for name in state.files if name.endswith(".wav")})
+    found: list[Line | Failure] = []
+    for path in paths:
+        real = Path(os.path.realpath(path.parent)) / path.name
+        if path in folders:
+            found += finder.folder(Path(os.path.realpath(path)))
+        else:
+            found += finder.sheet(real, sheets[path]) if path in sheets else [finder.file(real)]
+    lines = [line for line in found if isinstance(line, Line)]
+    if settings.text is not None:
+        lines = [line._replace(text=settings.text) for line in lines]
+    for speaker in dict.fromkeys(line.speaker for line in lines):
+        recipes.prepare(speaker)
+
+    plan = Plan(state, overwrite, failures=[failure for failure in found if isinstance(failure, Failure)])
+    shared = [Path(os.path.realpath(path)) for path in (*sheets, *recipes.files)]
+    plan.inputs = {identity(path) for line in lines for path in (line.source, *line.companions)}
+    plan.inputs |= set(map(identity, shared))
+    _Scheduler(plan, state, recipes, writers, out if to_file else None).schedule(lines)
+    plan.rigs = recipes.rigs
+    plan.notes = _rig_notes(plan.rigs) + _speaker_notes(lines, settings)
+    return plan
+
+
+def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool) -> tuple[tuple[AnyWriter, ...], bool]:
+    """The writers, and whether the output is one file rather than a folder."""
+    path, names = Path(output), tuple(dict.fromkeys(name.lower() for name in names))
+
+    def choose(name: str | None) -> AnyWriter:
+        return choose_writer(path, name, many=many) if clips else choose_timeline_writer(path, name)
+
+    is_folder = os.path.isdir(path) or os.fspath(output).endswith(("/", os.sep))  # noqa: PTH112
+    if not is_folder and not many and len(names) <= 1:
+        return (choose(names[0] if names else None),), True
+    suffixes = tuple(writer.suffix.lower() for writer in (WRITERS if clips else TIMELINE_WRITERS).values())
+    if is_folder or not (path.name.lower().endswith(suffixes) or os.path.lexists(path)):
+        return tuple(map(choose, names or ["csv" if clips else "json"])), False
+    if len(names) <= 1 and clips:
+        writer = choose_writer(path, names[0] if names else None)
+        if (writer := WRITERS.get(f"{writer.name}-library", writer)).gathers:
+            return (writer,), True
+    raise WrongCall(f"{path} names one file, and there are several to write. Name a folder, and pass --format.")
+
+
+def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes) -> Plan:
+    line = Line(source.stem, source, text=settings.text)
+    recipe = recipes.of(line)
+    # The transcript's name is kept clear even where there is none yet: the next run would read the output as one.
+    inputs = [source, beside(source, TRANSCRIPT), *recipes.files]
+    refuse_overwriting([output], inputs)
+    plan = Plan(None, steps=[Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")])
+    plan.inputs = {identity(Path(os.path.realpath(path))) for path in inputs}
+    plan.guard(Path(os.path.realpath(output)))
+    plan.rigs, plan.notes = recipes.rigs, _rig_notes(recipes.rigs)
+    if output.name.lower().endswith(EDITS):
+        if output.exists():
+            raise LipwrightError(
+                f"{output} holds edits, which are never overwritten. Delete it, or choose another name."
+            )
+        if recipe.targets[0] != KEPT:
+            raise WrongCall(f"A name that ends in {EDITS} is kept for a timeline's edits. Choose another name.")
+        plan.notes.append(f"While {output.name} lies beside its recording, it is used in place of listening.")
+    return plan
+
+
+class _Scheduler:
+    """Gives each line its outputs, and sorts the lines into those to be done and those that are up to date."""
+
+    def __init__(
+        self, plan: Plan, state: State, recipes: Recipes, writers: Sequence[AnyWriter], one_file: Path | None
+    ) -> None:
+        self._plan, self._state, self._recipes, self._one_file = plan, state, recipes, one_file
+        self._gathers = [isinstance(writer, Writer) and writer.gathers for writer in writers]
+        self._suffixes = [writer.suffix for writer in writers]
+        self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.module for writer in writers)
+        self._claims: dict[str, str] = {}
+        self._members: dict[str, tuple[Path, Target, dict[str, tuple[Member, str]]]] = {}
+        # Some formats hold the way to the recording.
+        self._way_to = cache(lambda folder: _way(folder, state.root))
+        if len(set(zip(self._suffixes, self._gathers, strict=True))) < len(writers):
+            raise WrongCall(f"Two of the formats {self._formats} share a suffix. Write them to different folders.")
+
+    def schedule(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            self._claim(line.name, line, f"{line.name}{self._suffixes[0]}")
+            try:
+                recipe = self._recipes.of(line)
+                stamp = stamp_of((line.source, *line.companions))
+            except LipwrightError as error:
+                self._plan.failures.append(Failure(line.name, f"{line.place or line.source}: {error}"))
+            except OSError as error:
+                message = f"Cannot read {error.filename}: {error.strerror}. Check the path."
+                self._plan.failures.append(Failure(line.name, message))
+            else:
+                self._add(line, recipe, stamp)
+        for path, target, members in self._members.values():
+            task = LibraryTask(path, target, tuple(member for member, _ in members.values()))
+            key = f"library:{path.relative_to(self._state.root).as_posix()}"
+            self._plan.libraries.append(Library(task, key, tuple(key for _, key in members.values())))
+
+    def _add(self, line: Line, recipe: Recipe, stamp: str) -> None:
+        state, plan, key = self._state, self._plan, f"{self._formats}:{line.name}"
+        outputs = []
+        kept = state.root / FOLDER / "timelines" / f"{digest_of(key)}.json" if any(self._gathers) else None
+        for target, suffix, gathers in zip(recipe.targets, self._suffixes, self._gathers, strict=True):
+            if kept and gathers and isinstance(target, Target):
+                self._join_library(line, recipe, target, kept, key)
+            else:
+                outputs.append((target, self._output(state.root / f"{line.name}{suffix}", line)))
+        wanted = digest_of(self._recipes.digest(recipe), line.text, self._way_to(line.source.parent))
+        record = state.records.get(key)
+        if record and record.recipe == wanted and state.intact(record, strictly=plan.overwrite):
+            if record.stamp != stamp and record.content == content_of((line.source, *line.companions)):
+                record = plan.restamped[key] = record._replace(stamp=stamp)
+            if record.stamp == stamp:
+                plan.current.append((line, record.review))
+                return
+        task = LineTask(line, recipe, (*outputs, (KEPT, kept)) if kept else tuple(outputs))
+        plan.steps.append(Step(task, key, wanted, stamp))
+
+    def _join_library(self, line: Line, recipe: Recipe, target: Target, kept: Path, key: str) -> None:
+        *folders, stem = line.name.split("/")
+        if self._one_file:
+            path, name = self._one_file, "_".join((*folders, stem))
+        elif line.speaker:
+            shelf = [re.sub(r'[<>:"|?*/\\\x00-\x1f]|^\.', "_", part) for part in (line.language, line.speaker) if part]
+            path = self._state.root / f"{'/'.join(shelf)}{target.writer.suffix}"
+            told = (folded(line.language), folded(line.speaker))
+            name = "_".join((*(folder for folder in folders if folded(folder) not in told), stem))
+        else:
+            path, name = self._state.root / f"{'/'.join(folders) or UNNAMED_LIBRARY}{target.writer.suffix}", stem
+        if identity(path) not in self._members:
+            self._members[identity(path)] = (self._output(path, line), target, {})
+        _, first, members = self._members[identity(path)]
+        if first != target:
+            raise WrongCall(f"{path} would hold clips for two rigs. Name a folder as the output, and every speaker.")
+        self._claim(f"{identity(path)}:{name}", line, f"the clip {name} of {path}")
+        members[name] = (Member(name, line, recipe, kept), key)
+
+    def _output(self, path: Path, line: Line) -> Path:
+        self._plan.guard(path)
+        if path.name.lower().endswith(EDITS):
+            raise LipwrightError(f"{path} would be taken for a person's edits. Rename {line.place or line.source}.")
+        self._claim(str(path), line, str(path))
+        return path
+
+    def _claim(self, name: str, line: Line, what: str) -> None:
+        claimant = line.place or str(line.source)
+        if (name := folded(name)) in self._claims:
+            raise LipwrightError(f"{self._claims[name]} and {claimant} would both write {what}. Rename one of them.")
+        self._claims[name] = claimant
+
+
+def _way(folder: Path, start: Path) -> str:
+    return os.path.relpath(folder, start) if folder.anchor == start.anchor else str(folder)
+
+
+def _rig_notes(rigs: Iterable[Rig]) -> list[str]:
+    return list(dict.fromkeys(f"{rig.name}: {note}" for rig in rigs for note in rig.notes))
+
+
+def _speaker_notes(lines: Iterable[Line], settings: Settings) -> list[str]:
+    """A misspelt speaker would otherwise get another's face in silence."""
+    others = sorted({line.speaker or "(no speaker)" for line in lines} - settings.speakers.keys())
+    if others and settings.speakers:
+        return [f"The project has no table for {', '.join(others)}, so its general settings apply to their lines."]
+    return []

@@ -1,0 +1,123 @@
+"""Settings, resolved for each speaker, language and expression. Each rig is loaded and fitted once."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lipwright
+from lipwright.batch.lines import Line
+from lipwright.batch.settings import Settings
+from lipwright.batch.state import content_of, digest_of
+from lipwright.batch.work import Recipe, Target
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.formats.timings import TimelineWriter
+from lipwright.formats.writers import Writer
+from lipwright.rigs import load_rig
+from lipwright.rigs.rig import Rig
+from lipwright.speech.languages import code_of
+from lipwright.speech.pronounce import own_lexicon
+from lipwright.version import __version__
+
+AnyWriter = Writer | TimelineWriter
+
+
+class WrongCall(LipwrightError):
+    """The arguments do not go together, whatever the files hold."""
+
+
+@contextmanager
+def checking_the_call() -> Iterator[None]:
+    try:
+        yield
+    except LipwrightError as error:
+        raise WrongCall(str(error)) from error
+
+
+class Recipes:
+    def __init__(self, settings: Settings, writers: tuple[AnyWriter, ...]) -> None:
+        self._settings, self._writers = settings, writers
+        self._recipes: dict[tuple[str, str, str], Recipe] = {}
+        self._digests: dict[int, str] = {}  # of recipes and rigs, by identity
+        self._rigs: dict[PathLike | Rig, Rig] = {}
+
+    @property
+    def rigs(self) -> tuple[Rig, ...]:
+        return tuple(self._rigs.values())
+
+    @property
+    def files(self) -> set[Path]:
+        """Every file that the recipes so far read."""
+        return {path for recipe in self._recipes.values() for path in _files_of(recipe)} | {
+            path for rig in self.rigs for path in _files_of(rig)
+        }
+
+    def prepare(self, speaker: str) -> None:
+        """Fail now on what would fail every line of this speaker."""
+        recipe = self.of(Line("", Path(), speaker=speaker))
+        own_lexicon(recipe.pronunciations)
+
+    def of(self, line: Line) -> Recipe:
+        speaker = line.speaker if line.speaker in self._settings.speakers else ""
+        if (key := (speaker, line.language, line.expression)) not in self._recipes:
+            settings = self._settings.changed(**self._settings.speakers.get(speaker, {}))
+            if line.expression:
+                settings = settings.changed(expression=line.expression)
+            with checking_the_call():
+                language = code_of(line.language or settings.language)
+            self._recipes[key] = Recipe(
+                tuple(self._target(writer, settings.rig) for writer in self._writers),
+                float(settings.fps),
+                settings.style,
+                settings.options,
+                language,
+                Path(settings.pronunciations).absolute() if settings.pronunciations else None,
+                Path(settings.timing) if settings.timing else None,
+            )
+        return self._recipes[key]
+
+    def digest(self, value: Recipe | Rig) -> str:
+        """Changes with anything, but for the line itself, that could change an output."""
+        if id(value) not in self._digests:
+            # Between releases the listener can change under one version number.
+            listener = () if isinstance(value, Rig) else sorted(Path(lipwright.__file__).parent.glob("data/*.onnx"))
+            described = json.dumps(_fields(value) if isinstance(value, Rig) else value, default=self._plain)
+            self._digests[id(value)] = digest_of(__version__, described, content_of([*_files_of(value), *listener]))
+        return self._digests[id(value)]
+
+    def _target(self, writer: AnyWriter, choice: PathLike | Rig | None) -> Target | TimelineWriter:
+        if isinstance(writer, TimelineWriter):
+            return writer
+        if (choice := choice or writer.default_rig) not in self._rigs:
+            self._rigs[choice] = load_rig(choice)
+        with checking_the_call():
+            writer.check(self._rigs[choice])
+        return Target(writer, self._rigs[choice])
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, Rig):
+            return self.digest(value)
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        if isinstance(value, Path):
+            return value.name  # its content counts, and not where the project lies
+        if isinstance(value, Mapping):
+            return list(value.items())
+        return _fields(value) if is_dataclass(value) else sorted(value)
+
+
+def _fields(value: Any) -> list[Any]:
+    return [getattr(value, field.name) for field in fields(value)]
+
+
+def _files_of(value: Recipe | Rig) -> list[Path]:
+    if isinstance(value, Rig):
+        paths = [value.path, value.head.path if value.head else None]
+    else:
+        paths = [value.pronunciations, value.timing, value.options.into]
+    return [Path(path) for path in dict.fromkeys(paths) if path]

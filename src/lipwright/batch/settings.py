@@ -1,0 +1,107 @@
+"""How a batch of lines is baked, and the project file that states it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from lipwright.errors import LipwrightError
+from lipwright.files import MEGABYTE, PathLike, read_text
+from lipwright.formats.writers import Options
+from lipwright.motion.style import Style, parse_expression
+from lipwright.rigs import PRESETS
+from lipwright.rigs.rig import Rig
+
+VERSION = 1
+MAX_BYTES = 1 * MEGABYTE
+_STYLE = {field.name for field in fields(Style)}
+_OPTIONS = {field.name for field in fields(Options)}
+_PATHS = ("rig", "into", "pronunciations")
+
+# The type of each key's value in a project file. `Style` checks its own.
+_SPEAKER_KEYS: dict[str, Any] = {
+    **dict.fromkeys(_STYLE, object),
+    **dict.fromkeys((*_OPTIONS, *_PATHS, "language", "expression"), str),
+    **dict.fromkeys(("fps", "tolerance"), int | float),
+}
+_PROJECT_KEYS = _SPEAKER_KEYS | {"version": int, "formats": list, "languages": list, "speakers": dict}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    formats: tuple[str, ...] = ()  # none: the one that the output's suffix names, or CSV for a folder
+    rig: PathLike | Rig | None = None  # None: each format's default
+    fps: float = 30
+    style: Style = field(default_factory=Style)
+    options: Options = field(default_factory=Options)
+    language: str | None = None
+    pronunciations: PathLike | None = None
+    text: str | None = None  # "" ignores every transcript; any other text is for one line only
+    timing: PathLike | None = None  # for one line only
+    speakers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each one's arguments to `changed`
+    languages: tuple[str, ...] = ()  # the names of folders that hold one language each
+
+    def changed(self, **changes: Any) -> "Settings":
+        """A copy with new values for fields of its own, of its style or of its options."""
+        style = {key: changes.pop(key) for key in _STYLE & changes.keys()}
+        options = {key: changes.pop(key) for key in _OPTIONS & changes.keys()}
+        if "expression" in style:
+            name, intensity = parse_expression(style["expression"])
+            style = {"intensity": intensity} | style | {"expression": name}
+        return replace(self, style=replace(self.style, **style), options=replace(self.options, **options), **changes)
+
+
+def read_project(path: PathLike) -> Settings:
+    """The settings in a project file. Paths in it start from its folder."""
+    import tomllib
+
+    path = Path(path)
+    text = read_text(path, limit=MAX_BYTES)
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LipwrightError(
+            f"{path} is not valid TOML: {error}. Put text in straight quotes, and write paths with /."
+        ) from error
+    try:
+        return _project(document, path.parent)
+    except LipwrightError as error:
+        raise LipwrightError(f"{path}: {error}") from error
+
+
+def _project(document: dict[str, Any], folder: Path) -> Settings:
+    version = next((value for key, value in document.items() if key.lower() == "version"), VERSION)
+    if isinstance(version, int) and version > VERSION:
+        raise LipwrightError(f"it has version {version}, and this Lipwright reads up to {VERSION}. Upgrade Lipwright.")
+    changes = _checked(document, _PROJECT_KEYS, folder)
+    changes.pop("version", None)
+    tables = changes.pop("speakers", {})
+    settings = Settings().changed(**changes)
+    speakers: dict[str, dict[str, Any]] = {}
+    for name, table in tables.items():
+        try:
+            if not isinstance(table, dict) or name.casefold() in map(str.casefold, speakers):
+                raise LipwrightError("give each speaker one table, under [speakers.NAME].")
+            speakers[name] = _checked(table, _SPEAKER_KEYS, folder)
+            settings.changed(**speakers[name])
+        except LipwrightError as error:
+            raise LipwrightError(f"for the speaker {name}, {error}") from error
+    return replace(settings, speakers=speakers)
+
+
+def _checked(table: dict[str, Any], kinds: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for spelling, value in table.items():
+        key = spelling.lower().replace("-", "_")
+        if key not in kinds:
+            raise LipwrightError(f"there is no setting {spelling!r}. The settings are {', '.join(sorted(kinds))}.")
+        if key in changes:
+            raise LipwrightError(f"{key} is set twice. Remove one.")
+        texts = value if isinstance(value, list) else [value] if isinstance(value, str) else []
+        if not isinstance(value, kinds[key]) or not all(isinstance(text, str) and text.isprintable() for text in texts):
+            wanted = {str: "text in quotes, with / in paths", list: 'a list, such as ["a", "b"]', dict: "tables"}
+            raise LipwrightError(f"{key} is {value!r}. Give {wanted.get(kinds[key], 'a number')}.")
+        if key in _PATHS and not (key == "rig" and value.lower() in PRESETS):
+            value = folder / value.replace("\\", "/")
+        changes[key] = tuple(value) if isinstance(value, list) else value
+    return changes

@@ -1,0 +1,136 @@
+"""The work that a worker does. It reads inputs and returns bytes: only the process that planned the run writes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from lipwright.api import align
+from lipwright.batch.lines import Line
+from lipwright.batch.review import Review, review
+from lipwright.batch.state import content_of
+from lipwright.clip import Clip
+from lipwright.errors import LipwrightError
+from lipwright.formats.timings import TIMELINE_WRITERS, TimelineWriter, read_timing
+from lipwright.formats.writers import Options, Writer, render_clips
+from lipwright.motion.style import Style
+from lipwright.rigs.animate import animate
+from lipwright.rigs.rig import Rig
+from lipwright.timeline import Timeline
+
+
+class Target(NamedTuple):
+    """One format of clip, with the rig that it is baked for."""
+
+    writer: Writer
+    rig: Rig
+
+
+class Recipe(NamedTuple):
+    """The settings that the lines of one speaker, language and expression share."""
+
+    targets: tuple[Target | TimelineWriter, ...]
+    fps: float
+    style: Style
+    options: Options
+    language: str | None
+    pronunciations: Path | None
+    timing: Path | None
+
+
+class Done(NamedTuple):
+    files: dict[Path, bytes]
+    review: Review
+    content: str = ""  # the digest of what was read
+
+
+class LineTask(NamedTuple):
+    line: Line
+    recipe: Recipe
+    outputs: tuple[tuple[Target | TimelineWriter, Path], ...]
+
+    @property
+    def subject(self) -> Path:
+        return self.line.source
+
+    @property
+    def size(self) -> float:
+        """A measure of the work, in bytes of input."""
+        try:
+            return self.line.source.stat().st_size
+        except OSError:
+            return 0
+
+    def do(self) -> Done:
+        line, recipe = self.line, self.recipe
+        # Taken first: a file that changes from here on no longer matches it, and is redone.
+        content = content_of((line.source, *line.companions))
+        timeline = align(
+            line.source,
+            text=line.text,
+            language=recipe.language,
+            timing=recipe.timing,
+            pronunciations=recipe.pronunciations,
+        )
+        rigs = dict.fromkeys(target.rig for target in recipe.targets if isinstance(target, Target))
+        clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], line, recipe) for rig in rigs}
+        files: dict[Path, bytes] = {}
+        for target, path in self.outputs:
+            if isinstance(target, Target):
+                files |= render_clips([clips[target.rig]], path, target.writer, recipe.options)
+            else:
+                files[path] = target.encode(timeline)
+        notes = dict.fromkeys(note for told in (timeline, *(c.timeline for c in clips.values())) for note in told.notes)
+        return Done(files, review(replace(timeline, notes=tuple(notes))), content)
+
+
+class Member(NamedTuple):
+    """A line in a library."""
+
+    name: str
+    line: Line
+    recipe: Recipe
+    timeline: Path  # as KEPT wrote it, so that a library can be rebuilt without listening again
+
+
+KEPT = TIMELINE_WRITERS["json"]
+
+
+class LibraryTask(NamedTuple):
+    subject: Path
+    target: Target
+    members: tuple[Member, ...]
+
+    @property
+    def size(self) -> float:
+        return math.inf  # each library goes to a worker by itself
+
+    def do(self) -> Done:
+        writer, rig = self.target
+        clips = [_clip(read_timing(path), rig, name, line, recipe) for name, line, recipe, path in self.members]
+        return Done(render_clips(clips, self.subject, writer, self.members[0].recipe.options), Review(0, 1, ()))
+
+
+Task = LineTask | LibraryTask
+Outcome = Done | str  # or the message of a failure
+
+
+def do_all(tasks: Sequence[Task]) -> list[Outcome]:
+    return [_attempt(task) for task in tasks]
+
+
+def _attempt(task: Task) -> Outcome:
+    try:
+        return task.do()
+    except LipwrightError as error:
+        return str(error) if task.subject.stem in str(error) else f"{task.subject}: {error}"
+    except MemoryError:
+        return f"{task.subject} needs more memory than there is. Split it, or use fewer --jobs."
+    except Exception as error:  # one line must not end the run of thousands
+        return f"{task.subject} met a fault in Lipwright: {error!r}. Please report it, with the file."
+
+
+def _clip(timeline: Timeline, rig: Rig, name: str, line: Line, recipe: Recipe) -> Clip:
+    clip = animate(timeline, rig, fps=recipe.fps, style=recipe.style)
+    return replace(clip, name=name, audio=line.source if timeline.prosody else None)

@@ -1,0 +1,76 @@
+"""The arguments that `bake` and `align` share, and the way from them to a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lipwright import batch
+from lipwright.cli import reporting
+
+Command = Callable[..., Any]
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+_FLAGS = (
+    click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(readable=False)),
+    click.option("-o", "--output", metavar="OUT", required=True, help="A file for one line, a folder for many."),
+    click.option("-f", "--format", "formats", metavar="F", multiple=True, help="See `lipwright formats`. Repeatable."),
+    click.option("--text", help="The transcript, in place of NAME.txt beside the audio."),
+    click.option("--no-text", is_flag=True, help="Ignore transcripts, and only listen."),
+    click.option("--timing", type=_FILE, help="Take the times from another tool's file."),
+    click.option("--language", metavar="CODE", help="The transcripts' language, if it is not English."),
+    click.option("--pronunciations", type=_FILE, help="Your own words, each with its ARPAbet or /IPA/."),
+    click.option("--project", type=_FILE, help="A TOML file of settings, for all lines and for each speaker."),
+    click.option("-j", "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes.  [default: all cores]"),
+    click.option("--overwrite", is_flag=True, help="In a folder, replace outputs that were edited or are not ours."),
+    click.option("--report", type=_FILE, help="Where to write the CSV that ranks the lines worth a look."),
+    click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing."),
+    click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
+    click.option("--json", "as_json", is_flag=True, help="Print progress and results to stdout as JSON lines."),
+)
+
+
+def batch_options(command: Command) -> Command:
+    for flag in reversed(_FLAGS):
+        command = flag(command)
+    return command
+
+
+def carry_out(
+    planner: Callable[..., batch.Plan],
+    settings: batch.Settings,
+    *,
+    inputs: tuple[str, ...],
+    output: str,
+    formats: tuple[str, ...],
+    no_text: bool,
+    jobs: int | None,
+    overwrite: bool,
+    report: Path | None,
+    dry_run: bool,
+    quiet: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Plan, run and report. What is `given` on the command line takes the place of the project's `settings`."""
+    if no_text and given["text"] is not None:
+        raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
+    given["text"] = "" if no_text else given["text"]
+    given["formats"] = tuple(name.strip() for names in formats for name in names.split(",")) or None
+    settings = settings.changed(**{name: value for name, value in given.items() if value is not None})
+    try:
+        plan = planner(inputs, output, settings, overwrite=overwrite)
+    except batch.WrongCall as error:
+        raise click.UsageError(str(error)) from error
+    reporter = reporting.Events() if as_json else reporting.Messages(quiet=quiet)
+    jobs = jobs or batch.cores()
+    if dry_run:
+        reporter.foretell(plan, jobs)
+        failures = plan.failures
+    else:
+        with reporter.following(plan) as on_line:
+            summary = batch.run(plan, jobs=jobs, report=report, on_line=on_line)
+        reporter.sum_up(plan, summary)
+        failures = summary.failures
+    click.get_current_context().exit(1 if failures else 0)
