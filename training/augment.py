@@ -78,6 +78,9 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Int
             level / rms(noise) * 10 ** (-rng.choice([rng.uniform(4, 20), rng.uniform(15, 55)]) / 20)
         )
     power = coloured(rng, features.mel_power(distorted(rng, sound)))
+    if rng.random() < 0.2:
+        frames = drawled(rng, labels)
+        power, labels = power[frames], labels[frames]
     return features.normalise(power, reference(rng, power)), labels
 
 
@@ -110,7 +113,7 @@ def speech(rng: Generator, source: Source) -> tuple[Floats, Ints]:
 def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
     sound = excerpt(rng, soxr.resample(pick(rng, scene.cries), RATE * rng.uniform(0.45, 1.1), RATE, "QQ"))
     level = features.decibels(np.square(sound).reshape(CROP, HOP).mean(1))
-    loud = features.decibels(np.float32(0.1))
+    loud = -10  # every take on a tape peaks near full scale
     return sound, np.select([level > loud - 18, level < loud - 35], [PHONE_INDEX[VOICE], QUIET], UNLABELLED)
 
 
@@ -166,6 +169,13 @@ def coloured(rng: Generator, power: Floats) -> Floats:
     if rng.random() < 0.07:
         power = np.where(power < power.max(1, keepdims=True) * rng.uniform(0, 1e-3, power.shape), power / 100, power)
     return power
+
+
+def drawled(rng: Generator, labels: Ints) -> Ints:
+    """The frames of a slower crop, each phone drawn out by its own amount, as in careful or acted speech."""
+    phone = np.cumsum(np.diff(labels, prepend=labels[0]) != 0)
+    lengths = np.exp(rng.uniform(0, rng.uniform(0.5, 1.3), phone[-1] + 1))[phone]
+    return np.searchsorted(np.cumsum(lengths), np.arange(CROP) + 0.5)
 
 
 def reference(rng: Generator, power: Floats) -> Floats:

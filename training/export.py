@@ -93,6 +93,7 @@ class Graph:
 
 def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
     ranges = input_ranges(model, examples)
+    folder.mkdir(exist_ok=True)
     for name, streaming in (("bake", False), ("live", True)):
         draft = folder / f"{name}.part"
         draft.write_bytes(Graph(ranges, streaming=streaming).build(model).SerializeToString())

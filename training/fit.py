@@ -96,3 +96,8 @@ def averaged(checkpoint: Path) -> Listener:
     model = Listener()
     model.load_state_dict(torch.load(checkpoint, "cpu")["parts"][1])
     return model.eval()
+
+
+def start_from(weights: Path, checkpoint: Path) -> None:
+    if not checkpoint.exists():
+        torch.save({"step": 0, "first": 0, "until": 0, "parts": [torch.load(weights)] * 2}, checkpoint)

@@ -19,13 +19,35 @@ from lipwright.files import PathLike
 from lipwright.timeline import MAX_SECONDS
 
 if TYPE_CHECKING:
+    from av import AudioFrame
     from av.container import InputContainer
 
 ANALYSIS_RATE = 16_000
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 SUFFIXES = frozenset(
-    ".aac .aif .aiff .au .avi .caf .flac .m4a .mka .mkv .mov .mp3 .mp4 .oga .ogg .opus .w64 .wav .webm .wma".split()
+    [
+        ".aac",
+        ".aif",
+        ".aiff",
+        ".au",
+        ".avi",
+        ".caf",
+        ".flac",
+        ".m4a",
+        ".mka",
+        ".mkv",
+        ".mov",
+        ".mp3",
+        ".mp4",
+        ".oga",
+        ".ogg",
+        ".opus",
+        ".w64",
+        ".wav",
+        ".webm",
+        ".wma",
+    ]
 )
 # Playlists and the like are left out, since they would have the decoder open other files and addresses.
 _CONTAINERS = "aac,aiff,asf,au,avi,caf,flac,matroska,mov,mp3,mpegts,ogg,w64,wav"
@@ -63,6 +85,7 @@ class Audio:
 def from_samples(samples: ArrayLike, rate: int) -> Audio:
     """Integer or float samples, with channels on the shorter axis if there are two, made ready for analysis."""
     array = np.asarray(samples)
+    array = array.astype(float) if array.dtype == np.int64 else array  # a list of integers has no full scale
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2) or min(np.atleast_2d(array).shape) > MAX_CHANNELS:
         raise LipwrightError("The samples are not an array of numbers with one axis, or two for several channels.")
     channels = np.atleast_2d(array)
@@ -74,16 +97,12 @@ def from_samples(samples: ArrayLike, rate: int) -> Audio:
 
 def load(path: PathLike, rate: int | None = ANALYSIS_RATE) -> Audio:
     """The voice in an audio or video file, at `rate`, or at the file's own for None."""
-    import av
-
     path = Path(path)
     with _open(path) as file:
         frames = file.decode(file.streams.audio[0])
         if (first := next(frames, None)) is None:
             raise LipwrightError(f"{path} holds no sound. Export it again.")
-        planar = av.AudioResampler("fltp", frame_size=first.sample_rate * _BLOCK_SECONDS)
-        blocks = (block.to_ndarray() for frame in chain([first], frames, [None]) for block in planar.resample(frame))
-        audio = _assemble(blocks, first.sample_rate, rate or first.sample_rate, str(path))
+        audio = _assemble(_blocks(chain([first], frames)), first.sample_rate, rate or first.sample_rate, str(path))
         if audio.duration < 0.98 * (promised := _promised_seconds(path, file)) - 0.1:
             raise LipwrightError(
                 f"{path} is cut short: it should last {promised:.1f} s, but ends at {audio.duration:.1f} s. "
@@ -124,6 +143,20 @@ def _open(path: Path) -> Iterator["InputContainer"]:
         raise LipwrightError(f"{path} {cause}. Export it again as WAV, FLAC, Ogg, MP3, M4A or WebM.") from error
 
 
+def _blocks(frames: Iterator["AudioFrame"]) -> Iterator[Floats]:
+    """The decoder's many short frames as a few arrays of channels by samples."""
+    from av import AudioFifo
+
+    waiting = AudioFifo()
+    for frame in chain(frames, [None]):
+        if frame:
+            frame.pts = None  # or a gap in the time stamps would be an error
+            waiting.write(frame)
+        if (not frame or waiting.samples >= frame.sample_rate * _BLOCK_SECONDS) and (block := waiting.read()):
+            array = block.to_ndarray()
+            yield array if block.format.is_planar else array.reshape(block.samples, -1).T
+
+
 def _promised_seconds(path: Path, file: "InputContainer") -> float:
     """The length that the file claims, where that is a fact and no estimate; else 0. Half a line must not pass."""
     stream = file.streams.audio[0]
@@ -147,11 +180,14 @@ def _assemble(blocks: Iterator[Floats], rate: int, new_rate: int, name: str) -> 
     for block in blocks:
         if (count := count + block.shape[1]) > MAX_SECONDS * rate:
             raise _too_long(name)
-        block = block / np.float32(1 if block.dtype.kind == "f" else np.iinfo(block.dtype).max)
-        if not np.abs(block).max() < 1e12:
+        channels = np.ascontiguousarray(block, np.float32)
+        if not np.abs(channels).max() < 1e15:
             raise LipwrightError(f"{name} holds samples that are NaN or infinite. Export it again from its source.")
-        mono = _voice_channel(block.astype(np.float32, copy=False))
-        clipped += int(np.count_nonzero(np.abs(np.abs(block) - 1) < 1 - _FULL_SCALE))
+        if block.dtype.kind != "f":
+            half = 2.0 ** (8 * block.itemsize - 1)
+            channels = (channels - half * (block.dtype.kind == "u")) / half
+        clipped += _count_clipped(channels)
+        mono = _voice_channel(channels)
         voice += (resampler.resample_chunk(mono) if resampler else mono).data
     if resampler:
         voice += resampler.resample_chunk(np.zeros(0, np.float32), last=True).data
@@ -162,6 +198,11 @@ def _assemble(blocks: Iterator[Floats], rate: int, new_rate: int, name: str) -> 
 
 def _too_long(name: str) -> LipwrightError:
     return LipwrightError(f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours. Split it.")
+
+
+def _count_clipped(channels: Floats) -> int:
+    size = np.abs(channels)
+    return int(np.count_nonzero(size > _FULL_SCALE)) // len(channels) if size.max() < 1.5 else 0
 
 
 def _voice_channel(channels: Floats) -> Floats:

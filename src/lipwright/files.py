@@ -25,12 +25,13 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
 
 def read_text(path: Path, *, limit: int) -> str:
     """The file's text in whatever encoding it was saved, with no BOM and with "\\n" for line ends."""
-    import charset_normalizer  # most runs read no text, and it is slow to import
+    import chardet  # many runs read no text, and it is slow to import
 
-    best = charset_normalizer.from_bytes(read_bytes(path, limit=limit)).best()
-    if best is None:
+    raw = read_bytes(path, limit=limit)
+    found = chardet.detect(raw, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=limit)
+    if not found["encoding"]:
         raise LipwrightError(f"{path} is not plain text (a word processor's file, perhaps). Save it as UTF-8 text.")
-    return str(best).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return raw.decode(found["encoding"], "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

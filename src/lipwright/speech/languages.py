@@ -20,7 +20,9 @@ _CODES = {
 }  # fmt: skip
 # eSpeak NG's voices where they are not named by the language's code. With two, the recording picks the accent.
 _VOICES = {"fr": ("fr-fr",), "es": ("es", "es-419"), "pt": ("pt", "pt-br"), "no": ("nb",)}
-_PARTICLES = {"は": "わ", "へ": "え"}
+_ROMAJI_AS_IPA = (
+    ("sh", "ʃ"), ("t?ch", "ʧ"), ("j", "ʤ"), ("y", "j"), ("r", "ɾ"), ("fu", "hu"), ("ou", "o"), ("n(?=[pbm])", "m"),
+)  # fmt: skip
 _ESPEAK_IN_USE = threading.Lock()  # the library keeps its state in globals
 
 
@@ -70,19 +72,18 @@ def _espeak(code: str) -> Reader:
 
 
 def _japanese() -> Reader:
-    """eSpeak NG reads kana but not kanji."""
     import pykakasi
 
-    kakasi, kana = pykakasi.kakasi(), _espeak("ja")
+    kakasi = pykakasi.kakasi()  # type: ignore[no-untyped-call]
 
-    def read(phrase: str) -> list[tuple[str, tuple[Pronunciation, ...]]]:
-        words = []
-        for part in kakasi.convert(phrase):
-            spellings = {part["hira"]: None, part["hira"].translate(str.maketrans(_PARTICLES)): None}
-            words.append((part["orig"], tuple(way for spelling in spellings for way in kana(spelling)[0][1])))
-        return [word for word in words if word[0]]
+    def ways(romaji: str) -> tuple[Pronunciation, ...]:
+        for pattern, ipa in _ROMAJI_AS_IPA:
+            romaji = re.sub(pattern, ipa, romaji)
+        # The particles は and へ are said "wa" and "e", and the u of a final "su" is often dropped.
+        others = (re.sub(pattern, said, romaji) for pattern, said in (("ha$", "wa"), ("he$", "e"), ("su$", "s")))
+        return tuple(dict.fromkeys(filter(None, map(_phones, (romaji, *others)))))
 
-    return read
+    return lambda phrase: [(part["orig"], ways(part["hepburn"])) for part in kakasi.convert(phrase) if part["orig"]]
 
 
 def _mandarin() -> Reader:

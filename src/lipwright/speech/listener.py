@@ -20,7 +20,7 @@ MODELS = Path(__file__).parents[1] / "data"
 
 
 @cache
-def _network(name: str) -> onnxruntime.InferenceSession:
+def network(name: str) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # The graph is exported in its final form, and many lines at once use cores better than threads within one.
@@ -38,7 +38,7 @@ def hear(power: Floats) -> Floats:
         seen = slice(max(0, start - _BEFORE), start + _PIECE + _AFTER)
         piece = features.normalise(power[seen], reference[seen])
         steps = np.concatenate([piece, piece[-1:]])[: len(piece) + len(piece) % STRIDE].reshape(-1, STRIDE * BANDS)
-        (chances,) = _network("bake").run(None, {"features": steps})
+        (chances,) = network("bake").run(None, {"features": steps})
         heard[start : start + _PIECE] = chances[start - seen.start : len(piece)][:_PIECE]
     return heard
 
@@ -47,7 +47,7 @@ class Ear:
     """Hears a 16 kHz stream in steps of 20 ms, each once MARGIN samples past its end have come."""
 
     def __init__(self) -> None:
-        self._network = _network("live")
+        self._network = network("live")
         self._outputs = [output.name for output in self._network.get_outputs()]
         self._memory = {past.name: np.full(past.shape, _ZERO, np.uint8) for past in self._network.get_inputs()[1:]}
         self._waiting: Floats = np.zeros(MARGIN, np.float32)

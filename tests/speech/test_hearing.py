@@ -1,0 +1,120 @@
+"""What the listener makes of speech, and of what is not speech."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lipwright
+from lipwright import audio
+from lipwright.phones import PHONES, VOWELS
+from lipwright.speech import features, listener
+from lipwright.speech.decode import decode
+
+DATA = Path(__file__).parents[1] / "data"
+RATE = 16_000
+SPEECH = audio.load(DATA / "amiable.flac").samples
+
+
+def hear(samples):
+    return lipwright.align(samples, sample_rate=RATE)
+
+
+def closures(timeline):
+    return [phone for phone in timeline.phones if phone.viseme == "PP"]
+
+
+def noise(seconds, low, high):
+    spectrum = np.fft.rfft(np.random.default_rng(0).standard_normal(int(seconds * RATE)))
+    hertz = np.linspace(0, RATE / 2, len(spectrum))
+    sound = np.fft.irfft(spectrum * (hertz > low) / (1 + (hertz / high) ** 2))
+    return sound / sound.std()
+
+
+def tune(seconds):
+    t = np.arange(RATE // 2) / RATE
+    keys = np.random.default_rng(0).choice([0, 3, 5, 7, 10], 2 * seconds)
+    chords = [220 * 2 ** ((key + np.array([-12, 0, 4, 7])) / 12) for key in keys]
+    notes = [sum(np.sin(2 * np.pi * n * f * t) / n**1.5 for f in chord for n in range(1, 9)) for chord in chords]
+    return 0.04 * np.concatenate([note * np.exp(-4 * t) for note in notes])
+
+
+def aah(seconds, pitch=140):
+    t = np.arange(seconds * RATE) / RATE
+    phase = 2 * np.pi * np.cumsum(pitch * (1 + 0.012 * np.sin(2 * np.pi * 5.3 * t))) / RATE
+    hertz = pitch * np.arange(1, 5000 // pitch)
+    formants = ((750, 90), (1150, 100), (2600, 160), (3400, 250), (4400, 300))
+    gains = np.prod([abs(f * f / (f * f - hertz**2 + 1j * hertz * width)) for f, width in formants], axis=0) / hertz
+    sound = sum(gain * np.sin(n * phase) for n, gain in enumerate(gains, 1)) * np.minimum(
+        np.minimum(t, t[::-1]) * 20, 1
+    )
+    return np.pad(0.1 * sound / sound.std(), RATE // 4) + 1e-4 * noise(seconds + 0.5, 0, 8000)
+
+
+def test_closures_are_heard_without_the_text():
+    written = closures(lipwright.align(DATA / "amiable.flac"))
+    heard = closures(hear(SPEECH))
+    assert len(written) == 6  # might, been, made, amiable (two), himself
+    assert sum(any(h.start < w.end and w.start < h.end for h in heard) for w in written) >= 5
+    assert len(heard) <= 7
+
+
+BEFORE = {
+    "room tone": 0.002 * noise(3, 20, 300),
+    "breath": 0.004 * noise(1, 600, 2500) * np.hanning(RATE) + 0.0005 * noise(1, 20, 300),
+    "music": tune(10),
+    "nothing": np.zeros(RATE),
+}
+
+
+@pytest.mark.parametrize("kind", BEFORE)
+def test_the_mouth_stays_shut_before_the_first_word(kind):
+    clip = lipwright.bake(np.r_[BEFORE[kind], SPEECH], sample_rate=RATE)
+    waiting = clip.times < len(BEFORE[kind]) / RATE - 0.1
+    assert clip.curves["jawOpen"][waiting].max() < 0.01
+    assert clip.curves["jawOpen"][~waiting].max() > 0.1
+
+
+@pytest.mark.parametrize("kind", BEFORE)
+def test_no_voice_is_reported(kind):
+    assert [note.kind for note in hear(BEFORE[kind]).notes] == ["no_speech"]
+
+
+@pytest.mark.parametrize("pitch", [110, 220])
+def test_a_long_aah_holds_still(pitch):
+    clip = lipwright.bake(aah(3, pitch), sample_rate=RATE)
+    held = clip.curves["jawOpen"][(clip.times > 0.6) & (clip.times < 2.9)]
+    assert held.min() > 0.15
+    assert np.ptp(held) < 0.15 * held.max()
+
+
+@pytest.mark.parametrize("pitch", [85, 140, 330, 600])
+def test_pitch(pitch):
+    measured = hear(aah(1, pitch)).prosody.pitch
+    assert np.median(measured[40:110]) == pytest.approx(pitch, rel=0.03)
+    assert not measured[:15].any()
+
+
+def test_vowels_are_louder_than_pauses():
+    timeline = hear(SPEECH)
+    level = {p: timeline.prosody.loudness[round(p.start * 100) : round(p.end * 100)].mean() for p in timeline.phones}
+    assert np.median([db for phone, db in level.items() if phone.phoneme in VOWELS]) > -12
+    assert level[timeline.phones[0]] < -25
+
+
+def test_pieces_of_a_long_recording_join_without_a_seam(monkeypatch):
+    power = features.mel_power(np.tile(SPEECH, 3))
+    whole = listener.hear(power)
+    monkeypatch.setattr(listener, "_PIECE", 200)
+    np.testing.assert_allclose(listener.hear(power), whole, atol=1e-5)
+
+
+def test_any_probabilities_decode_to_phones_that_cover_the_frames():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        runs = rng.dirichlet(np.full(len(PHONES), rng.choice([0.02, 1])), rng.integers(1, 30))
+        chances = np.repeat(runs, rng.integers(1, 6, len(runs)), axis=0).astype(np.float32)
+        spans = decode(chances, 7)
+        assert (spans[0].start, spans[-1].end) == (7, 7 + len(chances))
+        assert all(a.start < a.end == b.start and a.phone != b.phone for a, b in pairwise(spans))
