@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 CONSUMERS = ROOT / ".consumers"
-SECONDS = 300  # only to end a program that hangs
+SECONDS = 120  # only to end a program that hangs
 
 
 def missing(what):
@@ -72,9 +72,11 @@ def godot(project, *arguments):
     return output
 
 
-def blender(script, *arguments):
-    """Run a Python file in Blender; the arguments follow "--" in `sys.argv`."""
-    return run(program("blender"), "-b", "--factory-startup", "--python-exit-code", "1", "-P", script, "--", *arguments)
+def blender(script, *arguments, home):
+    """Run a Python file in Blender, with the user's files under `home`. The arguments follow "--" in `sys.argv`."""
+    flags = ("-b", "--factory-startup", "--python-exit-code", "1")
+    folders = {f"BLENDER_USER_{kind}": str(home) for kind in ("RESOURCES", "SCRIPTS", "CONFIG")}
+    return run(program("blender"), *flags, "-P", script, "--", *arguments, env=os.environ | folders)
 
 
 VALIDATE = """

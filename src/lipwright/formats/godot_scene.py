@@ -1,7 +1,6 @@
 """Where Godot 4's importer puts a glTF file's nodes, and what it calls them."""
 
 import re
-from os.path import commonprefix
 
 from lipwright.gltf.container import read_gltf, understanding
 from lipwright.gltf.head import Head
@@ -52,7 +51,7 @@ class Scene:
         bones: set[int] = set()
         for skin in self._skins:
             lines = [self._head.lineage(joint) for joint in skin["joints"]]
-            shared = len(commonprefix(lines))
+            shared = sum(len(set(level)) == 1 for level in zip(*lines, strict=False))
             bones.update(skin["joints"], *(line[shared:] for line in lines))
         for line in [self._head.lineage(bone) for bone in bones]:
             bones.update(line[next(depth for depth, node in enumerate(line) if node in bones) :])

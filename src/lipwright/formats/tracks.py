@@ -54,7 +54,7 @@ def moving_controls(clip: Clip) -> list[int]:
 
 
 def motion_of(clip: Clip) -> Motion:
-    rig, places = clip.rig, _places(clip.rig)
+    rig, places = clip.rig, places_of(clip.rig)
     sums: dict[tuple[int | None, str, Bone | None], list[tuple[int, float]]] = {}
     for column in moving_controls(clip):
         for node, name, share in places(rig.controls[column]):
@@ -77,7 +77,7 @@ def motion_of(clip: Clip) -> Motion:
     return Motion(tracks, weights, clip.contacts[:, None] & lower)
 
 
-def _places(rig: Rig) -> Callable[[str], Sequence[tuple[int | None, str, float]]]:
+def places_of(rig: Rig) -> Callable[[str], Sequence[tuple[int | None, str, float]]]:
     """A function from a control to each (node, shape or bone, share) that it drives."""
     if not (head := rig.head):
         return lambda control: [(None, control, 1.0)]

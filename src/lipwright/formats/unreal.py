@@ -10,7 +10,6 @@ from lipwright.arrays import Floats
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats.numbers import fixed, rows_of
-from lipwright.formats.tracks import moving_controls
 from lipwright.formats.writers import Options
 from lipwright.rigs.rig import Rig
 
@@ -39,17 +38,10 @@ COLUMNS = (
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
-    rig = clip.rig
-    places = {column: column_of(rig, rig.controls[column]) for column in moving_controls(clip)}
-    by_visemes = any(rig.roles.get(rig.controls[column], "").startswith("viseme_") for column in places)
-    if by_visemes or COLUMNS.index("JawOpen") not in (column_of(rig, control) for control in rig.controls):
-        raise LipwrightError(
-            f"Live Link Face carries ARKit's shapes, and {rig.name} speaks through others. Use --rig arkit."
-        )
     table = np.zeros((len(clip.weights), len(COLUMNS)), np.float32)
-    for column, place in places.items():
-        if place is not None:  # two halves of a shape that ARKit has whole share a column
-            table[:, place] = np.maximum(table[:, place], clip.weights[:, column])
+    curves = clip.curves
+    for control, place in places_of(clip.rig).items():  # two halves of a shape that ARKit has whole share a place
+        table[:, place] = np.maximum(table[:, place], curves[control])
     table = _resampled(table, clip)
     frames = np.arange(len(table))
     fields = np.stack([frames // (3600 * FPS), frames // (60 * FPS) % 60, frames // FPS % 60, frames % FPS], axis=1)
@@ -60,12 +52,16 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     return {path: ",".join(["Timecode", "BlendShapeCount", *COLUMNS]).encode("ascii") + b"\n" + rows}
 
 
-_PLACES = {name.lower(): place for place, name in enumerate(COLUMNS)}
-
-
-def column_of(rig: Rig, control: str) -> int | None:
-    """Which of `COLUMNS` carries a control."""
-    return _PLACES.get(rig.roles.get(control, control).lower())
+def places_of(rig: Rig) -> dict[str, int]:
+    """Which of `COLUMNS` carries each control that has one. A rig that would lose its speech is refused."""
+    known = {name.lower(): place for place, name in enumerate(COLUMNS)}
+    roles = {control: rig.roles.get(control, control).lower() for control in rig.controls if control not in rig.bones}
+    driven = (roles.get(control, "") for pose in rig.drives.values() for control in pose)
+    if "jawopen" not in roles.values() or any(role.startswith("viseme_") for role in driven):
+        raise LipwrightError(
+            f"Live Link Face carries ARKit's shapes, and {rig.name} speaks through others. Use --rig arkit."
+        )
+    return {control: known[role] for control, role in roles.items() if role in known}
 
 
 def _resampled(table: Floats, clip: Clip) -> Floats:

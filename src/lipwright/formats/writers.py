@@ -97,7 +97,9 @@ WRITERS = {
             "played in three.js",
             gathers=True,
         ),
-        Writer("vrma", ".vrma", "vrma.write", "VRM animation", CURVES, "played in three-vrm", "vrm"),
+        Writer(
+            "vrma", ".vrma", "vrma.write", "VRM animation (a rig with VRM vowels)", CURVES, "played in three-vrm", "vrm"
+        ),
         Writer("godot", ".tres", "godot.write_animation", "Godot 4 Animation", ANY, "played in Godot"),
         Writer(
             "godot-library",
@@ -109,7 +111,14 @@ WRITERS = {
             gathers=True,
         ),
         Writer("unity", ".anim", "unity.write", "Unity AnimationClip", CURVES, "independent parser; not run in Unity"),
-        Writer("unreal", ".csv", "unreal.write", "Live Link Face take", CURVES, "importer's rules; not run in Unreal"),
+        Writer(
+            "unreal",
+            ".csv",
+            "unreal.write",
+            "Live Link Face take (ARKit shapes)",
+            CURVES,
+            "importer's rules; not run in Unreal",
+        ),
         Writer(
             "live2d",
             ".motion3.json",
@@ -158,7 +167,7 @@ WRITERS = {
             "facade.write",
             "Facade's parameters and sound",
             ("names",),
-            "specification; not run in Facade",
+            "published sample; not run in Facade",
             "facade",
         ),
         Writer(

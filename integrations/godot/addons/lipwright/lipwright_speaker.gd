@@ -1,0 +1,161 @@
+class_name LipwrightSpeaker
+extends Node
+## Makes a character say lines that Lipwright baked.
+##
+## The face follows the voice's clock, and is added on top of whatever else animates the character.
+
+## Emitted when a line has ended or was stopped.
+signal finished(line_id: String)
+
+const Overlay := preload("overlay.gd")
+const PREFIX := "dialogue_"
+const VOICE_SUFFIXES := ["wav", "ogg", "mp3"]
+## The audio clock jitters. A step back of more seconds than this is a seek.
+const JITTER := 0.1
+## A voice that falls silent more seconds than this before its end was stopped.
+const CUT_SHORT := 0.25
+
+## The root of the imported character, or the mouth's sprite. By default, this node's parent.
+@export var character: Node
+## The library that [code]--format godot-library[/code] writes.
+@export var lines: AnimationLibrary
+## Holds LINE_ID.wav, .ogg or .mp3, and LINE_ID.tres for lines that are not in [member lines].
+@export_dir var folder := ""
+## An AudioStreamPlayer, AudioStreamPlayer2D or AudioStreamPlayer3D. By default, one is made.
+@export var voice: Node
+## Seconds of latency beyond what the audio driver reports, as with a television or wireless headphones.
+@export_range(-0.5, 0.5, 0.005, "suffix:s") var extra_latency := 0.0
+## Seconds that the face takes to come to rest after [method stop].
+@export_range(0.0, 0.5, 0.01, "suffix:s") var release := 0.08
+
+## The moment of the line, in seconds, that the face shows.
+var time := 0.0
+
+var _overlay := Overlay.new()
+var _line_id := ""
+var _speaking := false
+var _length := 0.0
+var _latency := 0.0
+var _amount := 0.0
+
+
+func _init() -> void:
+	# After the AnimationPlayers, AnimationTrees and scripts whose work the line is added to.
+	process_priority = 1000
+	add_child(_overlay, false, INTERNAL_MODE_BACK)
+
+
+func _exit_tree() -> void:
+	stop()
+	_rest()
+
+
+## Starts the voice and the face on this frame, in place of any line that is being said.
+## The voice is [param stream], or else the clip's audio track, or else the line's file in [member folder].
+## Gives false, and logs the reason, if the line cannot be said.
+func say(line_id: String, stream: AudioStream = null) -> bool:
+	var clip := _find_clip(line_id)
+	if clip == null:
+		push_error('Lipwright: the line "%s" is in neither `lines` nor `folder`.' % line_id)
+		return false
+	if stream == null:
+		stream = _find_voice(line_id, clip)
+	if stream == null:
+		push_error('Lipwright: the line "%s" has no voice. Set `folder`, or pass a stream.' % line_id)
+		return false
+	_speaking = false
+	if not _overlay.begin(clip, character if character else get_parent()):
+		push_error('Lipwright: the line "%s" would move nothing. Bake it with this character as the rig.' % line_id)
+		return false
+	if voice == null:
+		voice = AudioStreamPlayer.new()
+		add_child(voice, false, INTERNAL_MODE_BACK)
+	_line_id = line_id
+	_length = clip.length
+	_latency = AudioServer.get_output_latency()  # too slow to ask on every frame
+	_speaking = true
+	_amount = 1.0
+	time = 0.0
+	voice.stream = stream
+	voice.play()
+	_overlay.pose(time, _amount)
+	return true
+
+
+## Silences the voice, and brings the face to rest.
+func stop() -> void:
+	if not _speaking:
+		return
+	_speaking = false
+	if is_instance_valid(voice):
+		voice.stop()
+	if release == 0.0 or not _overlay.can_fade():
+		_rest()
+	finished.emit(_line_id)
+
+
+func is_speaking() -> bool:
+	return _speaking
+
+
+func _process(delta: float) -> void:
+	if _speaking:
+		_follow_voice(delta)
+	elif _amount > 0.0:
+		_amount -= delta / release
+		if _amount <= 0.0:
+			_rest()
+	if _amount > 0.0:
+		_overlay.pose(time, _amount)
+
+
+func _follow_voice(delta: float) -> void:
+	if voice.stream_paused:
+		return
+	if voice.playing:
+		var ahead: float = AudioServer.get_time_since_last_mix() - _latency - extra_latency
+		var heard: float = maxf(voice.get_playback_position() + ahead * voice.pitch_scale, 0.0)
+		if heard > time or heard < time - JITTER:
+			time = heard
+	elif time + _latency + extra_latency + delta < voice.stream.get_length() - CUT_SHORT:
+		stop()
+		return
+	else:
+		time += delta  # the mixer is done, but the last of the voice is still on its way to the ear
+	if time >= _length:
+		_speaking = false
+		_rest()
+		finished.emit(_line_id)
+
+
+func _rest() -> void:
+	_amount = 0.0
+	_overlay.end()
+
+
+func _find_clip(line_id: String) -> Animation:
+	var clip_name := PREFIX + line_id
+	for forbidden in "/:,[":
+		clip_name = clip_name.replace(forbidden, "_")
+	if lines and lines.has_animation(clip_name):
+		return lines.get_animation(clip_name)
+	return _load(line_id + ".tres") as Animation
+
+
+func _find_voice(line_id: String, clip: Animation) -> AudioStream:
+	for track in clip.get_track_count():
+		if clip.track_get_type(track) == Animation.TYPE_AUDIO:
+			return clip.audio_track_get_key_stream(track, 0)
+	for suffix in VOICE_SUFFIXES:
+		var stream := _load(line_id + "." + suffix) as AudioStream
+		if stream:
+			return stream
+	return null
+
+
+func _load(file: String) -> Resource:
+	var path := folder.path_join(file)
+	# A resource can hold a script, so an ID must not lead out of the folder.
+	if folder.is_empty() or ".." in file.replace("\\", "/").split("/") or not ResourceLoader.exists(path):
+		return null
+	return load(path)

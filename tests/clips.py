@@ -1,0 +1,81 @@
+"""Clips with known curves, for testing writers apart from the listener and the motion model."""
+
+import wave
+from copy import deepcopy
+
+import numpy as np
+
+from lipwright.clip import Clip, Cue
+from lipwright.gltf import read_head
+from lipwright.gltf.builder import Builder
+from lipwright.gltf.container import read_gltf
+from lipwright.phones import SILENCE
+from lipwright.rigs.rig import Bone, Rig
+from lipwright.timeline import Phone, Timeline
+
+MOUTH = ("jawOpen", "mouthClose", "mouthPucker", "mouthSmileLeft")
+ODD_NAMES = ('say "ah"', "vrc.v_aa", "あ 口", "a:b/c\\d", "it's, #1 [x] 𠮷", '")\n[ext_resource path="x.gd"]')
+# As in tests/heads.py, the jaw rests 0.4 radians about X.
+JAW = Bone((np.sin(0.2), 0, 0, np.cos(0.2)), (np.sin(0.35) * 0.8, np.sin(0.35) * 0.6, 0, np.cos(0.35)))
+
+
+def rig_of(controls=MOUTH, head=None, *, bone=None, roles=None):
+    bones = {bone: JAW} if bone else {}
+    return Rig("test", (*controls, *bones), bones, roles or {}, head=head and read_head(head))
+
+
+def clip_of(rig, *, seconds=1.5, fps=30, seed=0, name="line", audio=None):
+    """Smooth, unlike curves that start and end at rest, with a one-frame closure every 11 frames."""
+    count, random = round(seconds * fps) + 1, np.random.default_rng(seed)
+    times = np.arange(count)[:, None] / fps
+    speeds, phases = random.uniform(4, 14, len(rig.controls)), random.uniform(0, 6, len(rig.controls))
+    weights = np.clip(0.3 + 0.45 * np.sin(speeds * times + phases), 0, 1).astype(np.float32)
+    contacts = np.arange(count) % 11 == 7
+    weights[contacts] *= 0.1
+    weights[[0, -1]] = 0
+    return Clip(rig, fps, weights, contacts, (), Timeline((Phone(SILENCE, 0, seconds),)), name, audio)
+
+
+def drawn_clip(shown="XADBX", seconds=0.3, names="ABCDEFGHX"):
+    rig = Rig("drawn", tuple(names), drawings=dict(zip("ABCDEFGHX", names, strict=True)))
+    cues = tuple(Cue(rig.drawings[shape], n * seconds, (n + 1) * seconds) for n, shape in enumerate(shown))
+    frames = [*np.repeat([cue.drawing for cue in cues], round(seconds * 30)), cues[-1].drawing]
+    weights = np.equal.outer(frames, rig.controls).astype(np.float32)
+    return Clip(rig, 30, weights, np.zeros(len(frames), bool), cues, Timeline((Phone(SILENCE, 0, cues[-1].end),)))
+
+
+def assert_follows(played, clip, control, tolerance=0.02):
+    """What a consumer showed on each frame is the curve: within the tolerance, and exactly on closures."""
+    miss = np.abs(np.asarray(played) - clip.curves[control])
+    assert miss.max() <= tolerance + 2e-3, control
+    assert miss[clip.contacts].max() <= 2e-3, control
+
+
+def openness(rotations, bone=JAW):
+    """The weight that each (x, y, z, w) stands for, given that it lies on the bone's arc."""
+
+    def angle(one, other):
+        return 2 * np.arcsin(
+            np.minimum(*(np.linalg.norm(np.add(one, np.multiply(other, s)), axis=-1) for s in (1, -1))) / 2
+        )
+
+    whole = angle(bone.closed, bone.open)
+    assert np.allclose(angle(rotations, bone.closed) + angle(rotations, bone.open), whole, atol=1e-3)
+    return angle(rotations, bone.closed) / whole
+
+
+def edited(path, change):
+    """Rewrite a GLB after `change` has edited its document."""
+    builder = Builder(read_gltf(path))
+    builder.document = deepcopy(builder.document)
+    change(builder.document)
+    path.write_bytes(builder.glb())
+    return path
+
+
+def write_voice(path, seconds=1.5):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 16000, 0, "NONE", ""))
+        file.writeframes(bytes(2 * round(16000 * seconds)))
+    return path

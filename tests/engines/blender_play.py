@@ -1,0 +1,68 @@
+"""Run inside Blender: imports each case's head and clips, and reports the shapes and the jaw at the given frames."""
+
+import json
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+np.bool = bool  # Blender 3.4's glTF importer uses an alias that NumPy dropped for a while
+cases, add_on = sys.argv[sys.argv.index("--") + 1 :]
+
+
+def start(fps):
+    for items in (bpy.data.objects, bpy.data.actions):
+        for item in list(items):
+            items.remove(item)
+    scene = bpy.context.scene
+    scene.sequence_editor_clear()
+    scene.render.fps = fps
+    return scene
+
+
+def play(case):
+    scene = start(case["fps"])
+    bpy.ops.import_scene.gltf(filepath=case["head"])
+    for item in scene.objects:
+        item.select_set(item.name == "Head")
+        for bone in item.pose.bones if item.pose else ():
+            bone.rotation_mode = case.get("rotation_mode", "QUATERNION")
+    try:
+        for frame, path in case["clips"]:
+            scene.frame_set(frame)
+            bpy.ops.import_anim.lipwright(filepath=path)
+    except RuntimeError as error:
+        return {"error": str(error)}
+    editor = scene.sequence_editor
+    strips = (editor.strips if hasattr(editor, "strips") else editor.sequences) if editor else []
+    sounds = [
+        [Path(strip.sound.filepath).name, strip.frame_final_start, strip.frame_final_duration] for strip in strips
+    ]
+    if "fbx" in case:
+        scene.frame_start = 1
+        bpy.ops.export_scene.fbx(
+            filepath=case["fbx"],
+            bake_anim_use_nla_strips=False,
+            bake_anim_use_all_actions=False,
+            bake_anim_simplify_factor=0,
+        )
+        start(case["fps"])
+        bpy.ops.import_scene.fbx(filepath=case["fbx"])
+    poses = {}
+    for frame in case["frames"]:
+        scene.frame_set(int(frame), subframe=frame % 1)
+        for item in scene.objects:
+            pose = poses.setdefault(item.name, {})
+            for shape in item.data.shape_keys.key_blocks if item.type == "MESH" and item.data.shape_keys else ():
+                pose.setdefault(shape.name, []).append(shape.value)
+        points = scene.objects["Head"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
+        x, y, z = scene.objects["Head"].matrix_world @ points[0].co
+        poses["Head"].setdefault("chin", []).append([x, z, -y])  # in glTF's axes
+    return {"poses": poses, "sounds": sounds, "end": scene.frame_end}
+
+
+bpy.ops.preferences.addon_install(filepath=add_on)
+bpy.ops.preferences.addon_enable(module=Path(add_on).stem)
+report = {title: play(case) for title, case in json.loads(Path(cases).read_text("utf-8")).items()}
+print("\nREPORT", json.dumps(report))

@@ -1,0 +1,223 @@
+"""Real Godot imports the heads, loads our resources and reports what it shows."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import consumers
+import numpy as np
+import pytest
+from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, rig_of, write_voice
+from heads import write_head
+
+from lipwright.errors import LipwrightError
+from lipwright.formats.writers import Options, save_clips
+
+HERE = Path(__file__).parent
+SHAPES = (*MOUTH, "mouthSmileRight")
+ODD_MESH, ODD_LINE = 'He"ad.001 顔', 'a "b"/c:d, [日本]\\'
+PUPPET = """[gd_scene format=3]
+[node name="Puppet" type="Node2D"]
+[node name="Mouth" type="Sprite2D" parent="."]
+hframes = 20
+[node name="Voice" type="AudioStreamPlayer" parent="."]
+"""
+
+
+def hang_from_neck(document):
+    """The head is not skinned, and rides on a bone."""
+    nodes = document["nodes"]
+    head = next(index for index, node in enumerate(nodes) if node["name"] == "Head")
+    del nodes[head]["skin"]
+    nodes[0]["children"].remove(head)
+    nodes[2].setdefault("children", []).append(head)
+
+
+def add_plain_jaw(document):
+    document["nodes"][3] = {"name": "Jaw"}
+
+
+def share_names(document):
+    document["nodes"][0]["name"] = document["nodes"][3]["name"] = "Head"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """An imported project, the clips in it, and how to play each."""
+    consumers.program("godot")
+    folder, clips, cases = tmp_path_factory.mktemp("godot"), {}, {}
+    (folder / "project.godot").write_text("config_version=5\n", "utf-8")
+    (folder / "puppet.tscn").write_text(PUPPET, "utf-8")
+    shutil.copytree(consumers.ROOT / "integrations/godot/addons", folder / "addons")
+    for script in HERE.glob("*.gd"):
+        shutil.copy(script, folder)
+
+    def case(title, scene, clip, options=Options(), *, others=(), name="dialogue_line", format=None):  # noqa: B008
+        save_clips([clip, *others], folder / f"{title}.tres", format, options)
+        times = clip.times + (0.001 if options.interpolation == "nearest" or clip.cues else 0)
+        clips[title] = clip
+        cases[title] = {"scene": scene.name, "clips": f"{title}.tres", "clip": name, "times": times.tolist()}
+
+    skinned = write_head(folder / "skinned.glb", SHAPES, jaw="Jaw")
+    rig = rig_of(MOUTH, skinned, bone="Jaw")
+    case("skinned", skinned, clip_of(rig))
+    case("nearest", skinned, replace(clip_of(rig), loops=True), Options(interpolation="nearest"))
+    others = [clip_of(rig, seed=2, name=ODD_LINE)]
+    case("library", skinned, clip_of(rig, seed=1, name="act1/hello"), others=others, name="dialogue_act1_hello")
+    case("preset", skinned, clip_of(rig_of(bone="Jaw")), Options(node="Armature/Skeleton3D/Head"))
+    plain = write_head(folder / "plain.glb", SHAPES, skinned=False)
+    edited(plain, add_plain_jaw)
+    case("plain", plain, clip_of(rig_of(MOUTH, plain, bone="Jaw")))
+    riding = edited(write_head(folder / "riding.glb", SHAPES), hang_from_neck)
+    case("riding", riding, clip_of(rig_of(MOUTH, riding)))
+    shared = edited(write_head(folder / "shared.glb", SHAPES, jaw="Jaw"), share_names)
+    case("shared", shared, clip_of(rig_of(MOUTH, shared, bone="Head")))
+    odd = write_head(folder / "odd.glb", ODD_NAMES, mesh=ODD_MESH, jaw="mixamorig:顎 1.L")
+    case("odd", odd, clip_of(rig_of(ODD_NAMES, odd, bone="mixamorig:顎 1.L")))
+
+    voice = write_voice(folder / "voices/act1/hello.wav")
+    clip_of(rig_of(), seed=3).save(write_voice(folder / "voices/preset.wav").with_suffix(".tres"))
+    puppet = folder / "puppet.tscn"
+    case("sprite", puppet, drawn_clip(), Options(node="Mouth"), format="godot-library")
+    numbered = replace(drawn_clip(names=[str(n) for n in range(11, 20)]), audio=voice)
+    case("voiced", puppet, numbered, Options(node="Mouth", audio_track="Voice"))
+
+    clips["glb"] = clip_of(rig)
+    clips["glb"].save(folder / "talking.glb")
+    cases["glb"] = {"scene": "talking.glb", "clip": "line", "times": clips["glb"].times.tolist()}
+    (folder / "cases.json").write_text(json.dumps(cases), "utf-8")
+    consumers.godot(folder, "--import")
+    return folder, clips
+
+
+@pytest.fixture(scope="module")
+def played(project):
+    folder, clips = project
+    report = consumers.report(consumers.godot(folder, "-s", "godot_play.gd"))
+    return {title: (clips[title], report[title]["poses"], report[title]) for title in clips}
+
+
+@pytest.fixture(scope="module")
+def spoken(project):
+    return consumers.report(consumers.godot(project[0], "-s", "godot_speak.gd"))
+
+
+@pytest.mark.parametrize("title", ["skinned", "nearest", "library", "plain", "riding", "glb"])
+def test_every_mesh_follows_the_curves(played, title):
+    clip, poses, animation = played[title]
+    for shape in MOUTH:
+        assert_follows(poses["Head"][shape], clip, shape)
+    assert_follows(poses["Teeth"]["jawOpen"], clip, "jawOpen")
+    assert not any(poses["Head"]["mouthSmileRight"])
+    assert animation["length"] == pytest.approx(clip.duration, abs=1e-3)
+    assert animation["loops"] == clip.loops
+
+
+@pytest.mark.parametrize("title", ["skinned", "nearest", "preset", "glb"])
+def test_the_jaw_bone_turns(played, title):
+    clip, poses, _ = played[title]
+    assert_follows(openness(poses["Skeleton3D"]["Jaw"]), clip, "Jaw")
+    assert_follows(poses["Head"]["jawOpen"], clip, "jawOpen")
+
+
+def test_a_jaw_that_is_a_plain_node_turns(played):
+    clip, poses, _ = played["plain"]
+    assert_follows(openness(poses["Jaw"]["rotation"]), clip, "Jaw")
+
+
+def test_nodes_and_bones_that_share_a_name_are_found(played):
+    clip, poses, _ = played["shared"]
+    assert_follows(poses["Head2"]["jawOpen"], clip, "jawOpen")
+    assert_follows(openness([*poses["Skeleton3D"].values()][2]), clip, "Head")
+
+
+def test_odd_names_stay_names(played):
+    clip, poses, _ = played["odd"]
+    for shape, values in zip(
+        ODD_NAMES, [poses["He_ad_001 顔"][name.replace(":", "_")] for name in ODD_NAMES], strict=True
+    ):
+        assert_follows(values, clip, shape)
+    assert_follows(openness(poses["Skeleton3D"]["mixamorig_顎 1.L"]), clip, "mixamorig:顎 1.L")
+    assert set(played["library"][2]["names"]) == {"dialogue_act1_hello", 'dialogue_a "b"_c_d_ _日本]\\'}
+
+
+@pytest.mark.parametrize(("title", "first"), [("sprite", 0), ("voiced", 11)])
+def test_a_sprite_shows_each_drawing(played, title, first):
+    clip, poses, _ = played[title]
+    assert poses["Mouth"]["frame"] == (clip.weights.argmax(axis=1) + first).tolist()
+
+
+def test_the_audio_track_plays_the_voice(played):
+    assert played["voiced"][2]["sounds"]
+    assert not played["sprite"][2]["sounds"]
+
+
+def expected(clip, control, seen):
+    return np.interp([pose["time"] for pose in seen], clip.times, clip.curves[control])
+
+
+def test_say_follows_the_voice(project, spoken):
+    clip, seen = project[1]["library"], spoken["line"]
+    assert spoken["starts_together"]
+    assert seen[-1]["time"] > clip.duration / 2
+    for part in ("jawOpen", "teeth"):
+        assert np.allclose([pose[part] for pose in seen], expected(clip, "jawOpen", seen), atol=0.023)
+    assert np.allclose(openness([pose["Jaw"] for pose in seen]), expected(clip, "Jaw", seen), atol=0.023)
+    assert spoken["drift_while_paused"] == 0
+    assert spoken["ended"] == ["act1/hello", "act1/hello", "preset"]
+
+
+def test_the_face_keeps_up_with_a_voice_at_double_speed(spoken):
+    assert np.median([abs(pose["time"] - pose["audio"]) for pose in spoken["preset"] if pose["audio"]]) < 0.2
+
+
+def test_a_smile_and_the_games_own_tree_survive_a_line(project, spoken):
+    clip, seen = project[1]["library"], spoken["line"]
+    for shape, beneath in (("mouthSmileLeft", 0.6), ("mouthPucker", 0.2)):
+        summed = np.minimum(beneath + expected(clip, shape, seen), 1)
+        assert np.allclose([pose[shape] for pose in seen], summed, atol=0.023)
+        assert spoken["after_line"][shape] == pytest.approx(beneath)
+    assert np.allclose([pose["mouthSmileRight"] for pose in seen], 0.6)
+    assert spoken["after_line"]["jawOpen"] == 0
+
+
+def test_stop_returns_to_the_expression_of_the_moment(spoken):
+    after = spoken["after_stop"]
+    assert spoken["before_stop"]["jawOpen"] >= 0.2
+    assert (after["jawOpen"], after["teeth"], after["audio"]) == (0, 0, None)
+    assert after["mouthSmileLeft"] == pytest.approx(0.1)
+    assert openness(after["Jaw"]) < 1e-3
+
+
+def test_a_presets_clip_finds_every_mesh(spoken):
+    seen = spoken["preset"]
+    for part in ("jawOpen", "teeth"):
+        assert np.allclose(
+            [pose[part] for pose in seen], expected(clip_of(rig_of(), seed=3), "jawOpen", seen), atol=0.023
+        )
+
+
+def test_say_shows_a_sprites_drawings(spoken):
+    assert [frame for _, frame in spoken["sprite"]] == [
+        [8, 0, 3, 1, 8][int(time / 0.3)] for time, _ in spoken["sprite"]
+    ]
+    assert len({frame for _, frame in spoken["sprite"]}) > 1
+    assert spoken["after_sprite"] == 8
+
+
+def test_what_godot_could_not_load_is_refused(tmp_path):
+    game, voiced = tmp_path / "game", Options(audio_track="Voice")
+    write_voice(game / "line.flac")
+    (game / "project.godot").touch()
+    for audio, options, cause in (
+        (write_voice(tmp_path / "line.wav"), voiced, "outside the Godot project"),
+        (game / "line.flac", voiced, "cannot play"),
+        (None, voiced, "no audio"),
+        (None, Options(node="Head:jawOpen"), "colon"),
+    ):
+        with pytest.raises(LipwrightError, match=cause):
+            clip_of(rig_of(), audio=audio).save(game / "line.tres", options=options)
+    with pytest.raises(LipwrightError, match="both be called"):
+        save_clips([clip_of(rig_of(), name=name) for name in ("a/b", "a_b")], game / "line.tres")
+    assert not (game / "line.tres").exists()
