@@ -1,0 +1,25 @@
+"""Faces: what their controls are, and what each one does."""
+
+from pathlib import Path
+
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.rigs.conventions import rig_of_shapes
+from lipwright.rigs.presets import PRESETS, preset
+from lipwright.rigs.rig import Bone, Rig
+
+__all__ = ["PRESETS", "Bone", "Rig", "load_rig", "rig_of_shapes"]
+
+
+def load_rig(source: PathLike | Rig) -> Rig:
+    """The rig of a preset's name, a head, a rig file, a list of shape names or a folder of drawings."""
+    if isinstance(source, Rig):
+        return source
+    if isinstance(source, str) and (name := source.lower().replace("_", "-")) in PRESETS:
+        return preset(name)
+    path = Path(source)
+    if not path.exists():
+        raise LipwrightError(f"{source} is neither a file nor a preset. The presets are {', '.join(PRESETS)}.")
+    from lipwright.rigs.loading import read_rig  # a preset needs none of the readers
+
+    return read_rig(path)

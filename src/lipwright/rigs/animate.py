@@ -1,0 +1,140 @@
+"""Clips: a timeline performed on a rig, and a rig left to idle."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.clip import Clip, Cue
+from lipwright.errors import LipwrightError
+from lipwright.motion.channels import COLUMN, MOUTH
+from lipwright.motion.expressions import FADE, ease
+from lipwright.motion.line import by_loudness, perform_line
+from lipwright.motion.style import Style
+from lipwright.phones import SILENCE
+from lipwright.rigs.face import Face, face_for
+from lipwright.rigs.rig import Rig
+from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
+
+MIN_FPS, MAX_FPS = 1, 240
+MAX_IDLE_SECONDS = 600
+SETTLE = 0.07  # seconds in which a mouth that is speaking at either end of its clip leaves and reaches rest
+_CONTACTS = slice(COLUMN["close"], COLUMN["bite"] + 1)
+_DEFAULT = Style()
+
+
+def animate(timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DEFAULT) -> Clip:
+    """The line on this face. The clip starts and ends at rest."""
+    times = _frame_times(timeline.duration + max(style.offset, 0), fps)
+    if rig.drawings:
+        return _draw(timeline, rig, times, fps, style)
+    face = face_for(rig, style)
+    clip, spoke = _perform(timeline, face, times, fps, style, loops=False)
+    if not spoke and len(times) > 2 and any(phone.phoneme != SILENCE for phone in timeline.phones):
+        raise LipwrightError(
+            f"There is speech, but the mouth of {rig.name} would not move. "
+            "Check the jaw and lip strength, the offset, the noise floor, and what the rig's sounds drive."
+        )
+    return clip
+
+
+def idle(rig: Rig, *, seconds: float = 10, fps: float = 30, style: Style = _DEFAULT) -> Clip:
+    """A clip that loops, of a character who blinks, glances and holds the style's expression."""
+    if not 1 <= seconds <= MAX_IDLE_SECONDS:
+        raise LipwrightError(f"An idle clip cannot last {seconds} s. Give from 1 to {MAX_IDLE_SECONDS}.")
+    times = _frame_times(seconds, fps)
+    style = replace(style, driver="phones", offset=0.0)
+    silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
+    face = face_for(rig, style)
+    clip, _ = _perform(silence, face, times, fps, style, loops=True)
+    if (clip.weights == face.rest).all():
+        raise LipwrightError(
+            f"An idle clip would move nothing on {rig.name}. It needs shapes for blinks or gaze, or an expression."
+        )
+    return replace(clip, name="idle", loops=True)
+
+
+def check_fps(fps: float) -> None:
+    if not MIN_FPS <= fps <= MAX_FPS:
+        raise LipwrightError(f"Cannot animate at {fps} frames a second. Give from {MIN_FPS} to {MAX_FPS}.")
+
+
+def settle(performance: Floats, margin: Floats) -> Floats:
+    """Bring the performance to rest as `margin`, the seconds to the nearest end, runs out. Returns the contact."""
+    # A closure on the second frame must still be whole.
+    touching = performance[:, _CONTACTS].max(axis=1) * (margin > 0)
+    performance[:, : len(MOUTH)] *= np.maximum(ease(margin / SETTLE), touching)[:, None]
+    performance[:, len(MOUTH) :] *= ease(margin / FADE)[:, None]
+    return touching
+
+
+def _frame_times(seconds: float, fps: float) -> Floats:
+    check_fps(fps)
+    return np.arange(math.ceil(seconds * fps - 1e-6) + 1) / fps
+
+
+def _perform(
+    timeline: Timeline, face: Face, times: Floats, fps: float, style: Style, *, loops: bool
+) -> tuple[Clip, bool]:
+    """The clip, and whether the mouth moves in it."""
+    rig = face.rig
+    weights = np.empty((len(times), len(rig.controls)), np.float32)
+    contacts = np.empty(len(times), bool)
+    heard = times - style.offset
+    speaks = face.matrix[: len(MOUTH)].any(axis=1)
+    spoke = False
+    for block, performance in perform_line(timeline, heard, style, fps=fps, smoothing=rig.smoothing):
+        margin = np.minimum(times[block], times[-1] - times[block])
+        touching = settle(performance, margin)
+        expression = face.expression(timeline.expressions, heard[block])
+        if expression is not None and not loops:
+            expression *= ease(margin / FADE)[:, None]
+        weights[block] = face.pose(performance, expression)
+        contacts[block] = touching > 0.999
+        spoke = spoke or bool((performance[:, : len(MOUTH)].max(axis=0)[speaks] > 1e-3).any())
+    return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style)), spoke
+
+
+def _with_notes(timeline: Timeline, face: Face, style: Style) -> Timeline:
+    asked = {span.name: (span.start, span.end) for span in timeline.expressions}
+    asked[style.expression] = (0.0, timeline.duration)
+    notes = [
+        Note(
+            "expression", *span, f"{face.rig.name} has no shapes for the expression {name!r}. A rig file can name some."
+        )
+        for name, span in asked.items()
+        if not face.can_show(name)
+    ]
+    return replace(timeline, notes=(*timeline.notes, *notes)) if notes else timeline
+
+
+def _draw(timeline: Timeline, rig: Rig, times: Floats, fps: float, style: Style) -> Clip:
+    from lipwright.motion.cues import cues  # most rigs have no drawings
+
+    sounds = timeline if style.driver == "phones" else by_loudness(timeline, style)
+    if style.offset:
+        sounds = _delayed(sounds, style.offset)
+    shown = cues(sounds, rig.drawings, fps=fps)
+    return Clip(rig, fps, _one_hot(shown, rig, times), np.zeros(len(times), bool), shown, timeline)
+
+
+def _delayed(timeline: Timeline, seconds: float) -> Timeline:
+    moved = (phone._replace(start=phone.start + seconds, end=phone.end + seconds) for phone in timeline.phones)
+    prosody = timeline.prosody
+    if prosody:
+        rows = np.clip(
+            np.arange(len(prosody.pitch) + max(round(seconds * FRAME_RATE), 0)) - round(seconds * FRAME_RATE),
+            0,
+            len(prosody.pitch) - 1,
+        )
+        prosody = Prosody(prosody.loudness[rows], prosody.band_loudness[rows], prosody.pitch[rows])
+    return replace(timeline, phones=fill_gaps(moved, timeline.duration + max(seconds, 0)), prosody=prosody)
+
+
+def _one_hot(shown: tuple[Cue, ...], rig: Rig, times: Floats) -> Floats:
+    """Weights of 1 for the drawing that shows on each frame."""
+    if not shown:
+        return np.zeros((len(times), len(rig.controls)), np.float32)
+    cue = np.searchsorted([cue.start for cue in shown], times + 1e-6, side="right") - 1
+    return np.equal.outer(np.array([cue.drawing for cue in shown]), rig.controls)[cue].astype(np.float32)

@@ -1,0 +1,241 @@
+"""What the standard shapes do, and the rig that follows from the ones that a face has. Shares are tuned by eye."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from lipwright.errors import LipwrightError
+from lipwright.motion.expressions import EXPRESSIONS
+from lipwright.motion.life import GAZE_DEGREES
+from lipwright.phones import VISEME_OF, VISEMES
+from lipwright.rigs import names
+from lipwright.rigs.rig import Influence, Limit, Mixing, Pose, Rig
+
+Drives = dict[str, dict[str, float]]
+JAW_BONE, HEAD_BONE = "jawBone", "headBone"  # the roles of bones
+
+_ARKIT: Drives = {
+    "jaw": {"jawOpen": 0.33},
+    "jaw_shut": {"jawOpen": 0.33, "mouthClose": 0.33},
+    "round": {"mouthPucker": 0.7},
+    "funnel": {"mouthFunnel": 0.42},
+    "spread": {"mouthSmile": 0.2, "mouthStretch": 0.16},
+    "part": {"mouthLowerDown": 0.24, "mouthUpperUp": 0.14},
+    "close": {"mouthPress": 0.25, "mouthRollLower": 0.1, "mouthRollUpper": 0.1},
+    "bite": {"mouthRollLower": 0.5, "mouthUpperUp": 0.22},
+    "tongue_out": {"tongueOut": 0.22},
+}
+_CHARACTER_CREATOR: Drives = {
+    "jaw": {"V_Open": 0.8, JAW_BONE: 0.8},
+    "round": {"V_Tight_O": 0.6, "V_Tight": 0.25},
+    "funnel": {"V_Affricate": 0.5},
+    "spread": {"V_Wide": 0.6},
+    "part": {"V_Lip_Open": 0.6},
+    "close": {"V_Explosive": 1.0},
+    "bite": {"V_Dental_Lip": 1.0},
+}
+_SIZES: Drives = {"small": {"mouthSmall": 1.0}, "medium": {"mouthMedium": 1.0}, "large": {"mouthLarge": 1.0}}
+_VOWELS = ("aa", "I", "U", "E", "O")
+# What shows a viseme that the face lacks. Every chain ends in "aa", and "aa" in whatever opens the mouth.
+_STAND_INS: Drives = {
+    "FF": {"I": 0.15}, "TH": {"E": 0.4}, "DD": {"I": 0.35, "E": 0.15}, "kk": {"E": 0.5}, "CH": {"U": 0.35, "I": 0.3},
+    "SS": {"I": 0.5}, "nn": {"E": 0.35, "I": 0.1}, "RR": {"U": 0.45, "E": 0.15}, "E": {"aa": 0.45, "I": 0.35},
+    "I": {"aa": 0.3}, "O": {"aa": 0.5, "U": 0.5}, "U": {"aa": 0.25},
+}  # fmt: skip
+_VISEME_SHARE = 0.9
+# In order of preference, each with the share that opens a usual head for "ah".
+OPENERS = {"jawOpen": 0.35, "V_Open": 0.8, "viseme_aa": 0.9, "mouthOpen": 0.9, "aa_02": 0.9, JAW_BONE: 0.9}
+
+_LOOK = GAZE_DEGREES / 30  # ARKit's gaze shapes turn an eye by about 30 degrees
+_LIFE: Drives = {
+    "blink": {"eyeBlink": 1.0},
+    "look_left": {"eyeLookOutLeft": _LOOK, "eyeLookInRight": _LOOK},
+    "look_right": {"eyeLookInLeft": _LOOK, "eyeLookOutRight": _LOOK},
+    "look_up": {"eyeLookUp": _LOOK},
+    "look_down": {"eyeLookDown": _LOOK},
+    "brows": {"browInnerUp": 0.3, "browOuterUp": 0.3},
+    "nod": {HEAD_BONE: 1.0},
+}
+# For faces that have a shape for the whole of an emotion, as VRM's do.
+_WHOLE_EXPRESSIONS: Drives = {
+    "smile": {"happy": 1.0}, "frown": {"angry": 0.4, "sad": 0.4}, "scowl": {"angry": 1.0},
+    "surprise": {"surprised": 1.0}, "sadness": {"sad": 1.0}, "fear": {"surprised": 0.6, "sad": 0.4},
+}  # fmt: skip
+# The jaw and whatever rounds or shuts the lips belong to speech. The corners keep most of an expression.
+_LIMITS: dict[tuple[Literal["jaw", "lips"], tuple[float, float, float]], str] = {
+    ("jaw", (0.2, 0.0, 0.0)): f"jawOpen mouthOpen V_Open {JAW_BONE}",
+    ("lips", (0.3, 0.0, 0.0)): "mouthClose mouthFunnel mouthPucker mouthRollLower mouthRollUpper mouthPress cheekPuff",
+    ("lips", (0.5, 0.25, 0.1)): "mouthUpperUp mouthLowerDown noseSneer",
+    ("lips", (0.7, 0.45, 0.3)): "mouthStretch surprised",
+    ("lips", (1.0, 0.75, 0.5)): "mouthSmile mouthFrown mouthDimple happy sad angry",
+}
+_INFLUENCES = {
+    "mouthSmile": Influence("exponential", ("mouthPucker",)),
+    "eyeWideLeft": Influence("linear", ("eyeBlinkLeft",)),
+    "eyeWideRight": Influence("linear", ("eyeBlinkRight",)),
+    "eyeSquintLeft": Influence("linear", ("eyeBlinkLeft",)),
+    "eyeSquintRight": Influence("linear", ("eyeBlinkRight",)),
+}
+
+
+class Speech(NamedTuple):
+    convention: str
+    drives: Drives  # by role
+    wanted: tuple[str, ...]  # the roles of the whole set
+
+
+class Cast:
+    """The controls that play each role."""
+
+    def __init__(self, roles: Mapping[str, str]) -> None:
+        self._controls: dict[str, list[str]] = {}
+        for control, role in roles.items():
+            self._controls.setdefault(role, []).append(control)
+
+    def __getitem__(self, role: str) -> list[str]:
+        """A role with no side is played by the two sides, or else by one shape for both."""
+        sides = (self._controls.get(role + side, []) for side in ("Left", "Right") if role in names.SIDED)
+        return [control for side in sides for control in side] or self._controls.get(role, [])
+
+    def pose(self, by_role: Pose) -> dict[str, float]:
+        return {control: share for role, share in by_role.items() for control in self[role]}
+
+
+def find_roles(groups: Iterable[Sequence[str]]) -> dict[str, str]:
+    """The role of each shape that has one. A mesh (a group) with two shapes for one role uses only one of them."""
+    roles: dict[str, str] = {}
+    for group in groups:
+        taken = set()
+        # An avatar that has several sets of visemes is best served by its fullest, which has the longer names.
+        for name in sorted(group, key=lambda name: (name not in roles, len(name) < 3, "fcl" in name.lower())):
+            if (found := names.recognise(name)) and found not in taken and (found[0], "") not in taken:
+                taken.add(found)
+                roles[name] = found[0]
+    return roles
+
+
+def choose_speech(cast: Cast) -> Speech | None:
+    """The richest way of speaking that the face allows."""
+    visemes = [viseme for viseme in VISEMES[1:] if cast[f"viseme_{viseme}"]]
+    arkit = Speech("ARKit", _ARKIT, tuple(dict.fromkeys(role for pose in _ARKIT.values() for role in pose)))
+    opener = next((role for role in OPENERS if cast[role]), None)
+    if cast["jawOpen"] and cast["mouthClose"] and (cast["mouthPucker"] or cast["mouthFunnel"]):
+        if not cast["V_Explosive"]:
+            return arkit
+    if sum(bool(cast[name]) for name in names.AZURE) > len(visemes) and opener:
+        return Speech("Azure's 22 visemes", _azure(cast, opener), tuple(names.AZURE)[1:])
+    if cast["V_Open"] and sum(bool(cast[name]) for name in names.CHARACTER_CREATOR) > max(len(visemes), 1):
+        drives = _CHARACTER_CREATOR
+        if cast["jawOpen"] and not cast[JAW_BONE]:  # V_Open moves the lips alone
+            drives = drives | {"jaw": {"V_Open": 0.4, "jawOpen": 0.25}}
+        return Speech("Character Creator", drives, names.CHARACTER_CREATOR)
+    if len(visemes) > 1 and (opener or set(visemes) & set(_VOWELS)):
+        five = set(visemes) <= set(_VOWELS)
+        wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
+        drives = {f"viseme_{viseme}": _viseme(cast, viseme, opener) for viseme in VISEMES[1:]}
+        return Speech("five vowels" if five else "15 visemes", drives, wanted)
+    if all(cast[role] for pose in _SIZES.values() for role in pose):
+        return Speech("three mouth sizes", _SIZES, ())
+    if opener is None:
+        return None
+    if opener == "jawOpen" and any(cast[role] for role in arkit.wanted[2:]):
+        return arkit._replace(drives=_ARKIT if cast["mouthClose"] else _ARKIT | {"jaw_shut": {}})
+    share = OPENERS[opener]
+    convention = "a jaw bone" if opener == JAW_BONE else "one open-mouth shape"
+    return Speech(convention, {"jaw": {opener: 0.9 * share}, "part": {opener: 0.15 * share}}, ())
+
+
+def _viseme(cast: Cast, viseme: str, opener: str | None) -> dict[str, float]:
+    if cast[role := f"viseme_{viseme}"]:
+        return {role: 1.0 if viseme in ("PP", "FF") else _VISEME_SHARE}
+    if viseme == "aa":
+        role = opener or next(role for vowel in "EOIU" if cast[role := f"viseme_{vowel}"])
+        return {role: OPENERS.get(role, _VISEME_SHARE)}
+    pose: dict[str, float] = {}
+    for other, part in _STAND_INS.get(viseme, {}).items():
+        for role, share in _viseme(cast, other, opener).items():
+            pose[role] = pose.get(role, 0.0) + part * share
+    return pose
+
+
+def _azure(cast: Cast, opener: str) -> Drives:
+    return {
+        f"phone_{phone}": {name: 1.0 if VISEME_OF[phone] in ("PP", "FF") else _VISEME_SHARE}
+        if cast[name]
+        else _viseme(cast, VISEME_OF[phone], opener)
+        for name, phones in list(names.AZURE.items())[1:]
+        for phone in phones.split()
+    }
+
+
+def conventional_rig(name: str, roles: Mapping[str, str]) -> Rig:
+    """The rig of a face whose controls have these roles. It drives no speech if they allow none."""
+    cast = Cast(roles)
+    speech = choose_speech(cast) or Speech("", {}, ())
+    drives = {channel: cast.pose(pose) for channel, pose in (speech.drives | _LIFE).items()}
+    expressions = {
+        expression: cast.pose(_WHOLE_EXPRESSIONS.get(expression, {})) or cast.pose(pose)
+        for expression, pose in EXPRESSIONS.items()
+    }
+    # A dropped jaw alone shows no emotion.
+    expressions = {key: pose for key, pose in expressions.items() if pose.keys() - set(cast["jawOpen"])}
+    missing = [role for role in speech.wanted if not cast[role]]
+    notes = (f"{name} lacks {', '.join(missing)}; it speaks with the shapes that it has.",) if missing else ()
+    return Rig(
+        name,
+        tuple(roles),
+        roles=roles,
+        notes=notes,
+        convention=speech.convention,
+        drives={channel: pose for channel, pose in drives.items() if pose},
+        expressions=expressions,
+        mixing=_mixing(cast, roles),
+    )
+
+
+def rig_of_shapes(shapes: Sequence[str], name: str = "the list of shapes") -> Rig:
+    """The rig of a face that is known only by the names of its shapes."""
+    meshes: dict[str, list[str]] = {}
+    for shape in shapes:
+        meshes.setdefault(names.split_namespace(shape)[0].lower().removesuffix("vrc."), []).append(shape)
+    return speaking(trimmed(conventional_rig(name, find_roles(meshes.values()))), shapes)
+
+
+def trimmed(rig: Rig) -> Rig:
+    """The rig without the controls that nothing moves, which are then left to the user's own animation."""
+    used = {control for pose in (*rig.drives.values(), *rig.expressions.values(), rig.rest) for control in pose}
+    used |= {control for pose in (rig.lips.opener, *rig.lips.closers) for control in pose} if rig.lips else set()
+    roles = {control: role for control, role in rig.roles.items() if control in used}
+    lips = rig.lips and replace(rig.lips, moves=rig.lips.moves[[control in used for control in rig.controls]])
+    bones = {control: bone for control, bone in rig.bones.items() if control in used}
+    controls = tuple(control for control in rig.controls if control in used)
+    return replace(rig, controls=controls, roles=roles, bones=bones, mixing=_mixing(Cast(roles), roles), lips=lips)
+
+
+def speaking(rig: Rig, shapes: Sequence[str]) -> Rig:
+    """The rig, if it has a way to speak."""
+    if not rig.convention:
+        found = f"none of its shapes ({', '.join(shapes[:8])}{'...' * (len(shapes) > 8)}) is a known mouth shape"
+        raise LipwrightError(
+            f"{rig.name} has nothing to speak with: {found if shapes else 'it has no shapes'}, and it has no jaw bone. "
+            "Name its mouth shapes or its jaw in a rig file (`lipwright rig HEAD -o hero.toml` drafts one), export it "
+            "again with its shape keys, add a shape that opens the mouth, or use 2D mouths (--rig rhubarb)."
+        )
+    return rig
+
+
+def _mixing(cast: Cast, roles: Mapping[str, str]) -> Mixing:
+    limits = {
+        control: Limit(*limit)
+        for limit, limited in _LIMITS.items()
+        for role in limited.split()
+        for control in cast[role]
+    }
+    influences = {
+        control: Influence(curve, opposing)
+        for role, (curve, opponents) in _INFLUENCES.items()
+        if (opposing := tuple(control for opponent in opponents for control in cast[opponent][:1]))
+        for control in cast[role]
+    }
+    upper = frozenset(control for control, role in roles.items() if role.startswith(("brow", "eye", "cheekSquint")))
+    return Mixing(limits, influences, upper)

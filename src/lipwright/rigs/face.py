@@ -1,0 +1,135 @@
+"""From a performance to the weights of one rig's controls."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.errors import LipwrightError
+from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOKS, MOUTH
+from lipwright.motion.expressions import EXPRESSIONS, strengths
+from lipwright.motion.style import Style
+from lipwright.phones import PHONES, VISEME_OF
+from lipwright.rigs.mixer import Mixer
+from lipwright.rigs.rig import Lips, Pose, Rig
+from lipwright.timeline import Expression
+
+PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
+SQUASH_MM = 0.6  # the most that they may
+_LOOKS = slice(COLUMN[LOOKS[0]], COLUMN[LOOKS[-1]] + 1)
+
+
+def vector(rig: Rig, pose: Pose) -> Floats:
+    return np.array([pose.get(control, 0.0) for control in rig.controls], np.float32)
+
+
+def drive_matrix(rig: Rig) -> Floats:
+    """What each channel adds to each control."""
+    column = {control: index for index, control in enumerate(rig.controls)}
+    matrix = np.zeros((len(CHANNELS), len(column)), np.float32)
+    for row, channel in enumerate(CHANNELS):
+        viseme = VISEME_OF[channel.removeprefix("phone_")] if channel in LOOKS else ""
+        for control, share in rig.drives.get(channel, rig.drives.get(f"viseme_{viseme}", {})).items():
+            matrix[row, column[control]] = share * rig.multipliers.get(viseme, 1.0)
+    return matrix
+
+
+def gap(lips: Lips, weights: Floats) -> Floats:
+    """The millimetres between the lips on each frame; negative where they overlap."""
+    return (weights @ lips.moves + lips.rest).min(axis=-1)
+
+
+class Face:
+    """A rig's tables under one style."""
+
+    def __init__(self, rig: Rig, style: Style) -> None:
+        self.rig, self._style = rig, style
+        self.matrix = drive_matrix(rig)
+        self.rest = vector(rig, rig.rest)
+        bounds = np.array([rig.bounds.get(control, (0, 1)) for control in rig.controls], np.float32)
+        self._low, self._high = bounds.reshape(-1, 2).T.copy()
+        self._boosts = np.array([rig.multipliers.get(VISEME_OF[phone], 1.0) - 1 for phone in PHONES], np.float32)
+        self._mixer = Mixer(rig.controls, rig.mixing, style)
+        self._expressions = {name: vector(rig, pose) for name, pose in rig.expressions.items() if pose}
+        self.check_expression(style.expression)
+
+        # Speech mutes an expression's use of the same control, and a closure mutes whatever else would part the lips.
+        limited = vector(rig, dict.fromkeys(rig.mixing.limits, 1.0))
+        self._overrides = np.maximum(self.matrix, 0) * limited
+        self._overrides[COLUMN["close"]] = vector(
+            rig, {control: 1 - min(2 * limit.ceilings[1], 1) ** 4 for control, limit in rig.mixing.limits.items()}
+        )
+        jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
+        self._paired = [(close, jaws[0]) for close in closes if jaws]
+        if lips := rig.lips:
+            self._floor = min(float(lips.rest.min()), 0) - SQUASH_MM * lips.scale
+            self._opener = _Lever(lips, vector(rig, lips.opener))
+            self._closers = [_Lever(lips, vector(rig, closer)) for closer in lips.closers]
+
+    def check_expression(self, name: str) -> None:
+        if name.lower() not in (known := {**EXPRESSIONS, **self.rig.expressions}):
+            raise LipwrightError(
+                f"There is no expression called {name!r}. Choose from {', '.join(known)}, or define it in a rig file."
+            )
+
+    def can_show(self, name: str) -> bool:
+        return name.lower() in self._expressions or name.lower() == "neutral"
+
+    def expression(self, spans: Iterable[Expression], times: Floats) -> Floats | None:
+        """The weights that the style's expression and these spans ask for; None for a neutral face."""
+        style = self._style
+        return self.blend(strengths(spans, times, base=style.expression.lower(), intensity=style.intensity))
+
+    def blend(self, shown: Mapping[str, Floats]) -> Floats | None:
+        poses = [shown[name][:, None] * self._expressions[name] for name in shown if name in self._expressions]
+        return sum(poses[1:], poses[0]).astype(np.float32) if poses else None
+
+    def pose(self, performance: Floats, expression: Floats | None = None) -> Floats:
+        """The weights of the controls, a row for each row of the performance."""
+        if self.rig.multipliers:
+            performance = performance.copy()
+            boost = np.maximum(1 + performance[:, _LOOKS] @ self._boosts, 0)
+            performance[:, : len(ARTICULATORS)] *= boost[:, None]
+        weights = performance @ self.matrix
+        if expression is not None:
+            overrides = np.minimum(performance[:, : len(MOUTH)] @ self._overrides[: len(MOUTH)], 1)
+            envelope = performance[:, COLUMN["envelope"]]
+            weights = self._mixer.mix(expression, weights, envelope=envelope, overrides=overrides)
+        weights = np.minimum(np.maximum(weights + self.rest, self._low), self._high)
+        if self.rig.lips:
+            weights = self._meet(self.rig.lips, weights, performance[:, COLUMN["close"]])
+        for close, jaw in self._paired:
+            np.minimum(weights[:, close], weights[:, jaw], out=weights[:, close])
+        self._mixer.refine(weights)
+        return weights
+
+    def _meet(self, lips: Lips, weights: Floats, close: Floats) -> Floats:
+        """Shut what a closure has left open on this head, then part lips that pass through each other."""
+        if close.any():
+            for lever in self._closers:
+                pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1)
+                weights = np.minimum(weights + (np.clip(pull, 0, 1) * close**4)[:, None] * lever.pose, self._high)
+        push = self._opener.reach(weights, self._floor).max(axis=1, initial=0)
+        return np.minimum(weights + push[:, None] * self._opener.pose, self._high)
+
+
+class _Lever:
+    """A pose that changes the gap, used as a means to set it."""
+
+    def __init__(self, lips: Lips, pose: Floats) -> None:
+        self.pose = pose
+        slopes = pose @ lips.moves
+        # Only the pairs of points that move with the gap as a whole can be brought to a given distance.
+        useful = slopes * np.sign(slopes[lips.rest.argmin()]) > 0.1 * abs(slopes[lips.rest.argmin()])
+        self._slopes = slopes[useful]
+        self._rest, self._moves = lips.rest[useful] / self._slopes, lips.moves[:, useful] / self._slopes
+
+    def reach(self, weights: Floats, millimetres: float) -> Floats:
+        """How much of the pose brings each pair to this distance."""
+        return (millimetres / self._slopes - self._rest) - weights @ self._moves
+
+
+_PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
+
+face_for = lru_cache(maxsize=16)(Face)
