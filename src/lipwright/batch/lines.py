@@ -24,7 +24,7 @@ COLUMNS = {
     "language": ("lang", "locale", "language code"),
     "expression": ("emotion",),
 }
-_NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)\.{0,2}(/|$)')  # by Windows' rules, the strictest
+_NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)')  # what Windows forbids, and hidden or empty parts
 
 
 class Line(NamedTuple):
@@ -51,7 +51,9 @@ def folded(name: str) -> str:
 def safe_name(name: str) -> str:
     """A name from a sheet, if it can be a path that stays inside the output folder."""
     if _NOT_IN_A_NAME.search(name):
-        raise LipwrightError(f'{name!r} cannot name a file. Leave out < > : " | ? * and "..", and a / at either end.')
+        raise LipwrightError(
+            f'{name!r} cannot name a file. Leave out < > : " | ? *, a leading dot, and a / at either end.'
+        )
     return name
 
 

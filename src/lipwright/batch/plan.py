@@ -169,7 +169,7 @@ def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes) 
     recipe = recipes.of(line)
     # The transcript's name is kept clear even where there is none yet: the next run would read the output as one.
     inputs = [source, beside(source, TRANSCRIPT), *recipes.files]
-    refuse_overwriting([output], inputs)
+    refuse_overwriting([output], [*inputs, beside(source, EDITS)])
     plan = Plan(None, steps=[Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")])
     plan.inputs = {identity(Path(os.path.realpath(path))) for path in inputs}
     plan.guard(Path(os.path.realpath(output)))

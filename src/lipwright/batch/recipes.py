@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from lipwright.formats.timings import TimelineWriter
 from lipwright.formats.writers import Writer
 from lipwright.rigs import load_rig
 from lipwright.rigs.rig import Rig
-from lipwright.speech.languages import code_of
+from lipwright.speech.languages import ENGLISH, code_of
 from lipwright.speech.pronounce import own_lexicon
 from lipwright.version import __version__
 
@@ -53,9 +54,8 @@ class Recipes:
     @property
     def files(self) -> set[Path]:
         """Every file that the recipes so far read."""
-        return {path for recipe in self._recipes.values() for path in _files_of(recipe)} | {
-            path for rig in self.rigs for path in _files_of(rig)
-        }
+        users: list[Recipe | Rig] = [*self._recipes.values(), *self.rigs]
+        return {path for user in users for path in _files_of(user)} | set(filter(None, [self._settings.path]))
 
     def prepare(self, speaker: str) -> None:
         """Fail now on what would fail every line of this speaker."""
@@ -68,14 +68,12 @@ class Recipes:
             settings = self._settings.changed(**self._settings.speakers.get(speaker, {}))
             if line.expression:
                 settings = settings.changed(expression=line.expression)
-            with checking_the_call():
-                language = code_of(line.language or settings.language)
             self._recipes[key] = Recipe(
                 tuple(self._target(writer, settings.rig) for writer in self._writers),
                 float(settings.fps),
                 settings.style,
                 settings.options,
-                language,
+                code_of(line.language or settings.language),
                 Path(settings.pronunciations).absolute() if settings.pronunciations else None,
                 Path(settings.timing) if settings.timing else None,
             )
@@ -87,7 +85,10 @@ class Recipes:
             # Between releases the listener can change under one version number.
             listener = () if isinstance(value, Rig) else sorted(Path(lipwright.__file__).parent.glob("data/*.onnx"))
             described = json.dumps(_fields(value) if isinstance(value, Rig) else value, default=self._plain)
-            self._digests[id(value)] = digest_of(__version__, described, content_of([*_files_of(value), *listener]))
+            # Installing the "languages" extra changes how a transcript in another language is read.
+            extra = isinstance(value, Recipe) and value.language != ENGLISH and bool(find_spec("phonemizer"))
+            content = content_of([*_files_of(value), *listener])
+            self._digests[id(value)] = digest_of(__version__, described, extra, content)
         return self._digests[id(value)]
 
     def _target(self, writer: AnyWriter, choice: PathLike | Rig | None) -> Target | TimelineWriter:

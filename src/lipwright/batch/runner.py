@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 CHUNK_LINES = 24
 CHUNK_BYTES = 4 * MEGABYTE
 EXECUTOR_WINDOW = 256  # chunks under way on an executor whose size we are not told
+_EMPTY_REPORT = report_csv((), ())
 
 Listener = Callable[[str, str | None], None]  # takes a line's name, and the message if it failed
 
@@ -61,7 +62,7 @@ def run(
     summary = Summary(current=len(plan.current), failures=list(plan.failures))
     if report:
         summary.report = Path(report)
-        plan.guard(Path(os.path.realpath(report)))
+        _check_report(plan, Path(os.path.realpath(report)))
     if state:
         summary.report = summary.report or state.root / FOLDER / "report.csv"
         state.begin()
@@ -104,6 +105,15 @@ def run(
     if state:
         state.end()
     return summary
+
+
+def _check_report(plan: Plan, path: Path) -> None:
+    plan.guard(path)
+    if path in (Path(os.path.realpath(output)) for output in plan.outputs if output.name == path.name):
+        raise LipwrightError(f"{path} would hold both a line and the report. Give the report another name.")
+    with suppress(OSError), path.open("rb") as file:
+        if not _EMPTY_REPORT.startswith(file.read(len(_EMPTY_REPORT))):
+            raise LipwrightError(f"{path} is there and is no report of ours. Give the report another name.")
 
 
 def _outcomes(

@@ -7,9 +7,10 @@ from typing import Any
 
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, PathLike, read_text
-from lipwright.formats.writers import Options
+from lipwright.formats.writers import Options, choose_writer
 from lipwright.motion.style import Style, parse_expression
 from lipwright.rigs import PRESETS
+from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 from lipwright.rigs.rig import Rig
 
 VERSION = 1
@@ -40,6 +41,11 @@ class Settings:
     timing: PathLike | None = None  # for one line only
     speakers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each one's arguments to `changed`
     languages: tuple[str, ...] = ()  # the names of folders that hold one language each
+    path: Path | None = None  # the project file that these come from
+
+    def __post_init__(self) -> None:
+        if not MIN_FPS <= self.fps <= MAX_FPS:
+            raise LipwrightError(f"fps is {self.fps}. Give a number from {MIN_FPS} to {MAX_FPS}.")
 
     def changed(self, **changes: Any) -> "Settings":
         """A copy with new values for fields of its own, of its style or of its options."""
@@ -64,7 +70,7 @@ def read_project(path: PathLike) -> Settings:
             f"{path} is not valid TOML: {error}. Put text in straight quotes, and write paths with /."
         ) from error
     try:
-        return _project(document, path.parent)
+        return replace(_project(document, path.parent), path=path)
     except LipwrightError as error:
         raise LipwrightError(f"{path}: {error}") from error
 
@@ -77,6 +83,8 @@ def _project(document: dict[str, Any], folder: Path) -> Settings:
     changes.pop("version", None)
     tables = changes.pop("speakers", {})
     settings = Settings().changed(**changes)
+    for name in settings.formats:
+        choose_writer("", name)
     speakers: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
         try:

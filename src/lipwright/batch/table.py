@@ -8,23 +8,24 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from lipwright import audio
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, read_text
 
 MAX_BYTES = 100 * MEGABYTE
-MAX_ROWS = 500_000
+MAX_ROWS = 200_000
 HEADER_ROWS = 50  # the header is among the first rows that are not blank
 WORKBOOKS = (".xlsx", ".xlsm")
 SEPARATORS = ",;\t|"
 
-# What stands for a cell whose value is lost, with the cause and the remedy.
-ROUNDED = "\0rounded"
-SPOILED = {
-    ROUNDED: "is a number of over 15 digits, which a spreadsheet rounds. Format the column as text and enter it again",
-    **dict.fromkeys(
-        ("#NAME?", "#REF!", "#VALUE!", "#N/A"),
-        "holds a formula's error. Mend it; text that starts with = or - needs an apostrophe before it",
-    ),
+_HEADER_CHARACTERS = 1_000_000
+# A stray quotation mark takes in the rows up to the next one. They are told from speech by a recording's name.
+_NEXT_ROW = re.compile(rf"({'|'.join(map(re.escape, audio.SUFFIXES))})([{SEPARATORS}]|$)", re.IGNORECASE | re.MULTILINE)
+# Cells whose value a spreadsheet has lost.
+_SPOILED = re.compile(r"(?P<rounded>\d([.,]\d+)?E\+\d\d)|(?P<formula>#(NAME\?|REF!|VALUE!|N/A))")
+_CAUSES = {
+    "rounded": "is a long number that a spreadsheet has rounded. Format the column as text, and enter it again",
+    "formula": "holds a formula's error. Mend it; text that starts with = or - needs an apostrophe before it",
 }
 
 Columns = Mapping[str, Sequence[str]]
@@ -36,39 +37,52 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
+class _Header(NamedTuple):
+    number: int
+    cells: list[str]
+    positions: dict[str, int]  # of the columns that are read
+
+
 class NoHeader(LipwrightError):
     """The file is not a table with the columns that were asked for."""
 
 
 def read_table(path: Path, columns: Columns, required: Sequence[str]) -> list[Row]:
-    """The rows under the first header that has the `required` columns, from every tab of a workbook that has one.
+    """The rows under the header that has the `required` columns, from every tab of a workbook that has one.
 
     `columns` gives the other spellings of each column. Case, spaces and punctuation in a header do not matter.
     """
+    tables: list[tuple[str, Rows, _Header]] = []
     if path.suffix.lower() in WORKBOOKS:
         from lipwright.batch.workbook import read_tabs  # slow to import
 
-        tabs = [_records(place, rows, columns, required) for place, rows in read_tabs(path, limit=MAX_BYTES)]
-        if found := [tab for tab in tabs if tab is not None]:
-            return [row for tab in found for row in tab]
+        for place, rows in read_tabs(path, limit=MAX_BYTES, max_rows=MAX_ROWS):
+            if header := _header(iter(rows), columns, required):
+                tables.append((place, iter(rows), header))
     else:
         text = read_text(path, limit=MAX_BYTES)
-        if splits := [
-            (len(header[0]), separator)
-            for separator in SEPARATORS
-            if (header := _header(str(path), _split(path, text, separator, strict=False), columns, required))
-        ]:
-            return _records(str(path), _split(path, text, max(splits)[1], strict=True), columns, required) or []
-    raise NoHeader(
-        f"{path} has no header row that names {' and '.join(required)}. "
-        f"Add one above the lines; the columns that are read are {', '.join(columns)}."
-    )
+        headers = {mark: _header(_split(path, text, mark, strict=False), columns, required) for mark in SEPARATORS}
+        if found := [(mark, header) for mark, header in headers.items() if header]:
+            mark, header = max(found, key=lambda pair: len(pair[1].positions))
+            tables.append((str(path), _split(path, text, mark, strict=True, skip=header.number), header))
+    if not tables:
+        raise NoHeader(
+            f"{path} has no header row that names {' and '.join(required)}. "
+            f"Add one above the lines; the columns that are read are {', '.join(columns)}."
+        )
+    return [row for place, rows, header in tables for row in _records(place, rows, header, columns)]
 
 
-def _split(path: Path, text: str, separator: str, *, strict: bool) -> Rows:
-    number = 0
+def _split(path: Path, text: str, separator: str, *, strict: bool, skip: int = 0) -> Rows:
+    """The rows after the first `skip`, which may be titles with any punctuation."""
+    number = skip
+    source = io.StringIO(text if strict else text[:_HEADER_CHARACTERS])
+    for _ in islice(csv.reader(source, delimiter=separator, skipinitialspace=True), skip):
+        pass
     try:
-        for cells in csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=True):
+        for cells in csv.reader(source, delimiter=separator, strict=strict, skipinitialspace=True):
+            if strict and any("\n" in cell and _NEXT_ROW.search(cell.partition("\n")[2]) for cell in cells):
+                raise csv.Error("it takes in the next row")
             yield (number := number + 1), cells
     except csv.Error as error:
         if strict:
@@ -82,44 +96,37 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading).casefold()
 
 
-def _header(
-    place: str, rows: Rows, columns: Columns, required: Sequence[str]
-) -> tuple[dict[str, int], list[str]] | None:
-    """Each column's position and the header's cells. The rows are consumed up to the header."""
+def _header(rows: Rows, columns: Columns, required: Sequence[str]) -> _Header | None:
+    """The first of the rows that name the most columns: a title may name one too."""
+    # Of two spellings the earlier one counts, so that "Text" beside "Line" is no puzzle.
+    spellings = [(name, _plain(spelling)) for name, others in columns.items() for spelling in reversed((name, *others))]
+    headers = []
     for number, cells in islice((row for row in rows if any(row[1])), HEADER_ROWS):
         headings = [_plain(cell) for cell in cells]
-        # Of two spellings the earlier one counts, so that "Text" beside "Dialogue" is no puzzle.
-        found = {
-            name: spelling
-            for name, others in columns.items()
-            for spelling in map(_plain, reversed((name, *others)))
-            if spelling in headings
-        }
-        if found.keys() >= set(required):
-            for name, spelling in found.items():
-                if headings.count(spelling) > 1:
-                    raise LipwrightError(f"{place}, row {number}: two columns are headed {name}. Rename one of them.")
-            return {name: headings.index(spelling) for name, spelling in found.items()}, cells
-    return None
+        positions = {name: headings.index(spelling) for name, spelling in spellings if spelling in headings}
+        if positions.keys() >= set(required):
+            headers.append(_Header(number, cells, positions))
+    return max(headers, key=lambda header: len(header.positions), default=None)
 
 
-def _records(place: str, rows: Rows, columns: Columns, required: Sequence[str]) -> list[Row] | None:
-    if not (header := _header(place, rows, columns, required)):
-        return None
-    positions, headings = header
-    records: list[Row] = []
+def _records(place: str, rows: Rows, header: _Header, columns: Columns) -> Iterator[Row]:
+    headings = list(map(_plain, header.cells))
+    for name, position in header.positions.items():
+        if headings.count(headings[position]) > 1:
+            raise LipwrightError(f"{place}, row {header.number}: two columns are headed {name}. Rename one of them.")
     for number, cells in rows:
         if number > MAX_ROWS:
             raise LipwrightError(f"{place} has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
+        if number <= header.number or cells == header.cells:
+            continue
         if any(cell.strip() for cell in cells[len(headings) :]):
             raise LipwrightError(
                 f"{place}, row {number} has more cells than the header. "
                 "Put quotation marks around text that holds the separator, or give every column a heading."
             )
-        values = {name: cells[position].strip() for name, position in positions.items() if position < len(cells)}
+        values = {name: cells[at].strip() for name, at in header.positions.items() if at < len(cells)}
         for name, value in values.items():
-            if value in SPOILED:
-                raise LipwrightError(f"{place}, row {number}: the {name} cell {SPOILED[value]}.")
-        if any(values.values()) and cells != headings:
-            records.append(Row(f"{place}, row {number}", dict.fromkeys(columns, "") | values))
-    return records
+            if spoiled := _SPOILED.fullmatch(value):
+                raise LipwrightError(f"{place}, row {number}: the {name} cell {_CAUSES[str(spoiled.lastgroup)]}.")
+        if any(values.values()):
+            yield Row(f"{place}, row {number}", dict.fromkeys(columns, "") | values)

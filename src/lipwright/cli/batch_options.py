@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from lipwright import batch
+from lipwright.batch.recipes import checking_the_call
 from lipwright.cli import reporting
 
 Command = Callable[..., Any]
@@ -58,8 +59,9 @@ def carry_out(
         raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
     given["text"] = "" if no_text else given["text"]
     given["formats"] = tuple(name.strip() for names in formats for name in names.split(",")) or None
-    settings = settings.changed(**{name: value for name, value in given.items() if value is not None})
     try:
+        with checking_the_call():
+            settings = settings.changed(**{name: value for name, value in given.items() if value is not None})
         plan = planner(inputs, output, settings, overwrite=overwrite)
     except batch.WrongCall as error:
         raise click.UsageError(str(error)) from error
