@@ -25,7 +25,7 @@ def recognise(text: str) -> bool:
 
 
 def read(text: str) -> Timeline:
-    events = [event for event in entries(text, *_OFFSET) if event.has(*_ID)]
+    events = [event for event in entries(text, *_OFFSET, *_ID[:3]) if event.has(*_ID)]
     offsets = [event.number(*_OFFSET) for event in events]
     unit = _unit(offsets)
     onsets = [(f"{event.number(*_ID):g}", offset * unit) for event, offset in zip(events, offsets, strict=True)]

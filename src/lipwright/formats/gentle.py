@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from lipwright.formats.alphabets import arpabet
-from lipwright.formats.marks import Mark, timeline_of
+from lipwright.formats.marks import Mark, ordered, timeline_of
 from lipwright.formats.records import Record, has_key, parse
 from lipwright.timeline import Note, Timeline
 
@@ -28,7 +28,7 @@ def read(text: str) -> Timeline:
             continue
         start = words[-1].end if words else 0.0
         end = runs[index + 1][1][0].number("start") if index + 1 < len(runs) else start + _LOST_WORD * len(run)
-        lost = Mark(" ".join(map(_text, run)), start, max(start, end), 0.0)
+        (lost,) = ordered([Mark(" ".join(map(_text, run)), start, max(start, end), 0.0)])
         words.append(lost)
         notes.append(Note("timing", lost.start, lost.end, f"Gentle did not find {lost.label[:60]!r} in the audio."))
     timeline = timeline_of(phones, words, alphabets=[arpabet])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 
+from lipwright.errors import LipwrightError
 from lipwright.formats.alphabets import table
 from lipwright.formats.marks import LAST_PHONE, Mark, timeline_of, until_next
 from lipwright.formats.records import entries, has_key
@@ -20,10 +21,11 @@ def recognise(text: str) -> bool:
 
 def read(text: str) -> Timeline:
     # A mark's "start" and "end" are places in the text, not times.
-    onsets: dict[str, list[tuple[str, float]]] = {"viseme": [], "word": [], "sentence": []}
-    for mark in entries(text, "time"):
-        if (kind := mark.string("type").lower()) in onsets:
-            onsets[kind].append((mark.string("value"), mark.number("time") / 1000))
+    onsets: dict[str, list[tuple[str, float]]] = {"viseme": [], "word": [], "sentence": [], "ssml": []}
+    for mark in entries(text, "time", "value"):
+        if (kind := mark.string("type").strip().lower()) not in onsets:
+            raise LipwrightError(f"a mark's type is {kind[:40]!r}. Make it one of {', '.join(onsets)}.")
+        onsets[kind].append((mark.string("value"), mark.number("time") / 1000))
     visemes = until_next(onsets["viseme"], last=LAST_PHONE)
     spoken = onsets["word"] or onsets["sentence"]
     words = until_next(spoken, last=_SECONDS_A_LETTER * (len(spoken[-1][0]) + 2) if spoken else 0.0)

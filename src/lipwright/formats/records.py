@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 
 from lipwright.errors import LipwrightError
 
@@ -39,36 +40,41 @@ class Record:
 
     def number(self, *names: str, default: float | None = None) -> float:
         value = self.get(*names)
-        return _number(default if value is None else value, names[0])
+        if isinstance(value, float) and math.isfinite(value):
+            return value
+        return _number(default if value is None else value, self._name(names))
 
     def string(self, *names: str, default: str | None = None) -> str:
         value = self.get(*names)
-        return _string(default if value is None else value, names[0])
+        return _string(default if value is None else value, self._name(names))
 
     def record(self, *names: str) -> "Record":
-        return _record(self.get(*names), names[0])
+        return _record(self.get(*names), self._name(names))
 
     def numbers(self, *names: str) -> list[float]:
-        return [_number(value, names[0]) for value in self._list(names)]
+        return list(map(_number, self._list(names), repeat(self._name(names))))
 
     def strings(self, *names: str) -> list[str]:
-        return [_string(value, names[0]) for value in self._list(names)]
+        return list(map(_string, self._list(names), repeat(self._name(names))))
 
     def records(self, *names: str) -> list["Record"]:
-        return [_record(value, names[0]) for value in self._list(names)]
+        return list(map(_record, self._list(names), repeat(self._name(names))))
+
+    def _name(self, names: tuple[str, ...]) -> str:
+        return next((name for name in names if _plain(name) in self.fields), names[0])
 
     def _list(self, names: tuple[str, ...]) -> list[object]:
         """A list that is absent is empty."""
         value = self.get(*names)
         if not isinstance(value, list | None):
-            raise _wrong(value, names[0], "a list")
+            raise _wrong(value, self._name(names), "a list")
         return value or []
 
 
 def has_key(text: str, *names: str) -> bool:
-    """Whether the text is JSON in which one of these keys occurs, found without parsing it."""
+    """Whether one of these JSON keys occurs in the text, found without parsing it."""
     keys = "|".join(name.replace("_", "_?") for name in names)
-    return bool(re.match(r"\s*[\[{]", text) and re.search(rf'"\s*(?:{keys})\s*"\s*:', text, re.IGNORECASE))
+    return bool(re.search(rf'"\s*+(?:{keys})\s*+"\s*+:', text, re.IGNORECASE))
 
 
 def parse(text: str) -> list[Record]:

@@ -18,6 +18,12 @@ def _layout(decimal_marks: str, separator: str) -> re.Pattern[str]:
 
 # A comma is a decimal mark, unless commas part the cells.
 _SPACED, _COMMAS = _layout(".,", r"(?:\s*+[;|]\s*+|\s++)"), _layout(".", r"\s*+,\s*+")
+# Too like a row to pass as a heading: it starts with a time, or has one in its second cell.
+_SPOILT_ROW = re.compile(
+    r"^\d*+[.,]?\d++\w?[\s,;]++(?:[\d.]|\w{1,3}\b(?! \w))|^(?:[^\t;,]*+[\t;,]|\S++ )\d++[.,]\d++[\s,;]"
+)
+# A spreadsheet's "#REF!" and "#N/A" are none. Audacity starts a row of frequencies with a backslash.
+_COMMENT = re.compile(r"\s*+(?:#(?!N/A|[A-Z/0]++[!?])|\\)")
 _LONGEST_SPIKE = 0.15  # seconds
 HEAD = 4000  # characters within which a file's rows begin
 
@@ -37,7 +43,7 @@ def rows(text: str, *, seconds: float = 1.0) -> list[Mark]:
     for number, line in lines(text):
         if row := _row(line):
             marks.append(Mark(row.label, row.start * seconds, row.end * seconds))
-        elif marks or re.match(r"[\d.]+[\s,;]+[^\W\d]\w{0,2}$|[\d.]+\w?[\s,;]+[\d.]", line):
+        elif marks or _SPOILT_ROW.search(line[:HEAD]):
             raise LipwrightError(
                 f"line {number} ({line[:40]!r}) is not a start, an end and a label. Mend or delete it."
             )
@@ -50,9 +56,12 @@ def timeline_of_rows(marks: Sequence[Mark], alphabets: Sequence[Alphabet] = ALPH
     phones = first_cells(marks)
     spoken = [mark.label for mark in phones if not unspoken(mark.label)]
     known = translate(spoken, alphabets)
-    if 2 * sum(bool(known[label]) for label in spoken) >= len(spoken):
+    votes = [(1, len(label)) if known[label] else (-1, -len(label)) for label in spoken]
+    # In a tie the longer labels win: "my" is a Japanese phone, but "my boy" is words.
+    if (sum(vote for vote, _ in votes), sum(length for _, length in votes)) >= (0, 0):
         return timeline_of(phones, alphabets=alphabets)
-    return timeline_of(words=[mark._replace(label=re.split(r"[\t;|]", mark.label)[0].strip('"')) for mark in marks])
+    cells = (re.sub(r'^"([^"]*)",*$', r"\1", mark.label.partition("\t")[0].rstrip(";|")) for mark in marks)
+    return timeline_of(words=[mark._replace(label=cell) for mark, cell in zip(marks, cells, strict=True)])
 
 
 def first_cells(marks: Sequence[Mark]) -> list[Mark]:
@@ -63,7 +72,7 @@ def first_cells(marks: Sequence[Mark]) -> list[Mark]:
 def lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that say something, by number: not blank rows, comments, or the dot that ends an HTK list."""
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip(' \t\xa0,;|".') and not line.lstrip().startswith(("#", "\\")):
+        if line.strip(' \t\xa0,;|".') and not _COMMENT.match(line):
             yield number, line.strip()
 
 

@@ -30,6 +30,7 @@ _OVERRUN = 0.25  # seconds by which a start may pass the audio's end: decoders p
 _PAUSE, _MARGINS = 0.2, (0.05, 0.08)
 _DRAWN_PAUSE = 0.4  # an animator holds a drawing through a shorter one on purpose
 _QUIET_DB, _ABOVE_NOISE_DB, _NEVER_QUIET_DB = -42, 5, -22
+_CLICK = 2  # frames of sound that do not end a pause
 _LEAST_UNMARKED = 0.05
 _LOUD_DB, _UNTIMED_SPEECH = -15, 0.5
 
@@ -74,7 +75,7 @@ def fit_to_audio(timeline: Timeline, audio: Audio) -> Timeline:
     phones = _silenced([span for span in spans if isinstance(span, Phone)], pauses)
     return replace(
         timeline,
-        phones=fill_gaps(phones, audio.duration) if timeline.phones else (),
+        phones=fill_gaps(phones, audio.duration) if _phones_are_whole(timeline) else (),
         words=tuple(
             word._replace(start=min(word.start, audio.duration), end=min(word.end, audio.duration))
             for word in timeline.words
@@ -89,22 +90,33 @@ def _spoken(timeline: Timeline) -> Sequence[Phone | Word]:
     return [phone for phone in timeline.phones if phone.phoneme != SILENCE] if timeline.phones else timeline.words
 
 
+def _phones_are_whole(timeline: Timeline) -> bool:
+    """Where an aligner reported words as lost the mouth would stay still, so ours had better do the whole line."""
+    reported = {(note.start, note.end) for note in timeline.notes if note.kind == "timing"}
+    lost = (word for word in timeline.words if not word.confidence and (word.start, word.end) in reported)
+    return bool(timeline.phones) and all(word.end - word.start < _LEAST_UNMARKED for word in lost)
+
+
 def _cause(excess: float) -> str:
     return _CAUSES[min(_CAUSES, key=lambda factor: abs(math.log(excess) - math.log(factor)))]
 
 
 def _pauses(loudness: Floats, shortest: float) -> list[tuple[float, float]]:
-    noise = np.percentile(loudness, 5) if len(loudness) else _QUIET_DB
-    quiet = loudness < np.clip(noise + _ABOVE_NOISE_DB, _QUIET_DB, _NEVER_QUIET_DB)
-    edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2) / FRAME_RATE
-    return [(start, end) for start, end in edges.tolist() if end - start >= shortest]
+    """The quiet spans. Those at the recording's two ends go on for ever, so they count however short they are."""
+    if not len(loudness):
+        return []
+    quiet = loudness < np.clip(np.percentile(loudness, 5) + _ABOVE_NOISE_DB, _QUIET_DB, _NEVER_QUIET_DB)
+    quiet = np.convolve(np.pad(quiet, _CLICK, "edge"), np.ones(2 * _CLICK + 1), "valid") > _CLICK
+    edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False))
+    times = np.select([edges == 0, edges == len(quiet)], [-np.inf, np.inf], edges / FRAME_RATE)
+    return [(start, end) for start, end in times.reshape(-1, 2).tolist() if end - start >= shortest]
 
 
 def _silenced(phones: Sequence[Phone], pauses: Sequence[tuple[float, float]]) -> Iterator[Phone]:
     """What is left of the phones outside the pauses."""
     pending = list(reversed(phones))
     for quiet_start, quiet_end in pauses:
-        start, end = quiet_start and quiet_start + _MARGINS[0], quiet_end - _MARGINS[1]
+        start, end = quiet_start + _MARGINS[0], quiet_end - _MARGINS[1]
         while pending and pending[-1].end <= start:
             yield pending.pop()
         inside = []
@@ -116,8 +128,9 @@ def _silenced(phones: Sequence[Phone], pauses: Sequence[tuple[float, float]]) ->
         first, last = inside[0], inside[-1]
         if first.start < start:
             yield first._replace(end=start)
-        # A phone that was only stretched up to the next one must not show again before it.
-        if last.end > (quiet_end + _LEAST_UNMARKED if last.start < start else end):
+        # A phone that was only stretched up to the next must not show again before it, least of all a closure.
+        goes_on = last.end > quiet_end + _LEAST_UNMARKED and last.viseme not in ("PP", "FF")
+        if goes_on if last.start < start else last.end > end:
             pending.append(last._replace(start=end))
     yield from reversed(pending)
 
