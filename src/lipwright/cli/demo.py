@@ -1,0 +1,33 @@
+"""`lipwright demo`."""
+
+from pathlib import Path
+
+import click
+
+from lipwright.api import bake
+from lipwright.cli.stage_options import open_for_a_person
+from lipwright.files import write_files
+from lipwright.motion import Style
+from lipwright.studio import DEMO_LINE, HEAD, page
+from lipwright.studio.stage import set_stage
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command("demo")
+@click.option("-o", "--output", metavar="DIR", type=FOLDER, default="lipwright-demo", show_default=True)
+def command(output: Path) -> None:
+    """Bake a bundled line on the bundled head, and write the head and a page that plays it."""
+    model, html = output / "demo.glb", output / "demo.html"
+    clip = bake(DEMO_LINE, rig=HEAD)
+    clip.save(model)
+    stage = set_stage(clip.rig, fps=clip.fps)
+    write_files({html: page.preview(stage, DEMO_LINE.name, clip.timeline, DEMO_LINE, Style())})
+    click.echo(
+        f'Baked "{clip.timeline.text}"\n'
+        f"Wrote {model}: the head with its animation, for any engine or glTF viewer.\n"
+        f"Wrote {html}: open it to watch and listen.\n"
+        "Now your own: lipwright bake line.wav --rig head.glb -o line.glb",
+        err=True,
+    )
+    open_for_a_person(html.resolve().as_uri())
