@@ -17,6 +17,11 @@ SAMPLES = CROP * HOP
 QUIET = PHONE_INDEX[SILENCE]
 CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
 CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
+# A man's first three formants in hertz, after Peterson and Barney (1952).
+FORMANTS = {
+    "AA": (730, 1090, 2440), "AE": (660, 1720, 2410), "EH": (530, 1840, 2480), "IY": (270, 2290, 3010),
+    "AO": (500, 840, 2410), "UW": (300, 870, 2240),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,8 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Int
         sound, labels = background(rng, scene), np.full(CROP, QUIET, np.uint8)
     elif kind < 0.05:
         sound, labels = cry(rng, scene)
+    elif kind < 0.065:
+        sound, labels = held_vowel(rng)
     else:
         sound, labels = speech(rng, source)
     level = rms(sound)
@@ -115,6 +122,24 @@ def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
     level = features.decibels(np.square(sound).reshape(CROP, HOP).mean(1))
     loud = -10  # every take on a tape peaks near full scale
     return sound, np.select([level > loud - 18, level < loud - 35], [PHONE_INDEX[VOICE], QUIET], UNLABELLED)
+
+
+def held_vowel(rng: Generator) -> tuple[Floats, Ints]:
+    """A buzz through a vowel's resonances. Speech has no vowel so long, and without these it would pass for music."""
+    vowel, size = rng.choice(list(FORMANTS)), rng.uniform(0.95, 1.25)
+    t = np.arange(SAMPLES) / RATE
+    wobble = rng.choice([0, 0.004, 0.03]) * np.sin(2 * np.pi * rng.uniform(3, 7) * t) + rng.normal(0, 0.01) * t
+    cycles = np.cumsum(rng.uniform(75, 210) * size**3 * (1 + wobble)) / RATE
+    buzz = cycles % 1 - 0.5 + rng.normal(0, rng.uniform(0, 0.03), SAMPLES)
+    hertz = fft.rfftfreq(SAMPLES, 1 / RATE)
+    centres = (np.array([*FORMANTS[vowel], 3500, 4500]) * size * rng.normal(1, 0.04, 5))[: rng.integers(3, 6), None]
+    widths = (50 + centres / 25) * rng.uniform(0.6, 1.6, centres.shape)
+    peaks = 1 / (centres**2 - hertz**2 + 1j * hertz * widths)
+    tract = (peaks * centres**2).prod(0) if rng.random() < 0.7 else (peaks * hertz * widths).sum(0)
+    sound = fft.irfft(fft.rfft(buzz) * tract * (1 + hertz / 500) ** rng.uniform(-0.5, 1))
+    start, end = np.maximum(rng.integers(-60, 60, 2), 0) * (1, -1) + (0, CROP)
+    gate = np.clip(np.minimum(t - start / 100, end / 100 - t) / rng.uniform(0.005, 0.06), 0, 1)
+    return (sound * gate).astype(np.float32), np.where(gate[HOP // 2 :: HOP] > 0, PHONE_INDEX[vowel], QUIET)
 
 
 def with_pause(rng: Generator, sound: Floats, labels: Ints) -> tuple[Floats, Ints]:

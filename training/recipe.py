@@ -1,5 +1,6 @@
 """What the shipped listener is trained on, and for how long."""
 
+import zlib
 from typing import NamedTuple
 
 
@@ -31,3 +32,10 @@ VOICES_HOURS, VOICES_WEIGHT = 3.5, 1.7
 
 # Each round trains up to a step, with the learning rate going between two shares of its peak, on fresh labels.
 ROUNDS = ((700, (1.0, 1.0)), (4000, (1.0, 0.8)), (11_000, (0.8, 0.0)))
+
+HELD_ASIDE_LANGUAGES = {"es", "fr", "de", "it", "pt", "pl", "ru", "ja", "zh-CN"}
+
+
+def held_aside(speaker: str, language: str) -> bool:
+    """A fifth of Common Voice's speakers of some languages, on whom transcripts in those languages are measured."""
+    return speaker.startswith("cv_") and language in HELD_ASIDE_LANGUAGES and zlib.crc32(speaker.encode()) % 5 == 0

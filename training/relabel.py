@@ -5,7 +5,6 @@ lie about where; a tiny one that sees a single frame, and so can only go by the 
 the sound changes.
 """
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -18,21 +17,16 @@ from lipwright.phones import PHONE_INDEX, PHONES
 from lipwright.speech import features, languages, listener, script
 from lipwright.speech.force import Entry, force
 from lipwright.speech.pronounce import pronounce
+from training.recipe import held_aside
 from training.tapes import UNLABELLED, Take, Tape
 
 # Languages that eSpeak NG lacks, read as one that spells much the same way.
 READ_AS = {"lg": "sw", "rw": "sw", "hsb": "pl", "sah": "ky", "zh-HK": "yue"}
 MISREAD = {"ar", "th"}  # their spelling hides the vowels or the words
-HELD_ASIDE_LANGUAGES = {"es", "fr", "de", "it", "pt", "pl", "ru", "ja", "zh-CN"}
 WIDE_POWER, NARROW_POWER, PRIOR_POWER = 0.4, 0.4, 0.7
 # A glide melts into its vowel, and the vowel is what shows: it gets the frames that are in doubt.
 GLIDES, GLIDE_COST = [PHONE_INDEX[phone] for phone in ("R", "L", "W", "Y")], 0.7
 MOST_UNHEARD, WORST_SHARE = 0.15, 0.04
-
-
-def held_aside(speaker: str, language: str) -> bool:
-    """A fifth of Common Voice's speakers of some languages, on whom transcripts in those languages are measured."""
-    return speaker.startswith("cv_") and language in HELD_ASIDE_LANGUAGES and zlib.crc32(speaker.encode()) % 5 == 0
 
 
 def frames_of(power: Floats) -> Floats:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from lipwright.formats.timings import save_timeline as save_timeline
     from lipwright.formats.writers import Options as Options
     from lipwright.formats.writers import save_clips as save_clips
+    from lipwright.live import Frame as Frame
     from lipwright.live import Live as Live
+    from lipwright.live import Speaker as Speaker
     from lipwright.motion import Style as Style
     from lipwright.rigs import load_rig as load_rig
     from lipwright.rigs.rig import Rig as Rig
@@ -27,7 +29,9 @@ _MODULE_OF = {
     "save_timeline": "formats.timings",
     "Options": "formats.writers",
     "save_clips": "formats.writers",
+    "Frame": "live",
     "Live": "live",
+    "Speaker": "live",
     "Style": "motion",
     "load_rig": "rigs",
     "Rig": "rigs.rig",

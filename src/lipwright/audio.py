@@ -26,28 +26,7 @@ ANALYSIS_RATE = 16_000
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 SUFFIXES = frozenset(
-    [
-        ".aac",
-        ".aif",
-        ".aiff",
-        ".au",
-        ".avi",
-        ".caf",
-        ".flac",
-        ".m4a",
-        ".mka",
-        ".mkv",
-        ".mov",
-        ".mp3",
-        ".mp4",
-        ".oga",
-        ".ogg",
-        ".opus",
-        ".w64",
-        ".wav",
-        ".webm",
-        ".wma",
-    ]
+    ".aac .aif .aiff .au .avi .caf .flac .m4a .mka .mkv .mov .mp3 .mp4 .oga .ogg .opus .w64 .wav .webm .wma".split()
 )
 # Playlists and the like are left out, since they would have the decoder open other files and addresses.
 _CONTAINERS = "aac,aiff,asf,au,avi,caf,flac,matroska,mov,mp3,mpegts,ogg,w64,wav"
@@ -88,6 +67,8 @@ def from_samples(samples: ArrayLike, rate: int) -> Audio:
     array = array.astype(float) if array.dtype == np.int64 else array  # a list of integers has no full scale
     if array.dtype.kind not in "iuf" or array.ndim not in (1, 2) or min(np.atleast_2d(array).shape) > MAX_CHANNELS:
         raise LipwrightError("The samples are not an array of numbers with one axis, or two for several channels.")
+    if not array.size:
+        raise _empty("The audio")
     channels = np.atleast_2d(array)
     channels = channels.T if len(channels) > channels.shape[1] else channels
     step = max(1, int(rate * _BLOCK_SECONDS))
@@ -101,7 +82,7 @@ def load(path: PathLike, rate: int | None = ANALYSIS_RATE) -> Audio:
     with _open(path) as file:
         frames = file.decode(file.streams.audio[0])
         if (first := next(frames, None)) is None:
-            raise LipwrightError(f"{path} holds no sound. Export it again.")
+            raise _empty(str(path))
         audio = _assemble(_blocks(chain([first], frames)), first.sample_rate, rate or first.sample_rate, str(path))
         if audio.duration < 0.98 * (promised := _promised_seconds(path, file)) - 0.1:
             raise LipwrightError(
@@ -192,8 +173,12 @@ def _assemble(blocks: Iterator[Floats], rate: int, new_rate: int, name: str) -> 
     if resampler:
         voice += resampler.resample_chunk(np.zeros(0, np.float32), last=True).data
     if not voice:
-        raise LipwrightError(f"{name} holds no sound. Export it again.")
+        raise _empty(name)
     return Audio(np.frombuffer(voice, np.float32), new_rate, clipped / count)
+
+
+def _empty(name: str) -> LipwrightError:
+    return LipwrightError(f"{name} holds no sound. Export it again.")
 
 
 def _too_long(name: str) -> LipwrightError:

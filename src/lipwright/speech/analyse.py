@@ -135,7 +135,7 @@ def _words(
 
 
 def _expressions(written: Script, starts: dict[int, float], duration: float) -> tuple[Expression, ...]:
-    """Each tag holds from the word after it to the next tag. Words that were not heard get times between their neighbours'."""
+    """Each tag holds from the word after it to the next tag. An unheard word is placed between its neighbours."""
     if not written.tags:
         return ()
     known = sorted((starts | {0: 0.0, len(written.tokens) or 1: duration}).items())

@@ -55,6 +55,8 @@ class Stretch(NamedTuple):
 
 def force(chances: Floats, entries: Sequence[Entry]) -> list[Stretch]:
     """Stretches that cover the frames. Entries that are not heard are left out."""
+    if len(chances) < _LEAST_FREE:
+        return [Stretch(None, decode(chances))]
     text, placed, at, first = _Text(entries), [], 0, 0
     while True:
         is_last = len(chances) - at <= 1.25 * _WINDOW

@@ -48,9 +48,10 @@ def _pitch(samples: Floats, count: int) -> Floats:
 def _frame_pitch(frames: Floats) -> Floats:
     spectrum = np.fft.rfft(frames * _PITCH_HANN, _PITCH_FFT)
     likeness = np.fft.irfft(np.square(spectrum.real) + np.square(spectrum.imag))
-    weighted = likeness[:, _LAGS[0] : _LAGS[-1] + 1] * _LAG_GAIN
-    rows, best = np.arange(len(frames)), weighted.argmax(1)
-    before, peak, after = (likeness[rows, _LAGS[best] + side] for side in (-1, 0, 1))
-    between = ((after - before) / (2 * (2 * peak - before - after) + 1e-20)).clip(-1, 1)
-    voiced = (weighted[rows, best] > _VOICED * likeness[:, 0]) & (peak > before)
-    return (voiced * _PITCH_RATE / (_LAGS[best] + between)).astype(np.float32)
+    before, at, after = (likeness[:, _LAGS[0] + side : _LAGS[-1] + 1 + side] for side in (-1, 0, 1))
+    # A high voice's period falls between two lags, so each peak is taken as the top of a parabola.
+    between = ((after - before) / (2 * (2 * at - before - after) + 1e-20)).clip(-1, 1)
+    height = (at + between * (after - before) / 4) * _LAG_GAIN * ((at > before) & (at >= after))
+    best = np.arange(len(frames)), height.argmax(1)
+    voiced = height[best] > _VOICED * likeness[:, 0]
+    return (voiced * _PITCH_RATE / (_LAGS[best[1]] + between[best])).astype(np.float32)

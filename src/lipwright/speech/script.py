@@ -17,7 +17,7 @@ _PIECE = re.compile(
     | </?[A-Za-z][^<>\n]{0,200}> | \\[nrt]                     # markup and escaped line breaks
     | (?P<slot> \{ [^{}\n]{0,200} \} )                       # {player}: something is said, but not this
     | (?P<aside> \( [^()\n]{0,200} \) | \* [^*\n]{1,200} \*  # (to himself), *laughs*, or just emphasis
-        | ^ [^\n:\[<{(!?]{1,40} : (?!\d) )                   # GUARD:, or the start of a sentence
+        | ^ [^\n:\[<{!?]{1,50} : (?!\d) )                    # GUARD (shouting):, or the start of a sentence
     """,
     re.VERBOSE | re.MULTILINE,
 )
