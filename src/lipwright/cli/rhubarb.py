@@ -129,8 +129,8 @@ def command(quiet: bool, machine: bool, console_level: str, file_level: str, **o
         _save_log(call, log)  # a log that cannot be written is known before the work
         _run(call, log)
         _save_log(call, log)
-    except LipwrightError as error:
-        log.fail(str(error))
+    except Exception as error:  # even a fault of ours, since Rhubarb for Spine waits for ever without an event
+        log.fail(str(error) if isinstance(error, LipwrightError) else f"A fault in Lipwright: {error!r}")
         with suppress(LipwrightError):
             _save_log(call, log)
         return 1
@@ -171,11 +171,10 @@ def _animate(call: _Call, log: _Log) -> bytes:
     # Imported here because Blender's add-on gives --version one second.
     from lipwright.formats.writers import WRITERS, Options
     from lipwright.rigs.animate import animate
-    from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB
-    from lipwright.rigs.rig import Rig
+    from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB, drawing_rig
 
     names = PRESTON_BLAIR if call.blair and call.format == "dat" else RHUBARB
-    rig = Rig("rhubarb", drawings={shape: names[shape] for shape in _BASIC_SHAPES + call.extended.upper()})
+    rig = drawing_rig("rhubarb", {shape: names[shape] for shape in _BASIC_SHAPES + call.extended.upper()})
     timeline = _listen(call)
     log.progress(90)
     # Frames are chosen at the rate of the file, so that none of its closures falls between two of them.

@@ -18,6 +18,7 @@ from lipwright.clip import Clip, Cue
 from lipwright.errors import LipwrightError
 from lipwright.formats.drawn import BLAIR_NAMES, check_names, drawn_timeline
 from lipwright.formats.marks import Mark
+from lipwright.motion.cues import frame_count
 from lipwright.timeline import Note, Timeline, Word
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def write(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, b
         "lipsync version 1",
         _sound_path(clip.audio, path),
         f"{clip.fps:.0f}",
-        str(math.ceil(clip.cues[-1].end * clip.fps - 1e-6)),
+        str(frame_count(clip.cues[-1].end, clip.fps)),
         "1",
         "\t" + " ".join(clip.name.split()),
         "\t" + "|".join(phrase[0].strip() for phrase in phrases),
@@ -72,7 +73,7 @@ def _stretches(clip: Clip) -> list[tuple[list[Cue], list[Word]]]:
 def _phrase(cues: Sequence[Cue], words: Sequence[Word], fps: float) -> list[str]:
     """The words share out every frame of the cues, since Papagayo would show a rest in any gap between them."""
     frames = [round(cue.start * fps) for cue in cues]
-    first, end = frames[0], math.ceil(cues[-1].end * fps - 1e-6)
+    first, end = frames[0], frame_count(cues[-1].end, fps)
     texts: dict[int, list[str]] = {}
     for word in words:
         start = min(max(math.floor(word.start * fps), next(reversed(texts)) + 1), end - 1) if texts else first

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats import records, rows
+from lipwright.formats.alphabets import unspoken
 from lipwright.formats.drawn import BLAIR_NAMES, LETTERS, check_names, drawn_timeline, mostly
 from lipwright.formats.marks import Mark, until_next
+from lipwright.phones import VOWELS
 from lipwright.rigs.drawings import recognise_drawings
 from lipwright.timeline import Timeline
 
@@ -21,15 +23,18 @@ if TYPE_CHECKING:
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 _NOT_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 # A time and a name. A comma is a decimal mark where something else follows it to part the cells.
-_ROW = re.compile(r'"?(\d++(?:[.,]\d++)?|\.\d++)\s*+s?"?[\s,;|:]++"?([^\W\d][^\t,;|"#]*+)"?[\s,;|]*+(?:#.*)?')
-_SAMPLE = 4000  # characters enough to tell the format by
+_ROW = re.compile(
+    r'"?((?:\d++(?:[.,]\d++)?|\.\d++)(?:[eE][-+]?\d++)?+)(?: ?s)?"?[\s,;|:]++"?([^\W\d][^\t,;|"#]*+)"?[\s,;|]*+(?:#.*)?'
+)
+_CLOSING = re.compile(r"(?<![a-z])(x|a|rest)$", re.IGNORECASE)
 _LAST_CUE = 0.2  # seconds for a final cue that has no end
 
 
 def write_tsv(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
     spans = _spans(clips[0])
     _, end, rest = spans[-1]
-    return {path: "".join(f"{start}\t{name}\n" for start, _, name in [*spans, (end, end, rest)]).encode("utf-8")}
+    names = {start: name for start, _, name in spans} | {end: rest}
+    return {path: "".join(f"{time}\t{name}\n" for time, name in names.items()).encode("utf-8")}
 
 
 def write_json(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
@@ -86,7 +91,7 @@ def _sound_file(clip: Clip) -> str:
 
 
 def recognise(text: str) -> bool:
-    head = text[:_SAMPLE]
+    head = text[: rows.HEAD]
     if re.match(r"\s*<", head):
         return bool(re.search("<(rhubarbResult|mouthCue)", head, re.IGNORECASE))
     if re.match(r"\s*[\[{]", head):
@@ -94,9 +99,10 @@ def recognise(text: str) -> bool:
         bare = records.has_key(head, "start") and not records.has_key(head, "type") and mostly(labels, LETTERS)
         return bare or records.has_key(text, "mouthCues")
     if rows.has_rows(head):
-        # B, D, F and G are phones as well, and a lone "a" or "e" is one in other alphabets.
-        labels = [mark.label for mark in rows.first_cells(rows.first_rows(text))]
-        return all(map(LETTERS, labels)) and any(label in ("A", "C", "E", "H", "X", "x") for label in labels)
+        # Some letters are phones too, but speech has vowels, and a singer's labels may be "a" and "e" alone.
+        labels = [mark.label for mark in rows.first_cells(rows.first_rows(text)) if not unspoken(mark.label)]
+        vowels = any(label.upper().rstrip("012") in VOWELS or label in ("i", "o", "u") for label in labels)
+        return mostly(labels, LETTERS) and not vowels and not set(labels) <= {"a", "e"}
     labels = [row[2].strip() for line in head.split("\n") if (row := _ROW.fullmatch(line.strip()))]
     return mostly(labels, LETTERS) or mostly(labels, BLAIR_NAMES) or bool(recognise_drawings(set(labels)))
 
@@ -105,7 +111,7 @@ def read(text: str) -> Timeline:
     """Cues as Rhubarb wrote them or a person typed them. The mouth rests in their gaps."""
     parse = {"<": _read_xml, "{": _read_json, "[": _read_json}.get(text.lstrip()[:1], _read_rows)
     marks, duration = parse(text)
-    if not any(mark.end > mark.start for mark in marks):
+    if not any(mark.end != mark.start for mark in marks):
         raise LipwrightError("it has no cues. Give a file with at least one mouth shape that lasts some time.")
     return drawn_timeline(marks, usual=LETTERS, duration=duration)
 
@@ -150,9 +156,9 @@ def _read_rows(text: str) -> tuple[list[Mark], float]:
     for number, line in rows.lines(text):
         if row := _ROW.fullmatch(line):
             onsets.append((row[2].strip(), float(row[1].replace(",", "."))))
-        elif onsets or re.match(r"-?[\d.]+[\s,;]", line):
+        elif onsets or re.search(r"^-?[\d.]+[\s,;]|[\t,;][A-HX]$", line):
             raise LipwrightError(f"line {number} ({line[:40]!r}) is not a time and a mouth shape. Mend or delete it.")
     # Rhubarb's last row only marks the end, with the shape that is its rest: X, or A where X is switched off.
     labels = [label for label, _ in sorted(onsets, key=lambda onset: onset[1])]
-    closing = len(labels) > 1 and (labels[-1] == labels[-2] or labels[-1].lower() in ("x", "a", "rest"))
+    closing = len(labels) > 1 and (labels[-1] == labels[-2] or _CLOSING.search(labels[-1]))
     return until_next(onsets, last=0.0 if closing else _LAST_CUE), 0.0

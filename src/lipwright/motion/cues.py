@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +87,7 @@ _LOOKS: dict[str, tuple[str, float, str]] = {
     for phoneme in phonemes.split()
 }
 _ROUNDED = frozenset({"UW", "UH", "UE", "W", "OW", "AO", "OY", "OE"})
-_SHAPE_OF_PHONE = {phoneme: look[2][0] for phoneme, look in _LOOKS.items()} | {SILENCE: REST, VOICE: "C"}
+SHAPE_OF_PHONE = {phoneme: look[2][0] for phoneme, look in _LOOKS.items()} | {SILENCE: REST, VOICE: "C"}
 _IN_BETWEENS = {
     frozenset(pair): between
     for between, pairs in {"C": "AD BD GD XD", "E": "CF DF HF CW DW HW"}.items()
@@ -131,7 +131,7 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
     `drawings` names the drawing for each shape that the set has. A timeline that was read from drawings keeps them.
     """
     shown = stand_ins(drawings)
-    last = max(math.ceil(timeline.duration * fps - 1e-6) - 1, 0)  # the frame that is kept for the rest
+    last = frame_count(timeline.duration, fps) - 1  # the frame that is kept for the rest
     if timeline.drawn:
         runs = _join(_seat(_drawn_beats(timeline.phones), fps=fps, hold=1, frames=last), shown)
     else:
@@ -144,8 +144,13 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
     return tuple(Cue(drawings[shape], start / fps, min(end / fps, timeline.duration)) for shape, start, end in runs)
 
 
+def frame_count(seconds: float, fps: float) -> int:
+    """How many frames it takes to show this long, forgiving a time that a file has rounded."""
+    return max(math.ceil(seconds * fps - 1e-3), 1)
+
+
 def by_opening(timeline: Timeline, opening: Floats) -> Timeline:
-    """The line as one wordless voice, whose drawings open as far as `opening` does: 0 to 1 for each frame of prosody."""
+    """The line as one wordless voice, whose drawings open as far as `opening` does: 0 to 1 per frame of prosody."""
     loudness = np.interp(opening, (0, *_OPENING_AT_RUNGS, 1), (_RUNGS[0] - 3 * _STICKINESS, *_RUNGS, 0))
     prosody = Prosody(loudness, loudness, np.zeros_like(loudness))
     return replace(timeline, phones=(Phone(VOICE, 0.0, timeline.duration),), prosody=prosody, drawn=False)
@@ -163,7 +168,7 @@ def stand_ins(drawings: Mapping[str, str]) -> dict[str, str]:
 def _steady(phones: Sequence[Phone]) -> list[Phone]:
     """The phones without what would flicker: silences too short to see, and a held vowel's brief changes of colour."""
     steady: list[Phone] = []
-    for phone, following in zip(phones, phones[1:], strict=False):
+    for phone, following in pairwise(phones):
         length = phone.end - phone.start
         gap = phone.phoneme == SILENCE and length < _PAUSE
         waver = length < _WAVER and phone.phoneme in VOWELS and following.phoneme in VOWELS
@@ -175,7 +180,7 @@ def _steady(phones: Sequence[Phone]) -> list[Phone]:
 
 
 def _drawn_beats(phones: Sequence[Phone]) -> list[_Beat]:
-    shapes = (_SHAPE_OF_PHONE[phone.phoneme] for phone in phones)
+    shapes = (SHAPE_OF_PHONE[phone.phoneme] for phone in phones)
     return [
         _Beat(shape, phone.start, phone.end, _RANK_OF_CONSONANT.get(shape, _Rank.STRONG))
         for shape, phone in zip(shapes, phones, strict=True)
@@ -231,14 +236,19 @@ def _voice_beats(phone: Phone, prosody: Prosody | None) -> Iterator[_Beat]:
     rungs = [int(np.searchsorted(_RUNGS, levels[0]))]
     for low, high in zip(at_least[1:], at_most[1:], strict=True):
         rungs.append(min(max(rungs[-1], low), high))
-    for rung, frames in groupby(rungs):
-        start, first = first / FRAME_RATE, first + len(list(frames))
-        if (length := first / FRAME_RATE - start) >= _SLACK or len(levels) < HOLD * FRAME_RATE:
-            yield _Beat(_LADDER[rung], start, start + length, _Rank.STRONG if length >= _STRESSED else _Rank.WEAK)
+    steps = [(rung, len(list(frames)) / FRAME_RATE) for rung, frames in groupby(rungs)]
+    start = phone.start
+    for index, (rung, length) in enumerate(steps):
+        # The peaks and dips of a laugh matter more than the rungs on the way between them.
+        nearby = [other for other, _ in steps[max(index - 1, 0) : index + 2]]
+        passing = min(nearby) < rung < max(nearby) and length < _STRESSED
+        yield _Beat(_LADDER[rung], start, start + length, _Rank.FILLER if passing or length < _SLACK else _Rank.STRONG)
+        start += length
 
 
 def _seat(beats: Sequence[_Beat], *, fps: float, hold: int, frames: int) -> list[_Run]:
     """Give each beat `hold` frames, best rank first and never out of order, then share out the frames left over."""
+    beats = [beat for beat in beats if beat.shape != REST or round(beat.start * fps) < frames]  # rest follows anyway
     seats: list[int | None] = [None] * len(beats)
     slack = max(_SLACK * fps, 0.5)
     for rank in sorted({beat.rank for beat in beats}):
@@ -264,7 +274,7 @@ def _seat(beats: Sequence[_Beat], *, fps: float, hold: int, frames: int) -> list
     if not seated:
         return [_Run(REST, 0, frames)]
     edges = [0]
-    for (before, seat), (after, next_seat) in zip(seated, seated[1:], strict=False):
+    for (before, seat), (after, next_seat) in pairwise(seated):
         # The time of dropped beats goes to an open mouth, since lips that stay shut through a sound look wrong.
         edge = after.start if after.shape in "AGX" else before.end
         edges.append(min(max(round(edge * fps), seat + hold), next_seat))

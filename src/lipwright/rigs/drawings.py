@@ -1,8 +1,9 @@
 """2D mouths: the name of the drawing for each shape. `motion.cues` says which shape stands in for a missing one."""
 
 import re
-from collections.abc import Collection
-from os.path import commonprefix
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from lipwright.errors import LipwrightError
@@ -37,13 +38,19 @@ _NAMINGS = (
 _AT_REST = "x rest idle neutral sil silence closed close shut"
 
 
+def drawing_rig(name: str, drawings: Mapping[str, str]) -> Rig:
+    return Rig(name, controls=tuple(dict.fromkeys(drawings.values())), drawings=drawings)
+
+
 def recognise_drawings(names: Collection[str]) -> dict[str, str]:
     """The name for each shape among names such as "lisa-A" or "mouth_MBP". Empty unless one is shut and one open."""
-    before = len(commonprefix([name.lower() for name in names]))
+    lowered = {name: name.lower() for name in sorted(names, key=lambda name: (len(name), name))}
+    before, after = (_shared([name[::step] for name in lowered.values()]) for step in (1, -1))
+    # A shape is the whole name, or its last word, or else the part in which the names differ.
     spelled: dict[str, str] = {}
-    for spell in (str.lower, lambda name: re.split(r"[\W_]", name.lower())[-1], lambda name: name[before:].lower()):
-        for name in sorted(names, key=lambda name: (len(name), name)):
-            spelled.setdefault(spell(name), name)
+    for part in (str, lambda name: re.split(r"[\W_]", name)[-1], lambda name: name[before : len(name) - after]):
+        for name, lower in lowered.items():
+            spelled.setdefault(part(lower), name)
     sets = (
         {
             shape: found[0]
@@ -54,6 +61,11 @@ def recognise_drawings(names: Collection[str]) -> dict[str, str]:
     )
     best = max(sets, key=len)
     return best if best.keys() & {"A", "X"} and best.keys() - {"A", "X"} else {}
+
+
+def _shared(names: list[str]) -> int:
+    """How many letters all the names start with."""
+    return sum(1 for _ in takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False)))
 
 
 def find_pictures(folder: Path) -> dict[str, Path]:
@@ -77,4 +89,4 @@ def folder_rig(folder: Path) -> Rig:
         )
     unused = [path.name for name, path in pictures.items() if name not in drawings.values()]
     notes = (f"No mouth shape goes by these names, so they are not used: {', '.join(unused)}.",) if unused else ()
-    return Rig(folder.name, drawings=drawings, notes=notes, pictures=folder)
+    return replace(drawing_rig(folder.name, drawings), notes=notes, pictures=folder)

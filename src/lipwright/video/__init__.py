@@ -1,6 +1,5 @@
 """A 2D mouth as pictures and as video, with no browser."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -11,7 +10,7 @@ from lipwright import audio
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.files import PathLike, refuse_overwriting, replacing, write_files
-from lipwright.motion.cues import cues
+from lipwright.motion.cues import cues, frame_count
 from lipwright.rigs.drawings import RHUBARB, find_pictures
 from lipwright.rigs.rig import Rig
 from lipwright.video.encode import SOUND_RATE, write_gif, write_mp4
@@ -22,7 +21,7 @@ SUFFIXES = (".mp4", ".gif", ".png")
 
 
 def mouth_pictures(rig: Rig, mouths: PathLike | None = None) -> dict[str, bytes]:
-    """A PNG for each of the rig's drawings, all of one size: from the folder `mouths`, the rig's own folder, or ours."""
+    """A PNG for each of the rig's drawings, all of one size: from the folder `mouths`, the rig's, or our own."""
     pictures = load_pictures(rig.drawings or RHUBARB, Path(mouths) if mouths else rig.pictures)
     return {drawing: to_png(picture) for drawing, picture in pictures.items()}
 
@@ -53,7 +52,7 @@ def save_video(clip: Clip, path: PathLike, *, mouths: PathLike | None = None) ->
 
 def _drawing_per_frame(clip: Clip) -> list[str]:
     shown = clip.cues or cues(clip.timeline, RHUBARB, fps=clip.fps)
-    frames = np.arange(max(math.ceil(shown[-1].end * clip.fps - 1e-6), 1))
+    frames = np.arange(frame_count(shown[-1].end, clip.fps))
     current = np.searchsorted([round(cue.start * clip.fps) for cue in shown], frames, side="right") - 1
     return [shown[index].drawing for index in current]
 
