@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lipwright.live import Speaker as Speaker
     from lipwright.motion import Style as Style
     from lipwright.rigs import load_rig as load_rig
+    from lipwright.rigs.animate import idle as idle
     from lipwright.rigs.rig import Rig as Rig
     from lipwright.timeline import Timeline as Timeline
 
@@ -34,6 +35,7 @@ _MODULE_OF = {
     "Speaker": "live",
     "Style": "motion",
     "load_rig": "rigs",
+    "idle": "rigs.animate",
     "Rig": "rigs.rig",
     "Timeline": "timeline",
 }

@@ -41,7 +41,7 @@ class Expression(NamedTuple):
 class Note(NamedTuple):
     """Something about a span of the line that the user should be told."""
 
-    kind: Literal["mismatch", "no_speech", "clipping", "noise", "language", "timing", "stale_edits"]
+    kind: Literal["mismatch", "no_speech", "clipping", "noise", "language", "timing", "stale_edits", "expression"]
     start: float
     end: float
     message: str
