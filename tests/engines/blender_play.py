@@ -7,7 +7,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-np.bool = bool  # Blender 3.4's glTF importer uses an alias that NumPy dropped for a while
+if not hasattr(np, "bool"):
+    np.bool = bool  # Blender 3.4's glTF importer uses an alias that NumPy dropped for a while
 cases, add_on = sys.argv[sys.argv.index("--") + 1 :]
 
 
@@ -48,16 +49,17 @@ def play(case):
             bake_anim_simplify_factor=0,
         )
         start(case["fps"])
-        bpy.ops.import_scene.fbx(filepath=case["fbx"])
-    poses = {}
+        bpy.ops.import_scene.fbx(filepath=case["fbx"], anim_offset=0)
+    # Where a skinned mesh's node is animated, the importer names its object after the mesh.
+    meshes = {item.name.partition("Mesh")[0]: item for item in scene.objects if item.type == "MESH"}
+    poses = {name: {} for name in meshes}
     for frame in case["frames"]:
         scene.frame_set(int(frame), subframe=frame % 1)
-        for item in scene.objects:
-            pose = poses.setdefault(item.name, {})
-            for shape in item.data.shape_keys.key_blocks if item.type == "MESH" and item.data.shape_keys else ():
-                pose.setdefault(shape.name, []).append(shape.value)
-        points = scene.objects["Head"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
-        x, y, z = scene.objects["Head"].matrix_world @ points[0].co
+        for name, item in meshes.items():
+            for shape in item.data.shape_keys.key_blocks if item.data.shape_keys else ():
+                poses[name].setdefault(shape.name, []).append(shape.value)
+        points = meshes["Head"].evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
+        x, y, z = meshes["Head"].matrix_world @ points[0].co
         poses["Head"].setdefault("chin", []).append([x, z, -y])  # in glTF's axes
     return {"poses": poses, "sounds": sounds, "end": scene.frame_end}
 

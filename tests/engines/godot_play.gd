@@ -9,7 +9,7 @@ func _initialize() -> void:
 	for title in cases:
 		report[title] = play(cases[title])
 	await create_timer(0.2).timeout  # for the mixer to let go of the voice
-	print("REPORT ", JSON.stringify(report))
+	print("REPORT ", JSON.stringify(report, "", false))
 	quit()
 
 

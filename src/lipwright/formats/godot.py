@@ -79,17 +79,21 @@ def _addresses(rig: Rig, options: Options) -> Callable[[Track], str]:
     """A function from a track to its path from the AnimationPlayer's root node."""
     start = [options.node.rstrip("/")] if options.node else []
     scene = rig.head and Scene(rig.head)
-    nodes = cache(lambda node: "/".join(start + (scene.path(node) if scene else [])) or ".")
+
+    @cache
+    def path(node: int | None, is_bone: bool) -> str:
+        if scene and node is not None:
+            return "/".join(start + (scene.path(node) if is_bone else scene.mesh(node))) or "."
+        # With shapes as well as bones, the node is a mesh, and Godot makes a skinned mesh the child of its skeleton.
+        return "/".join(start + [".."] * (is_bone and len(rig.bones) < len(rig.controls))) or "."
 
     def address(track: Track) -> str:
+        if not track.name:
+            raise LipwrightError(f"Godot cannot animate the control of {rig.name} that has no name. Name it.")
         if not track.bone:
-            if not track.name:
-                raise LipwrightError(f"Godot cannot animate the shape of {rig.name} that has no name. Name it.")
-            return f"{nodes(track.node)}:{shape_name(track.name)}"
-        if scene and track.node is not None:
-            return ":".join(filter(None, [nodes(track.node), scene.bone(track.node)]))
-        # With shapes as well, the node is a mesh, and Godot makes a skinned mesh the child of its skeleton.
-        return f"{nodes(None)}{'/..' * (len(rig.bones) < len(rig.controls))}:{bone_name(track.name)}"
+            return f"{path(track.node, False)}:{shape_name(track.name)}"
+        bone = scene.bone(track.node) if scene and track.node is not None else bone_name(track.name)
+        return path(track.node, True) + (f":{bone}" if bone else "")
 
     return address
 

@@ -26,22 +26,34 @@ class Scene:
     def __init__(self, head: Head) -> None:
         document = read_gltf(head.path).document
         self._head, self._nodes, self._skins = head, document.get("nodes", ()), document.get("skins", ())
-        self._single_root = "GODOT_single_root" in document.get("extensionsUsed", ())
         with understanding(head.path):
+            self._single_root = "GODOT_single_root" in document.get("extensionsUsed", ())
             self._bones = self._find_bones()
             self._names = self._name_nodes()
+            self._skinned = {  # each skinned mesh, and a bone of its skeleton
+                index: self._skins[node["skin"]]["joints"][0]
+                for index, node in enumerate(self._nodes)
+                if "skin" in node and "mesh" in node
+            }
+
+    def mesh(self, node: int) -> list[str]:
+        """As `path`, to the MeshInstance3D of a node."""
+        if node in self._skinned:
+            return [*self.path(self._skinned[node]), self._names[node]]
+        # A bone that has a mesh gets a BoneAttachment3D of its own name to carry it.
+        return self.path(node) + [node_name(self._names[node])] * 2 * (node in self._bones)
 
     def path(self, node: int) -> list[str]:
         """The names from the imported scene's root down to a node. For a bone, down to its skeleton."""
-        parent = self._head.nodes[node].parent
-        if "skin" in self._nodes[node] and "mesh" in self._nodes[node] and node not in self._bones:
-            return [*self.path(self._skins[self._nodes[node]["skin"]]["joints"][0]), self._names[node]]
-        above = [] if parent is None else self.path(parent)
-        if node in self._bones:
-            return above if parent in self._bones else [*above, SKELETON]
-        if parent is not None and parent in self._bones:
-            above.append(node_name(self._names[parent]))  # a BoneAttachment3D
-        return above if self._single_root and node == 0 else [*above, self._names[node]]
+        names, line = [], self._head.lineage(node)
+        for parent, child in zip([-1, *line], line, strict=False):
+            if child in self._bones:
+                names += [SKELETON] * (parent not in self._bones)
+            elif parent in self._bones:  # a BoneAttachment3D comes between
+                names += [node_name(self._names[parent]), self._names[child]]
+            elif not (self._single_root and child == 0):
+                names.append(self._names[child])
+        return names
 
     def bone(self, node: int) -> str | None:
         return self._names[node] if node in self._bones else None

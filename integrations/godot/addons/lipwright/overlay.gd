@@ -16,6 +16,7 @@ class Target:
 	var node: Node
 	var type: Animation.TrackType
 	var index: int  # of the shape or the bone; -1 where the node itself turns
+	var drawings: Animation  # a sprite's track
 	var beneath: Variant
 	var written: Variant
 
@@ -82,14 +83,16 @@ func pose(time: float, amount: float) -> void:
 		return
 	for track in _targets.size():
 		var target := _targets[track]
-		if target.type != Animation.TYPE_VALUE and target.read() != target.written:
+		if not target.drawings and target.read() != target.written:
 			target.beneath = target.read()
 			_beneath.track_set_key_value(track, 0, target.beneath)
 	set("parameters/seek/seek_request", time)
 	set("parameters/add/add_amount", amount)
 	advance(0.0)
 	for target in _targets:
-		if target.type == Animation.TYPE_BLEND_SHAPE and target.read() > CEILING:
+		if target.drawings:
+			target.write(target.drawings.value_track_interpolate(0, time))
+		elif target.type == Animation.TYPE_BLEND_SHAPE and target.read() > CEILING:
 			target.write(CEILING)
 		target.written = target.read()
 
@@ -103,7 +106,7 @@ func end() -> void:
 
 
 func can_fade() -> bool:
-	return _targets.all(func(target: Target) -> bool: return target.type != Animation.TYPE_VALUE)
+	return _targets.all(func(target: Target) -> bool: return not target.drawings)
 
 
 func _bind(target: Target, clip: Animation, track: int, line: Animation, character: Node) -> void:
@@ -118,7 +121,11 @@ func _bind(target: Target, clip: Animation, track: int, line: Animation, charact
 	target.beneath = target.read()
 	target.written = target.beneath
 	if target.type == Animation.TYPE_VALUE:
-		# Drawings do not add. The line's own is shown, and its last one is the mouth at rest.
+		# Drawings do not add, so they bypass the tree. The line's last one is the mouth at rest.
+		target.drawings = Animation.new()
+		target.drawings.length = clip.length
+		clip.copy_track(track, target.drawings)
+		line.track_set_enabled(copy, false)
 		target.beneath = clip.track_get_key_value(track, clip.track_get_key_count(track) - 1)
 		_beneath.track_set_enabled(copy, false)
 		return
