@@ -1,0 +1,118 @@
+"""`lipwright live`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lipwright.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
+from lipwright.cli.face_options import face_options
+from lipwright.live import Frame, Live, senders, sources
+from lipwright.live.samples import ENCODINGS, Pcm
+from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
+from lipwright.motion.style import Style
+from lipwright.rigs import load_rig
+from lipwright.rigs.animate import MAX_FPS, MIN_FPS
+
+Address = tuple[str, int]
+_HERE = "127.0.0.1"
+
+
+def _address_option(flag: str, port: int, receiver: str) -> Callable[[Any], Any]:
+    def parse(context: click.Context, parameter: click.Parameter, text: str | None) -> Address | None:
+        if text is None:
+            return None
+        host, colon, number = text.rpartition(":")
+        if not colon and not text.isdecimal():
+            host, number = text, str(port)
+        if not number.isdecimal() or not 0 < int(number) < 65536 or Path(text).is_file():
+            raise click.BadParameter(f"{text!r} is not HOST, PORT or HOST:PORT. INPUT goes before this option.")
+        return host.strip("[]") or _HERE, int(number)
+
+    usual = f"{_HERE}:{port}"
+    described = f"Send to {receiver}, at {usual} unless another address follows."
+    return click.option(flag, metavar="[HOST:PORT]", is_flag=False, flag_value=usual, callback=parse, help=described)
+
+
+@click.command("live")
+@click.argument("source", metavar="[INPUT]", required=False, type=click.Path(allow_dash=True, path_type=Path))
+@click.option("--device", metavar="NAME", help="The microphone's number, or a part of its name.")
+@click.option("--sample-rate", metavar="HZ", type=click.IntRange(MIN_RATE, MAX_RATE), help="Of the PCM on stdin.")
+@click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", show_default=True, help="Likewise.")
+@click.option(
+    "--channels", metavar="N", type=click.IntRange(1, MAX_CHANNELS), default=1, help="Likewise.  [default: 1]"
+)
+@_address_option("--vmc", senders.VMC_PORT, "a VMC receiver")
+@_address_option("--live-link", senders.LIVE_LINK_PORT, "Unreal's Live Link")
+@click.option("--subject", metavar="NAME", default="Lipwright", show_default=True, help="The Live Link subject.")
+@click.option("--rig", metavar="RIG", help="A preset, a head or a rig file.  [default: arkit, or vrm for --vmc]")
+@click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), default=60, help="[default: 60]")
+@click.option(
+    "--lookahead",
+    metavar="SECONDS",
+    type=click.FloatRange(*LOOKAHEAD_RANGE),
+    default=LOOKAHEAD,
+    show_default=True,
+    help="How long a frame waits for the sound after it. More is later, and more exact.",
+)
+@face_options
+def command(
+    vmc: Address | None,
+    live_link: Address | None,
+    subject: str,
+    rig: str | None,
+    fps: float,
+    lookahead: float,
+    style: Style,
+    **sound: Any,
+) -> None:
+    """Follow a microphone, a file or a stream as it plays.
+
+    INPUT is an audio file, which is followed in real time, or - for raw PCM on stdin. Without it, the microphone is
+    used until Ctrl+C. Frames go to stdout as lines of JSON, unless --vmc or --live-link is given.
+    """
+    face = load_rig(rig or ("vrm" if vmc and not live_link else "arkit"))
+    for note in face.notes:
+        click.echo(note, err=True)
+    with ExitStack() as stack:
+        outputs = []
+        if vmc:
+            outputs.append(stack.enter_context(senders.udp(*vmc, senders.vmc(face))))
+        if live_link:
+            outputs.append(
+                stack.enter_context(senders.udp(*live_link, senders.live_link(face, fps=fps, subject=subject)))
+            )
+        rate, chunks = _open(**sound, real_time=bool(outputs))
+        live = Live(face, rate, fps, style=style, lookahead=lookahead)
+
+        def send(frames: list[Frame]) -> None:
+            for frame in frames:
+                for output in outputs or [_print]:
+                    output(frame)
+
+        try:
+            with suppress(KeyboardInterrupt):
+                for chunk in chunks:
+                    send(live.flush() if chunk is None else live.push(chunk))
+        finally:
+            send(live.flush())  # or the receiver would be left with its mouth open
+
+
+def _open(
+    source: Path | None, device: str | None, sample_rate: int | None, encoding: str, channels: int, *, real_time: bool
+) -> sources.Source:
+    if source is None:
+        return sources.microphone(device)
+    if str(source) != "-":
+        return sources.file(source)
+    if sample_rate is None:
+        raise click.UsageError("Raw PCM does not say its rate. Give --sample-rate.")
+    return sources.pipe(sys.stdin.fileno(), sample_rate, Pcm(encoding, channels), real_time=real_time)
+
+
+def _print(frame: Frame) -> None:
+    sys.stdout.buffer.write(senders.json_line(frame))
+    sys.stdout.buffer.flush()

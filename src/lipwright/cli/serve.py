@@ -1,0 +1,40 @@
+"""`lipwright serve`."""
+
+import asyncio
+from contextlib import suppress
+
+import click
+
+from lipwright import loopback
+from lipwright.cli.face_options import face_options
+from lipwright.live import Live
+from lipwright.live.server import PORT, Server
+from lipwright.motion.style import Style
+
+
+@click.command("serve")
+@click.option("--rig", metavar="RIG", default="arkit", show_default=True, help="For clients that name no other.")
+@click.option("--host", default=loopback.HOST, show_default=True, help="Anyone who can reach it can use the server.")
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=PORT, show_default=True, help="0 takes any."
+)
+@click.option("--allow-origin", metavar="ORIGIN", multiple=True, help="Let in a page, as in http://localhost:5173.")
+@click.option("--idle-exit", metavar="SECONDS", type=click.FloatRange(1), help="Stop after this long with no client.")
+@face_options
+def command(
+    rig: str, host: str, port: int, allow_origin: tuple[str, ...], idle_exit: float | None, style: Style
+) -> None:
+    """Serve live lip sync to an engine.
+
+    Clients stream sound to ws://HOST:PORT/stream and get frames back, or post a line to http://HOST:PORT/bake.
+    """
+    face = Live(rig, style=style).rig  # a bad rig or expression is found now, and the first client does not wait
+    for note in face.notes:
+        click.echo(note, err=True)
+    server = Server(face, style, [origin.lower().rstrip("/") for origin in allow_origin])
+    with suppress(KeyboardInterrupt):
+        asyncio.run(server.run(host, port, idle=idle_exit, ready=_announce))
+
+
+def _announce(address: str) -> None:
+    click.echo(f"Serving ws://{address}/stream and http://{address}/bake", err=True)

@@ -1,0 +1,103 @@
+"""From sound as a caller cuts it to blocks of 20 ms at the listener's rate."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lipwright.arrays import Floats, Ints
+from lipwright.audio import MAX_CHANNELS
+from lipwright.errors import LipwrightError
+from lipwright.speech.features import HOP, RATE, windows
+from lipwright.speech.listener import STRIDE
+
+BLOCK = STRIDE * HOP
+ENCODINGS = {"s16le": np.dtype("<i2"), "f32le": np.dtype("<f4")}
+_CROSSINGS = 16  # of the filter on each side, which delays by 1 ms, or by 2 ms from 8 kHz
+
+
+def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
+    number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
+    if not (number and low <= value <= high) or (whole and value % 1):  # type: ignore[operator]
+        kind = "whole number" if whole else "number"
+        raise LipwrightError(f"{name} is {value!r:.40}. Give a {kind} from {low:,} to {high:,}.")
+
+
+def mono(samples: ArrayLike) -> Floats:
+    """One channel of float32, from samples that may have a column for each of several."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "if" or not (
+        array.ndim == 1 or (array.ndim == 2 and 0 < array.shape[1] <= MAX_CHANNELS)
+    ):
+        raise LipwrightError(
+            "The samples are not an array of float32 or int16, with one axis or a column for each channel. "
+            'For bytes, use numpy.frombuffer(data, "<i2").'
+        )
+    if array.dtype.kind == "i":
+        array = array.astype(np.float32) / (2**31 if array.itemsize == 4 else 2**15)
+    elif not np.abs(array).max(initial=0) < 1e12:
+        raise LipwrightError("The samples are NaN or infinite in places. Check their encoding and their source.")
+    return array.astype(np.float32, copy=False) if array.ndim == 1 else array.mean(axis=1, dtype=np.float32)
+
+
+class Pcm:
+    """Reads raw samples from bytes that may be cut anywhere, even within a sample."""
+
+    def __init__(self, encoding: str, channels: float) -> None:
+        if encoding not in tuple(ENCODINGS):
+            raise LipwrightError(f"encoding is {encoding!r:.40}. Choose from {', '.join(ENCODINGS)}.")
+        check_range("channels", channels, 1, MAX_CHANNELS, whole=True)
+        self._kind, self._channels = ENCODINGS[encoding], int(channels)
+        self._width = self._kind.itemsize * self._channels
+        self.left = b""  # the start of a sample whose end is still to come
+
+    def read(self, data: bytes) -> Floats:
+        data = self.left + data
+        whole = len(data) - len(data) % self._width
+        self.left = data[whole:]
+        return self.read_whole(data[:whole])
+
+    def read_whole(self, data: bytes) -> Floats:
+        if len(data) % self._width:
+            raise LipwrightError("The audio ends in the middle of a sample. Check its encoding and its channels.")
+        samples = np.frombuffer(data, self._kind)
+        return mono(samples if self._channels == 1 else samples.reshape(-1, self._channels))
+
+
+class Resampler:
+    """Gives each block as soon as its sound is in. The first begins `early` samples before the stream does.
+
+    soxr's streams work in batches, and hold back 20 to 117 ms. This is a windowed sinc, applied a block at a time.
+    """
+
+    def __init__(self, rate: int, early: int) -> None:
+        self._rate, self._next = rate, -early
+        self._first = -early * rate // RATE - _reach(rate)  # the number of the first sample kept
+        self._kept: Floats = np.zeros(-self._first, np.float32)
+
+    def push(self, samples: Floats) -> Iterator[Floats]:
+        self._kept = np.concatenate([self._kept, samples])
+        while True:
+            starts, weights = _filter(self._rate, self._next * self._rate % RATE)
+            taps = weights.shape[1]
+            if len(kept := self._kept) < starts[-1] + taps:
+                return
+            self._next += BLOCK
+            first = self._next * self._rate // RATE - _reach(self._rate)
+            self._kept, self._first = kept[first - self._first :], first
+            yield kept[:BLOCK] if self._rate == RATE else np.einsum("ij,ij->i", windows(kept, taps, 1)[starts], weights)
+
+
+def _reach(rate: int) -> int:
+    return 0 if rate == RATE else _CROSSINGS * max(rate, RATE) // RATE
+
+
+@lru_cache(maxsize=128)
+def _filter(rate: int, phase: int) -> tuple[Ints, Floats]:
+    """Where each of a block's samples starts to read, and its weights. The usual rates have one phase."""
+    starts, parts = np.divmod(phase + np.arange(BLOCK) * rate, RATE)
+    reach = _reach(rate)
+    distance = np.arange(-reach, reach + 1) - parts[:, None] / RATE
+    weights = np.sinc(distance * 0.97 * min(RATE / rate, 1)) * np.cos(distance * np.pi / 2 / (reach + 1)) ** 2
+    return starts, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -1,0 +1,167 @@
+"""A face for speech that arrives ahead of its playback, a sentence at a time."""
+
+import math
+from bisect import bisect_right
+from dataclasses import replace
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from lipwright.api import Source, align
+from lipwright.arrays import Floats
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.live.drawings import Flipbook
+from lipwright.live.puppet import Frame, Puppet
+from lipwright.live.samples import check_range
+from lipwright.live.visemes import REST
+from lipwright.motion.channels import CHANNELS, COLUMN
+from lipwright.motion.expressions import FADE
+from lipwright.motion.life import MEMORY, life
+from lipwright.motion.line import perform_line
+from lipwright.motion.performer import PAUSE_ROWS
+from lipwright.motion.style import Style
+from lipwright.phones import SILENCE
+from lipwright.rigs import load_rig
+from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate, settle
+from lipwright.rigs.rig import Rig
+from lipwright.speech.pronounce import Pronunciations
+from lipwright.timeline import FRAME_RATE, Expression, Timeline
+
+MAX_QUEUED_SECONDS = 600
+MAX_POSITION = 10**9
+_LEAST = 0.1  # seconds that a sentence counts for against the limit, however short it is
+_GRID = 200  # rows a second of a stored performance, between which poses are interpolated
+_EYES = slice(COLUMN["blink"], COLUMN["look_down"] + 1)
+
+
+class Sentence(NamedTuple):
+    """When a queued sentence plays, and what was heard in it. The timeline's own times count from `start`."""
+
+    start: float
+    end: float
+    timeline: Timeline
+
+
+class _Line(NamedTuple):
+    sentence: Sentence
+    rows: Floats  # of a performance, or of weights for a rig of drawings
+    tags: list[Expression]
+    pauses: list[float]
+
+
+class Speaker:
+    """Queue sentences as they are synthesised, and ask for the pose at the position that playback has reached.
+
+    `fps` is about how often poses are asked for, so that none of the closures falls between two. One thread may
+    queue while another poses or interrupts.
+    """
+
+    def __init__(self, rig: PathLike | Rig = "arkit", fps: float = 60, *, style: Style | None = None) -> None:
+        check_range("fps", fps, MIN_FPS, MAX_FPS)
+        self.rig, self._fps, self._style = load_rig(rig), fps, style or Style()
+        self._puppet, self._lock = Puppet(self.rig, self._style), Lock()
+        self.interrupt()
+
+    def queue(
+        self,
+        source: Source | Timeline,
+        *,
+        sample_rate: int | None = None,
+        text: str | None = None,
+        start: float | None = None,
+        language: str | None = None,
+        pronunciations: Pronunciations | None = None,
+    ) -> Sentence:
+        """Add a sentence: a timeline, or whatever `align` takes. It plays at `start`, or when the last one ends."""
+        if start is not None:
+            check_range("start", start, 0, MAX_POSITION)
+        lines = self._lines  # an interruption replaces the list, and so drops a sentence that is still being heard
+        if isinstance(source, Timeline):
+            timeline = source
+        elif isinstance(source, np.ndarray | list) and not len(source):
+            timeline = Timeline(())  # a reply without sound
+        else:
+            timeline = align(
+                source, sample_rate=sample_rate, text=text, language=language, pronunciations=pronunciations
+            )
+        waiting = sum(max(end - max(begin, self._position), _LEAST) for (begin, end, _), *_ in lines[:])
+        if waiting + timeline.duration > MAX_QUEUED_SECONDS:
+            raise LipwrightError(
+                f"Over {MAX_QUEUED_SECONDS} s of speech would be waiting. Queue more once some has played."
+            )
+        rows = self._rows(timeline)
+        with self._lock:
+            start = self._end if start is None else max(start, self._end)
+            sentence = Sentence(start, start + timeline.duration, timeline)
+            if lines is self._lines and timeline.duration:
+                lines.append(_place(sentence, rows))
+                self._end = sentence.end
+        return sentence
+
+    def pose(self, position: float) -> Frame:
+        """The face at this many seconds of playback. Outside the sentences, the mouth is at rest."""
+        check_range("position", position, 0, MAX_POSITION)
+        time = max(position - self._style.offset, 0)
+        with self._lock:
+            self._position, lines = time, self._lines
+            del lines[: bisect_right(lines, time - MEMORY, key=lambda line: line.sentence.end)]
+            begun = lines[: bisect_right(lines, time, key=lambda line: line.sentence.start)]
+            line = begun[-1] if begun and time < begun[-1].sentence.end else None
+            weights = self._drawing(line, time) if self.rig.drawings else self._weights(line, begun, time)
+        return self._puppet.frames([position], weights, [_viseme(line.sentence, time) if line else REST])[0]
+
+    def express(self, name: str, intensity: float = 1.0) -> None:
+        """Fade to an expression from the last position on. A tag in a sentence's text takes over while it holds."""
+        with self._lock:
+            self._puppet.express(name, intensity, at=self._position)
+
+    def interrupt(self) -> None:
+        """Drop all that is queued. The mouth is at rest at once, and positions start again from 0."""
+        with self._lock:
+            self._lines: list[_Line] = []
+            self._position = self._end = 0.0
+            self._puppet.rewind()
+
+    def _rows(self, timeline: Timeline) -> Floats:
+        """Each sentence starts and ends at rest, so the next may come at any time and changes no pose before it."""
+        times = np.arange(math.ceil(timeline.duration * _GRID) + 1) / _GRID
+        if self.rig.drawings:
+            clip = animate(timeline, self.rig, fps=self._fps, style=replace(self._style, offset=0.0))
+            return clip.weights[(times * self._fps + 1e-6).astype(int).clip(0, len(clip.weights) - 1)]
+        blocks = perform_line(timeline, times, self._style, fps=self._fps, smoothing=self.rig.smoothing)
+        performance = np.concatenate([block for _, block in blocks])
+        settle(performance, np.minimum(times, timeline.duration - times))
+        return performance
+
+    def _drawing(self, line: _Line | None, time: float) -> Floats:
+        if line is None:
+            return Flipbook(self.rig).show([time], [REST])
+        return line.rows[[int((time - line.sentence.start) * _GRID)]]
+
+    def _weights(self, line: _Line | None, begun: list[_Line], time: float) -> Floats:
+        times, performance = np.array([time]), np.zeros((1, len(CHANNELS)), np.float32)
+        if line:
+            row, part = divmod((time - line.sentence.start) * _GRID, 1)
+            pair = line.rows[int(row) : int(row) + 2]
+            performance[0] = pair[0] + part * (pair[-1] - pair[0])
+        # The eyes keep their own time, and so go on through the joins and while the character waits.
+        pauses = [pause for earlier in begun for pause in earlier.pauses]
+        eyes = life(times, self._style, take=0, pauses=pauses, stresses=(), end=math.inf)
+        performance[:, _EYES] = eyes[:, : _EYES.stop - _EYES.start]
+        tags = [tag for earlier in begun for tag in earlier.tags if tag.end + FADE > time]
+        return self._puppet.pose(times, performance, tags)
+
+
+def _place(sentence: Sentence, rows: Floats) -> _Line:
+    start, _, timeline = sentence
+    tags = [tag._replace(start=tag.start + start, end=tag.end + start) for tag in timeline.expressions]
+    pause = PAUSE_ROWS / FRAME_RATE
+    silences = (phone for phone in timeline.phones[1:] if phone.phoneme == SILENCE and phone.end - phone.start > pause)
+    return _Line(sentence, rows, tags, [start + phone.start + pause for phone in silences])
+
+
+def _viseme(sentence: Sentence, time: float) -> str:
+    phones = sentence.timeline.phones
+    return phones[bisect_right(phones, time - sentence.start, key=lambda phone: phone.start) - 1].viseme

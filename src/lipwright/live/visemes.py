@@ -1,0 +1,44 @@
+"""One viseme for each moment of a stream, decided as the moments pass."""
+
+from collections import deque
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.phones import VISEMES
+from lipwright.speech.decode import viseme_chances
+from lipwright.speech.listener import LIVE_FRAMES, STRIDE
+
+REST, SHUT = "sil", "PP"
+_KEPT = 300  # rows: more than the longest offset and look-ahead, and a frame at the lowest rate
+# All tuned.
+_BLUR = 1.0  # rows over which the beliefs are averaged
+_MARGIN = 0.1  # of probability, by which a viseme must beat the one that shows
+_SHUT = VISEMES.index(SHUT)
+
+
+class Visemes:
+    """Each row is decided once the listener has heard `lag` rows from its start, or as many as it remembers."""
+
+    def __init__(self, lag: int) -> None:
+        lag = min(lag, LIVE_FRAMES - STRIDE + 1)
+        rows = np.arange(STRIDE) + LIVE_FRAMES - lag - STRIDE + 1
+        blur = np.exp(-0.5 * ((np.arange(LIVE_FRAMES) - rows[:, None]) / _BLUR) ** 2)
+        self._blur = (blur / blur.sum(axis=1, keepdims=True)).astype(np.float32)
+        self._decided = deque([REST] * _KEPT, _KEPT)
+        self._end = 1 - lag  # the number of the first row not yet decided
+        self._showing = VISEMES.index(REST)
+        self._asked, self._told = 0, REST
+
+    def hear(self, beliefs: Floats) -> None:
+        for chances in (self._blur @ viseme_chances(beliefs)).tolist():
+            if (best := max(chances)) > chances[self._showing] + _MARGIN:
+                self._showing = chances.index(best)
+            self._decided.append(VISEMES[self._showing])
+        self._end += STRIDE
+
+    def at(self, row: int) -> str:
+        """The viseme of ever later rows. A closure that came and went since the last one asked for is told now."""
+        passed = [self._decided[max(at - self._end, -_KEPT)] for at in range(min(self._asked + 1, row), row + 1)]
+        self._asked, self._told = row, SHUT if SHUT in passed and self._told != SHUT else passed[-1]
+        return self._told
