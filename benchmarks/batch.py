@@ -89,9 +89,7 @@ def speeds(arguments: argparse.Namespace, scratch: Path, flags: list[str]) -> No
     measure(scratch / "1", scratch / "warm", 1, flags)
     start_up = measure(scratch / "1", scratch / "cold", 1, flags)
     print(f"One line, which is taken as the start-up: {start_up.wall:.2f} s, {start_up.cpu:.2f} CPU s\n")
-    print(
-        "| Lines | Hours | Jobs | Wall s | CPU ms a line | Audio s a CPU s | Against one job | Main MB | Worker MB | Rerun s |"
-    )
+    print("| Lines | Hours | Jobs | Wall s | CPU ms/line | Audio s/CPU s | Speed-up | Main MB | Worker MB | Rerun s |")
     print("|---" * 10 + "|")
     alone = 0.0  # one job's wall time for a line
     for size in sorted(arguments.sizes):

@@ -66,6 +66,8 @@ def test_a_timing_file_is_an_input_and_no_sheet(studio):
         "bake voice -o out -f csv,unreal",
         "bake voice/a.wav -o voice/a.timeline.json",
         "align voice -o out --format csv",
+        "bake voice/a.wav -o b.wav -f csv",
+        "bake voice/a.wav -o - -f csv",
         "sing",
     ],
 )

@@ -22,9 +22,18 @@ def names(summary):
 def test_the_output_mirrors_the_folder(studio):
     studio.record("voice/a.wav", "voice/act 1/b.v2.WAV", "voice/.trash/c.wav")
     Path("voice/._a.wav").write_bytes(b"\0\5\26\7")
+    Path("voice/loop").symlink_to("loop")
     Path("voice/act 1/back").symlink_to("..")
     assert not studio.bake(formats=("csv", "rhubarb-tsv")).failures
     assert set(studio.files()) == {"a.csv", "a.tsv", "act 1/b.v2.csv", "act 1/b.v2.tsv"}
+
+
+def test_inputs_from_a_shells_pattern_and_bad_ones_among_them(studio):
+    studio.record("voice/a.wav")
+    Path("voice/a.txt").write_text("He was not", "utf-8")
+    Path("voice/empty").mkdir()
+    summary = studio.bake([*Path("voice").iterdir(), "gone.wav"])
+    assert names(summary) == ["a.csv"] and [failure.name for failure in summary.failures] == ["empty", "gone.wav"]
 
 
 def test_only_what_changed_is_redone(studio, monkeypatch):

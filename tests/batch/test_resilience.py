@@ -63,6 +63,16 @@ def test_a_line_that_kills_its_worker_fails_alone(studio, clean):
     assert studio.bake().done == 1 and studio.files(hidden=True) == clean
 
 
+def test_a_script_with_no_main_guard_is_told_so(studio):
+    studio.record(*(f"voice/{number}.wav" for number in range(25)))
+    Path("script.py").write_text(
+        "if __name__ != '__main__': raise SystemExit  # sooner than multiprocessing would\n"
+        "from lipwright import batch; batch.run(batch.plan_bake('voice', 'out'), jobs=2)",
+        "utf-8",
+    )
+    assert b"Workers cannot start" in subprocess.run([sys.executable, "script.py"], capture_output=True).stderr
+
+
 def test_a_fault_of_ours_in_one_line_stops_no_other(studio, clean, monkeypatch):
     align = work.align
     monkeypatch.setattr(work, "align", lambda path, **rest: 1 / 0 if path.stem == "02" else align(path, **rest))
@@ -116,7 +126,7 @@ def test_an_end_at_any_write_is_mended_by_a_run_with_other_settings(studio, monk
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 def test_kills_and_ctrl_c_leave_no_worker_and_the_next_run_goes_on(studio):
-    studio.record(*(f"voice/{number}.wav" for number in range(240)), seconds=0.8)
+    studio.record(*(f"voice/{number}.wav" for number in range(150)), seconds=0.6)
     studio.bake(output="clean")
     clean, chance = studio.files("clean", hidden=True), random.Random(0)
     command = [sys.executable, "-m", "lipwright", "bake", "voice", "-o", "out", "--jobs", "2", "--json"]

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, read_table
 from lipwright.companions import EDITS, TRANSCRIPT
 from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.formats.timings import read_timing
 
 MAX_DEPTH = 64  # of folders in folders
-SHEETS = (".csv", *WORKBOOKS)
-SHEETS_OR_TIMINGS = (".tsv", ".txt")
+SHEETS_OR_TIMINGS = (".csv", ".tsv", ".txt")
 COLUMNS = {
     "id": ("line id", "string id", "key"),
     "audio": ("audio file", "audio path", "audio file name", "file", "file name", "wav", "recording", "sound", "path"),
@@ -57,45 +58,82 @@ def safe_name(name: str) -> str:
     return name
 
 
-class Finder:
-    """Turns inputs into lines, listing each folder once."""
+def real(path: PathLike) -> Path:
+    """As `Path.resolve`, which fails on a link that leads to itself."""
+    return Path(os.path.realpath(path))
 
-    def __init__(self, settings: Settings, ours: Container[str]) -> None:
+
+def name_of(path: Path) -> str:
+    return path.name[: -len(EDITS)] if path.name.lower().endswith(EDITS) else path.stem
+
+
+class Finder:
+    """Turns inputs into lines, reading each folder and sheet once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.notes: list[str] = []
+        self.sheets: dict[Path, list[Row] | None] = {}  # every file that was given; None if it is no sheet
         self._speakers = {folded(name): name for name in settings.speakers}
         self._languages = {folded(name): name for name in settings.languages}
-        self._ours = ours  # recordings that an earlier run wrote, which are no lines
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
-    def file(self, path: Path) -> Line:
-        return Line(path.stem, path, self._companions(path.parent, path.stem))
+    def holds_many(self, path: Path) -> bool:
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for an overlong name)
+            raise LipwrightError(f"There is no file or folder {path}. Check the path.")
+        if not path.is_dir() and path not in self.sheets:
+            self.sheets[path] = _sheet_rows(path)
+        return path.is_dir() or self.sheets[path] is not None
 
-    def folder(self, root: Path) -> list[Line | Failure]:
-        if not (found := list(self._walk(root, (), frozenset()))):
-            raise LipwrightError(f"{root} holds no audio file. These are read: {' '.join(sorted(audio.SUFFIXES))}.")
-        return found
-
-    def sheet(self, path: Path, rows: Iterable[Row]) -> list[Line | Failure]:
+    def find(self, paths: Sequence[Path], skip: Container[Path]) -> tuple[list[Line], list[Failure]]:
+        # A shell's voice/* names the transcripts too.
+        recordings = (path for path in paths if path.suffix.lower() in audio.SUFFIXES)
+        companions = {companion for path in recordings for companion in self._companions(path.parent, path.stem)}
         found: list[Line | Failure] = []
+        for path in (path for path in paths if path not in companions):
+            try:
+                found += self._lines_of(path, skip)
+            except LipwrightError as error:
+                if len(paths) == 1:
+                    raise
+                found.append(Failure(path.name, str(error)))
+        return [line for line in found if isinstance(line, Line)], [bad for bad in found if isinstance(bad, Failure)]
+
+    def _lines_of(self, path: Path, skip: Container[Path]) -> list[Line | Failure]:
+        folder = real(path.parent)
+        if not self.holds_many(path):
+            return [Line(name_of(path), folder / path.name, self._companions(folder, path.stem))]
+        if path.is_dir():
+            walked = self._walk(real(path), (), frozenset())
+            if found := [line for line in walked if isinstance(line, Failure) or line.source not in skip]:
+                return found
+            raise LipwrightError(f"{path} holds no audio file. These are read: {' '.join(sorted(audio.SUFFIXES))}.")
+        if found := list(self._sheet(folder, self.sheets[path] or ())):
+            return found
+        raise LipwrightError(f"{path} has no lines under its header. Add a row for each recording.")
+
+    def _sheet(self, folder: Path, rows: Iterable[Row]) -> Iterator[Line | Failure]:
+        headings = []
         for place, cells in rows:
-            # A row with one cell of its own heads a scene, or sums up.
+            # A row of one cell heads a scene, or sums up.
             if not cells["audio"] and sum(map(bool, cells.values())) == 1:
+                headings.append(place)
                 continue
             try:
-                found.append(self._row(path.parent, place, cells))
+                yield self._row(folder, place, cells)
             except LipwrightError as error:
-                found.append(Failure(cells["id"] or cells["audio"] or place, f"{place}: {error}"))
-        if not found:
-            raise LipwrightError(f"{path} has no lines under its header. Add a row for each recording.")
-        return found
+                yield Failure(cells["id"] or cells["audio"] or place, f"{place}: {error}")
+        if headings:
+            more = f", as are {len(headings) - 1:,} more" if headings[1:] else ""
+            self.notes.append(f"{headings[0]} has one cell and no audio, so it is taken for a heading{more}.")
 
     def _walk(self, folder: Path, parts: tuple[str, ...], above: frozenset[Path]) -> Iterator[Line | Failure]:
         if len(parts) > MAX_DEPTH:
             raise LipwrightError(f"{folder} is more than {MAX_DEPTH} folders deep, which is the limit. Move it up.")
-        if (real := folder.resolve()) in above:  # a link that leads back
+        if (here := real(folder)) in above:  # a link that leads back
             return
         try:
             # Hidden files include the "._NAME.wav" that macOS leaves on other systems' disks.
-            entries = sorted((entry.name, entry.is_dir()) for entry in os.scandir(folder) if entry.name[0] != ".")
+            entries = sorted((entry.name, _is_folder(entry)) for entry in os.scandir(folder) if entry.name[0] != ".")
         except OSError as error:
             yield Failure("/".join(parts), f"Cannot read {folder}: {error.strerror}. Check its permissions.")
             return
@@ -105,9 +143,11 @@ class Finder:
         for name, is_folder in entries:
             stem, dot, suffix = name.rpartition(".")
             if is_folder:
-                yield from self._walk(folder / name, (*parts, name), above | {real})
-            elif (dot + suffix).lower() in audio.SUFFIXES and str(path := folder / name) not in self._ours:
-                yield Line("/".join((*parts, stem)), path, self._companions(folder, stem), None, speaker, language)
+                yield from self._walk(folder / name, (*parts, name), above | {here})
+            elif (dot + suffix).lower() in audio.SUFFIXES:
+                yield Line(
+                    "/".join((*parts, stem)), folder / name, self._companions(folder, stem), None, speaker, language
+                )
 
     def _row(self, folder: Path, place: str, cells: dict[str, str]) -> Line:
         if not cells["audio"]:
@@ -156,16 +196,25 @@ class Finder:
         return listing
 
 
-def sheet_rows(path: Path) -> list[Row] | None:
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+def _sheet_rows(path: Path) -> list[Row] | None:
     """The rows of a line sheet, or None for a file of another kind."""
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise LipwrightError(f"{path} is a kind of spreadsheet that is not read. Save it as XLSX or CSV.")
-    if suffix not in SHEETS + SHEETS_OR_TIMINGS:
-        return None
     try:
-        return read_table(path, COLUMNS, required=["audio"])
-    except NoHeader:
-        if suffix in SHEETS:
+        return read_table(path, COLUMNS, required=["audio"]) if suffix in WORKBOOKS + SHEETS_OR_TIMINGS else None
+    except NoHeader as no_sheet:
+        if suffix in WORKBOOKS:
             raise
+        try:
+            read_timing(path)
+        except LipwrightError as error:
+            raise LipwrightError(f"As a line sheet: {no_sheet} As timings: {error}") from error
         return None

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.batch.lines import Failure, Finder, Line, folded, sheet_rows
+from lipwright import audio
+from lipwright.batch.lines import Failure, Finder, Line, folded, name_of, real
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
@@ -103,11 +104,8 @@ def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool,
     paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(dict.fromkeys(map(Path, inputs)))
     if not paths:
         raise WrongCall("There are no inputs. Name a recording, a folder or a line sheet.")
-    if len(paths) == 1 and not os.path.exists(paths[0]):  # noqa: PTH110 (Path.exists raises for an overlong name)
-        raise LipwrightError(f"There is no file or folder {paths[0]}. Check the path.")
-    folders = {path for path in paths if os.path.isdir(path)}  # noqa: PTH112
-    sheets = {path: rows for path in paths if path not in folders and (rows := sheet_rows(path)) is not None}
-    many = len(paths) > 1 or bool(folders or sheets)
+    finder = Finder(settings)
+    many = len(paths) > 1 or finder.holds_many(paths[0])
     if many and (settings.text or settings.timing):
         raise WrongCall(
             "--text and --timing are for one recording. For many, put NAME.txt beside each, or use a sheet."
@@ -118,29 +116,19 @@ def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool,
     if to_file and not many:
         return _plan_one(paths[0], Path(output), settings, recipes)
 
-    out = Path(os.path.realpath(output))
+    out = real(output)
     state = State(out.parent if to_file else out)
-    finder = Finder(settings, {str(state.root / name) for name in state.files if name.endswith(".wav")})
-    found: list[Line | Failure] = []
-    for path in paths:
-        real = Path(os.path.realpath(path.parent)) / path.name
-        if path in folders:
-            found += finder.folder(Path(os.path.realpath(path)))
-        else:
-            found += finder.sheet(real, sheets[path]) if path in sheets else [finder.file(real)]
-    lines = [line for line in found if isinstance(line, Line)]
+    # Facade's format comes with a recording, which is no line.
+    lines, failures = finder.find(paths, skip={state.root / name for name in state.files if name.endswith(".wav")})
     if settings.text is not None:
         lines = [line._replace(text=settings.text) for line in lines]
     for speaker in dict.fromkeys(line.speaker for line in lines):
         recipes.prepare(speaker)
-
-    plan = Plan(state, overwrite, failures=[failure for failure in found if isinstance(failure, Failure)])
-    shared = [Path(os.path.realpath(path)) for path in (*sheets, *recipes.files)]
+    plan = Plan(state, overwrite, failures=failures, rigs=recipes.rigs)
+    plan.notes = [*_rig_notes(plan.rigs), *finder.notes, *_speaker_notes(lines, settings)]
     plan.inputs = {identity(path) for line in lines for path in (line.source, *line.companions)}
-    plan.inputs |= set(map(identity, shared))
+    plan.inputs |= {identity(real(path)) for path in (*finder.sheets, *recipes.files)}
     _Scheduler(plan, state, recipes, writers, out if to_file else None).schedule(lines)
-    plan.rigs = recipes.rigs
-    plan.notes = _rig_notes(plan.rigs) + _speaker_notes(lines, settings)
     return plan
 
 
@@ -152,6 +140,8 @@ def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool)
         return choose_writer(path, name, many=many) if clips else choose_timeline_writer(path, name)
 
     is_folder = os.path.isdir(path) or os.fspath(output).endswith(("/", os.sep))  # noqa: PTH112
+    if not is_folder and (str(path) == "-" or (os.path.exists(path) and not path.is_file())):  # noqa: PTH110
+        raise WrongCall(f"{path} is no ordinary file, and outputs are not streamed. Name a file or a folder.")
     if not is_folder and not many and len(names) <= 1:
         return (choose(names[0] if names else None),), True
     suffixes = tuple(writer.suffix.lower() for writer in (WRITERS if clips else TIMELINE_WRITERS).values())
@@ -165,15 +155,17 @@ def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool)
 
 
 def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes) -> Plan:
-    line = Line(source.stem, source, text=settings.text)
+    line = Line(name_of(source), source, text=settings.text)
     recipe = recipes.of(line)
     # The transcript's name is kept clear even where there is none yet: the next run would read the output as one.
     inputs = [source, beside(source, TRANSCRIPT), *recipes.files]
     refuse_overwriting([output], [*inputs, beside(source, EDITS)])
     plan = Plan(None, steps=[Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")])
-    plan.inputs = {identity(Path(os.path.realpath(path))) for path in inputs}
-    plan.guard(Path(os.path.realpath(output)))
+    plan.inputs = {identity(real(path)) for path in inputs}
+    plan.guard(real(output))
     plan.rigs, plan.notes = recipes.rigs, _rig_notes(recipes.rigs)
+    if output.suffix.lower() in audio.SUFFIXES:
+        raise WrongCall(f"{output} is a recording's name. Give the output the suffix of its format.")
     if output.name.lower().endswith(EDITS):
         if output.exists():
             raise LipwrightError(

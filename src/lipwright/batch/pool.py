@@ -1,73 +1,42 @@
-"""Running tasks in this process, in spawned workers or on the caller's executor."""
+"""Running chunks of tasks on spawned workers, or on the caller's executor."""
 
 import multiprocessing
 import os
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from threading import Thread
+from concurrent import futures
+from contextlib import suppress
+from multiprocessing import connection, resource_tracker
+from multiprocessing.process import BaseProcess
+from typing import Any
 
 from lipwright.batch.work import Outcome, Task, do_all
 from lipwright.errors import LipwrightError
 
-MAX_WORKERS_ON_WINDOWS = 61
+_WINDOWS_WORKERS = 60  # the most that it can wait for at once
+_POLL = 0.5  # seconds; Windows delivers no Ctrl-C to a wait that has no end
+
 Chunk = Sequence[Task]
 Results = Iterator[tuple[Task, Outcome]]
 
 
-def on_executor(executor: Executor, chunks: Sequence[Chunk], window: int) -> Results:
+def on_executor(executor: futures.Executor, chunks: Sequence[Chunk], window: int) -> Results:
     """Each task with its outcome, as they finish. At most `window` chunks are under way, which bounds memory."""
-    lost: list[Chunk] = []
     waiting = deque(chunks)
-    yield from _drain(executor, waiting, window, lost)
-    for chunk in (*lost, *waiting):
-        for task in chunk:
-            yield task, f"{task.subject} was lost with a worker of the executor. Run again to go on."
-
-
-def on_workers(chunks: Sequence[Chunk], jobs: int) -> Results:
-    """As `on_executor`, on processes of our own, which are replaced if they die."""
-    waiting = deque(chunks)
-    while waiting:
-        lost: list[Chunk] = []
-        with _Workers(jobs) as workers:
-            yield from _drain(workers, waiting, 2 * jobs, lost)
-        # One task at a time shows which of them, if any, kills its worker.
-        suspects = deque[Chunk]([task] for chunk in lost for task in chunk)
-        while suspects:
-            guilty: list[Chunk] = []
-            with _Workers(1) as worker:
-                if isinstance(worker.submit(int).exception(), BrokenExecutor):
-                    raise LipwrightError(
-                        'Workers cannot start. In a script, call Lipwright under `if __name__ == "__main__":`; '
-                        "or use one job."
-                    )
-                yield from _drain(worker, suspects, 1, guilty)
-            for (task,) in guilty:
-                yield task, f"The worker died twice on {task.subject}. It may be damaged, or too long for the memory."
-
-
-def _drain(executor: Executor, waiting: deque[Chunk], window: int, lost: list[Chunk]) -> Results:
-    """Work through `waiting` until it is empty or the executor breaks. Chunks that it drops go to `lost`."""
-    running: dict[Future[list[Outcome]], Chunk] = {}
-    broken = False
+    running: dict[futures.Future[list[Outcome]], Chunk] = {}
     try:
-        while True:
-            try:
-                while waiting and not broken and len(running) < window:
-                    running[executor.submit(do_all, waiting[0])] = waiting[0]
-                    waiting.popleft()
-            except BrokenExecutor:
-                broken = True
-            if not running:
-                return
-            # Windows delivers no Ctrl-C to a wait that has no end.
-            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+        while waiting or running:
+            while waiting and len(running) < window:
+                chunk = waiting.popleft()
+                try:
+                    running[executor.submit(do_all, chunk)] = chunk
+                except futures.BrokenExecutor as error:
+                    yield from _lost(chunk, error)
+            for future in futures.wait(running, _POLL, futures.FIRST_COMPLETED).done:
                 chunk = running.pop(future)
-                if future.cancelled() or future.exception():
-                    lost.append(chunk)
-                    broken = broken or future.cancelled() or isinstance(future.exception(), BrokenExecutor)
+                if cause := futures.CancelledError() if future.cancelled() else future.exception():
+                    yield from _lost(chunk, cause)
                 else:
                     yield from zip(chunk, future.result(), strict=True)
     finally:
@@ -75,29 +44,82 @@ def _drain(executor: Executor, waiting: deque[Chunk], window: int, lost: list[Ch
             future.cancel()
 
 
-class _Workers(ProcessPoolExecutor):
-    """Spawned processes that end at once with the block that uses them, or with this process, however it ends."""
-
-    def __init__(self, count: int) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._far_end, self._lifeline = context.Pipe(duplex=False)
-        count = min(count, MAX_WORKERS_ON_WINDOWS) if os.name == "nt" else count
-        super().__init__(count, context, initializer=_start_worker, initargs=(self._far_end,))
-
-    def __exit__(self, kind: object, *details: object) -> None:
-        if kind is not None:
-            self._lifeline.close()
-        self.shutdown()
-        self._lifeline.close()
-        self._far_end.close()
+def _lost(chunk: Chunk, cause: BaseException) -> Results:
+    return ((task, f"The executor lost {task.subject}: {cause!r}. Run again to go on.") for task in chunk)
 
 
-def _start_worker(lifeline: "multiprocessing.connection.Connection") -> None:
-    def watch() -> None:
+def on_workers(chunks: Sequence[Chunk], jobs: int) -> Results:
+    """As `on_executor`, on processes of our own. One that dies is replaced, and its tasks are tried again one by one.
+
+    Each worker has a pipe to itself, which ends when either side does. ProcessPoolExecutor shares one among them,
+    and waits for ever if a worker is killed while it sends a result.
+    """
+    jobs = min(jobs, _WINDOWS_WORKERS) if os.name == "nt" else jobs
+    waiting = deque(chunks)
+    workers: dict[Any, tuple[BaseProcess, Chunk]] = {}  # by pipe; the chunk is empty while the worker starts
+    retried: set[int] = set()
+    false_starts = 0
+    try:
+        while waiting or any(chunk for _, chunk in workers.values()):
+            while waiting and len(workers) < jobs:
+                pipe, process = _spawn()
+                workers[pipe] = (process, ())
+            for pipe in connection.wait(list(workers), _POLL):
+                process, chunk = workers[pipe]
+                try:
+                    outcomes = pipe.recv()
+                except (EOFError, OSError):
+                    _dismiss(pipe, workers.pop(pipe)[0])
+                    if (false_starts := false_starts + (not chunk)) > 2 * jobs:
+                        raise LipwrightError(
+                            'Workers cannot start. In a script, call Lipwright under `if __name__ == "__main__":`.'
+                        ) from None
+                    for task in chunk:
+                        if id(task) in retried:
+                            yield task, f"{task.subject} ended two workers. It may be damaged, or need more memory."
+                        else:
+                            retried.add(id(task))
+                            waiting.append([task])
+                    continue
+                if waiting:
+                    workers[pipe] = (process, waiting.popleft())
+                    with suppress(OSError):  # the next wait finds it dead
+                        pipe.send(workers[pipe][1])
+                else:
+                    _dismiss(pipe, workers.pop(pipe)[0])
+                yield from zip(chunk, outcomes, strict=True)
+    finally:
+        for pipe, (process, _) in workers.items():
+            _dismiss(pipe, process)
+
+
+def _spawn() -> tuple[Any, BaseProcess]:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs,), daemon=True)
+    if os.name == "nt":
+        process.start()
+    else:
+        # The worker inherits the mask, so Ctrl-C cannot make it print a traceback while it imports.
+        resource_tracker.ensure_running()  # starting it would lift the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            lifeline.recv()
+            process.start()
         finally:
-            os._exit(1)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    theirs.close()
+    return ours, process
 
+
+def _dismiss(pipe: Any, process: BaseProcess) -> None:
+    process.kill()  # it writes nothing, so it has nothing to finish
+    process.join()
+    pipe.close()
+
+
+def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the parent answers it
-    Thread(target=watch, daemon=True).start()
+    with suppress(EOFError, OSError):  # the parent has gone
+        pipe.send([])
+        while True:
+            pipe.send(do_all(pipe.recv()))

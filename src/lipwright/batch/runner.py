@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lipwright.batch.lines import Failure, Line
+from lipwright.batch.lines import Failure, Line, real
 from lipwright.batch.plan import Plan
 from lipwright.batch.review import Review, ranked, report_csv
 from lipwright.batch.state import FOLDER, Record, State, digest
-from lipwright.batch.work import Done, Outcome, Task, do_all
+from lipwright.batch.work import Done, Outcome, Task, attempt
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, PathLike, write_files
 
@@ -62,7 +62,7 @@ def run(
     summary = Summary(current=len(plan.current), failures=list(plan.failures))
     if report:
         summary.report = Path(report)
-        _check_report(plan, Path(os.path.realpath(report)))
+        _check_report(plan, real(report))
     if state:
         summary.report = summary.report or state.root / FOLDER / "report.csv"
         state.begin()
@@ -109,7 +109,7 @@ def run(
 
 def _check_report(plan: Plan, path: Path) -> None:
     plan.guard(path)
-    if path in (Path(os.path.realpath(output)) for output in plan.outputs if output.name == path.name):
+    if path in (real(output) for output in plan.outputs if output.name == path.name):
         raise LipwrightError(f"{path} would hold both a line and the report. Give the report another name.")
     with suppress(OSError), path.open("rb") as file:
         if not _EMPTY_REPORT.startswith(file.read(len(_EMPTY_REPORT))):
@@ -121,8 +121,7 @@ def _outcomes(
 ) -> "Generator[tuple[Task, Outcome]]":
     chunks = list(_chunks(tasks))
     if executor is None and min(jobs or 1, len(chunks)) <= 1:
-        for chunk in chunks:
-            yield from zip(chunk, do_all(chunk), strict=True)
+        yield from ((task, attempt(task)) for task in tasks)
         return
     from lipwright.batch import pool  # one line must not pay for importing what many need
 
@@ -151,7 +150,7 @@ def _store(plan: Plan, summary: Summary, outcome: Outcome, key: str, recipe: str
         return outcome
     try:
         for path in outcome.files:
-            plan.guard(path if plan.state else Path(os.path.realpath(path)))
+            plan.guard(path if plan.state else real(path))
         if state := plan.state:
             names = {path: path.relative_to(state.root).as_posix() for path in outcome.files}
             digests = {names[path]: digest(content) for path, content in outcome.files.items()}
@@ -160,6 +159,8 @@ def _store(plan: Plan, summary: Summary, outcome: Outcome, key: str, recipe: str
                 for path, content in outcome.files.items()
                 if _needs_writing(state, names[path], digests[names[path]], overwrite=plan.overwrite)
             }
+            for path in files if plan.overwrite else ():
+                plan.guard(real(path))  # a link may lead to an input
             state.announce(digests)
             write_files(files)
             state.commit(key, Record(recipe, stamp, outcome.content, digests, outcome.review))

@@ -104,7 +104,8 @@ def _header(rows: Rows, columns: Columns, required: Sequence[str]) -> _Header | 
     for number, cells in islice((row for row in rows if any(row[1])), HEADER_ROWS):
         headings = [_plain(cell) for cell in cells]
         positions = {name: headings.index(spelling) for name, spelling in spellings if spelling in headings}
-        if positions.keys() >= set(required):
+        # A row of times whose word is "sound" is no header.
+        if positions.keys() >= set(required) and (len(positions) > 1 or not any(map(str.isdigit, headings))):
             headers.append(_Header(number, cells, positions))
     return max(headers, key=lambda header: len(header.positions), default=None)
 

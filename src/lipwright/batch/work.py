@@ -117,10 +117,10 @@ Outcome = Done | str  # or the message of a failure
 
 
 def do_all(tasks: Sequence[Task]) -> list[Outcome]:
-    return [_attempt(task) for task in tasks]
+    return [attempt(task) for task in tasks]
 
 
-def _attempt(task: Task) -> Outcome:
+def attempt(task: Task) -> Outcome:
     try:
         return task.do()
     except LipwrightError as error:

@@ -27,11 +27,11 @@ class Messages:
         seconds, wait = forecast(plan, jobs=jobs)
         self._notes(plan)
         told = [
+            *(f"Rig {rig.name} drives: {', '.join(rig.controls)}" for rig in plan.rigs),
+            *(f"Reads {step.task.line.source}" for step in plan.steps),
+            *(f"Writes {path}{_fate(plan, path)}" for path in plan.outputs),
             f"{_count(len(plan.steps), 'line')} to do, {_span(seconds)} of audio; {len(plan.current):,} up to date.",
             f"Expected wait: about {_span(wait)}.",
-            *(f"Rig {rig.name} drives: {', '.join(rig.controls)}" for rig in plan.rigs),
-            f"{_count(len(outputs := plan.outputs), 'file')} to write{':' if outputs else '.'}",
-            *(f"  {path}{_fate(plan, path)}" for path in outputs),
         ]
         click.echo(_shortened("\n".join(told)))
         self._say(*(f"Error: {failure.message}" for failure in plan.failures), always=True)
