@@ -1,7 +1,9 @@
 """No game data is here: the set is made up, to the layout that WolvenKit's exporter writes."""
 
 import json
+import os
 import shutil
+import time
 import wave
 from dataclasses import replace
 from pathlib import Path
@@ -220,12 +222,13 @@ def test_a_table_becomes_a_mod(run, tmp_path):
 
 def test_the_check_finds_each_broken_link(run, tmp_path):
     row = f"{TALK},7,21,,,young_man.flac\n"
-    run(row)
+    run(row, "--anims", tmp_path / "amiable.flac")  # a copy that nothing was imported over is still to make
     unmade = [line.removeprefix("Still to make: ") for line in run(row, "--check").stderr.splitlines()[1:]]
     assert [Path(path).suffix for path in unmade] == [".lipmap", ".anims", ".json", ".wem"]
     for path in map(Path, unmade):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
+        os.utime(path, (time.time() + 5,) * 2)
     assert run(row, "--check").exit_code == 0
     for old, new, cause in [
         ("talk", "walk", "no set for voice tag 7"),

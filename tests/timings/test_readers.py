@@ -162,6 +162,10 @@ def test_the_file_chooses_the_alphabet(read):
     assert [phone[0] for phone in spoken(read(rows("{a} {b} {label}", "y ə j i")))] == ["UE", "AX", "Y", "IY"]
 
 
+def test_a_sentence_that_starts_like_a_phone_is_words(read):
+    assert read(grid(Ann=[("i can't think", 0, 1)])).words[0].text == "i can't think"
+
+
 def test_spikes_last_until_the_next(read):
     assert spoken(read("0.210 0.045 m\n0.300 0.045 ɑ\n0.900 0.045 ʃ\n")) == [
         ("M", 0.21, 0.3),

@@ -104,12 +104,12 @@ def _write_mod(
         sets.setdefault(mod.animation_set(line), {})[line.clip] = line
     made = set()
     for depot, spoken in sets.items():
+        # Copied first, so that it is older than the clips until they are imported. One that is there may hold work.
+        if anims and not mod.cooked(depot).exists():
+            write_files({mod.cooked(depot): read_bytes(anims, limit=MAX_BYTES)})
         if clips := [clip for line in spoken.values() if (clip := _bake(line, mod, rig, style))]:
-            save_clips(clips, mod.raw(depot, ".glb"), "cyberpunk", Options(into=into))
+            save_clips(clips, mod.raw(depot), "cyberpunk", Options(into=into))
             made |= {(depot, clip.name) for clip in clips}
-            # One that is there already may hold an import, or the modder's own work.
-            if anims and not mod.cooked(depot).exists():
-                write_files({mod.cooked(depot): read_bytes(anims, limit=MAX_BYTES)})
     # A line that failed stays out of the maps, so that no older clip of it can pass for new.
     lines = [line for line in lines if (mod.animation_set(line), line.clip) in made]
     edits = cyberpunk_lines.scene_edits(lines, mod).encode("utf-8")
@@ -145,7 +145,7 @@ def _look_up(lines: Sequence[Line], mod: Mod) -> tuple[int, list[Path]]:
         except LipwrightError as error:
             broken += 1
             click.echo(f"Error: line {line.ruid} ({line.language}) does not resolve: {error}", err=True)
-    return broken, [path for path in map(mod.cooked, dict.fromkeys(needed)) if not path.is_file()]
+    return broken, [mod.cooked(depot) for depot in dict.fromkeys(needed) if not mod.is_made(depot)]
 
 
 def _edits_path(mod: Mod) -> Path:

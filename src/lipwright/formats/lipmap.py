@@ -77,12 +77,18 @@ class Mod:
     def voice(self, line: Line) -> str:
         return self._localised(line.language, f"vo\\{line.clip.lower()}.wem")
 
-    def raw(self, depot: str, suffix: str) -> Path:
+    def raw(self, depot: str) -> Path:
         """The file from which WolvenKit makes the game's."""
+        suffix = ".glb" if depot.endswith(".anims") else ".json"
         return self.folder.joinpath("source", "raw", *(depot + suffix).split("\\"))
 
     def cooked(self, depot: str) -> Path:
         return self.folder.joinpath("source", "archive", *depot.split("\\"))
+
+    def is_made(self, depot: str) -> bool:
+        """Whether the game's file exists, and is newer than what it is made from."""
+        cooked, raw = self.cooked(depot), self.raw(depot)
+        return cooked.is_file() and not (raw.is_file() and raw.stat().st_mtime >= cooked.stat().st_mtime)
 
     def _localised(self, language: str, rest: str) -> str:
         return f"mod\\{self.name}\\localization\\{language}\\{rest}"
@@ -94,8 +100,8 @@ def maps(lines: Sequence[Line], mod: Mod) -> dict[Path, bytes]:
     files = {}
     for language in languages:
         spoken = [line for line in lines if line.language == language]
-        files[mod.raw(mod.lipmap(language), ".json")] = _resource(_lipmap(spoken, mod, language))
-        files[mod.raw(mod.voice_map(language), ".json")] = _resource(_voice_map(spoken, mod))
+        files[mod.raw(mod.lipmap(language))] = _resource(_lipmap(spoken, mod, language))
+        files[mod.raw(mod.voice_map(language))] = _resource(_voice_map(spoken, mod))
     entry = "localization:\n"
     for section, path_of in {"lipmaps": mod.lipmap, "vomaps": mod.voice_map}.items():
         entry += f"  {section}:\n" + "".join(f"    {language}: {path_of(language)}\n" for language in languages)
@@ -170,7 +176,7 @@ def resolver(mod: Mod) -> Callable[[Line], list[str]]:
 
     @cache
     def sets(lipmap: str) -> dict[tuple[int, int], str]:
-        root = _root(mod.raw(lipmap, ".json"))
+        root = _root(mod.raw(lipmap))
         # ArchiveXL drops a whole map whose lists differ in length.
         return {
             (int(scene), int(tag)): depot_path(reference["DepotPath"]["$value"])
@@ -182,13 +188,13 @@ def resolver(mod: Mod) -> Callable[[Line], list[str]]:
     def voices(voice_map: str) -> dict[tuple[int, str], str]:
         return {
             (int(entry["stringId"]), field[0]): depot_path(entry[field]["DepotPath"]["$value"])
-            for entry in _root(mod.raw(voice_map, ".json"))["root"]["Data"]["entries"]
+            for entry in _root(mod.raw(voice_map))["root"]["Data"]["entries"]
             for field in ("femaleResPath", "maleResPath")
         }
 
     @cache
     def clips(animation_set: str) -> set[str]:
-        return {clip["name"] for clip in read_gltf(mod.raw(animation_set, ".glb")).document.get("animations", ())}
+        return {clip["name"] for clip in read_gltf(mod.raw(animation_set)).document.get("animations", ())}
 
     def resolve(line: Line) -> list[str]:
         lipmap, voice_map = registered("lipmaps", line.language), registered("vomaps", line.language)

@@ -24,6 +24,7 @@ _SPOILT_ROW = re.compile(
 )
 # A spreadsheet's "#REF!" and "#N/A" are none. Audacity starts a row of frequencies with a backslash.
 _COMMENT = re.compile(r"\s*+(?:#(?!N/A|[A-Z/0]++[!?])|\\)")
+_SENTENCE = re.compile(r"\S++(?: ++[^\W\d]\S*+){2}")
 _LONGEST_SPIKE = 0.15  # seconds
 HEAD = 4000  # characters within which a file's rows begin
 
@@ -54,7 +55,11 @@ def timeline_of_rows(marks: Sequence[Mark], alphabets: Sequence[Alphabet] = ALPH
     """Files of phones and of words are laid out alike, so these are words if most labels are in no alphabet."""
     marks = _as_spans(marks)
     phones = first_cells(marks)
-    spoken = [mark.label for mark in phones if not unspoken(mark.label)]
+    # A sentence may start with "I" or "a". A phone may be followed by its word, but hardly by two.
+    labels = (
+        row.label if _SENTENCE.match(row.label) else phone.label for row, phone in zip(marks, phones, strict=True)
+    )
+    spoken = [label for label in labels if not unspoken(label)]
     known = translate(spoken, alphabets)
     votes = [(1, len(label)) if known[label] else (-1, -len(label)) for label in spoken]
     # In a tie the longer labels win: "my" is a Japanese phone, but "my boy" is words.
@@ -86,7 +91,7 @@ def _row(line: str) -> Mark | None:
 
 def _as_spans(marks: Sequence[Mark]) -> Sequence[Mark]:
     """Two layouts have other things in their second column, and give themselves away."""
-    if len(marks) > 2 and all(a.end == b.end >= 1 and a.start <= b.start for a, b in pairwise(marks)):
+    if len(marks) > 2 and all(a.end == b.end >= 1 and a.start < b.start for a, b in pairwise(marks)):
         # Festival's: the phone's end, then a colour.
         return [Mark(b.label, a.start, b.start) for a, b in pairwise([Mark("", 0.0, 0.0), *marks])]
     backwards = sum(0 <= mark.end < mark.start for mark in marks)
