@@ -27,7 +27,6 @@ def command(
     source: Path,
     port: int,
     rig: str | None,
-    mouths: Path | None,
     fps: float,
     language: str | None,
     pronunciations: Path | None,
@@ -45,5 +44,5 @@ def command(
         open_for_a_person(f"http://{address}/")
 
     folder = Folder(source, language=language, pronunciations=pronunciations)
-    stage = set_stage(load_rig(rig or mouths or HEAD), fps=fps, mouths=mouths)
+    stage = set_stage(load_rig(rig or HEAD), fps=fps)
     loopback.serve(editor_app(folder, stage, style, options), port=port, ready=ready)

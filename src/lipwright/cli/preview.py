@@ -32,7 +32,6 @@ def command(
     no_text: bool,
     timing: Path | None,
     rig: str | None,
-    mouths: Path | None,
     fps: float,
     language: str | None,
     pronunciations: Path | None,
@@ -47,7 +46,7 @@ def command(
         raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
     if (suffix := output.suffix.lower()) not in PAGES + video.SUFFIXES:
         raise click.UsageError(f"{output} is no page or video. End it with one of .html {' '.join(video.SUFFIXES)}.")
-    face = load_rig(rig or mouths or (HEAD if suffix in PAGES else "rhubarb"))
+    face = load_rig(rig or (HEAD if suffix in PAGES else "rhubarb"))
     clip = bake(
         source,
         rig=face,
@@ -59,12 +58,12 @@ def command(
         pronunciations=pronunciations,
     )
     if suffix in PAGES:
-        stage = set_stage(face, fps=fps, mouths=mouths)
+        stage = set_stage(face, fps=fps)
         html = page.preview(stage, source.name, clip.timeline, clip.audio, style)
         write_files({output: html}, inputs=[source, timing, face.path, pronunciations])
         written, notes = [output], stage.notes
     else:
-        written, notes = video.save_video(clip, output, mouths=mouths), face.notes
+        written, notes = video.save_video(clip, output), face.notes
     for note in (*notes, *(f"{source}, at {note.start:.2f} s: {note.message}" for note in clip.timeline.notes)):
         click.echo(f"Note: {note}", err=True)
     click.echo(f"Wrote {written[0]}" + (f" to {written[-1].name}" if written[1:] else ""), err=True)

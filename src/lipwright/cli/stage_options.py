@@ -12,8 +12,7 @@ from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _FLAGS = (
-    click.option("--rig", metavar="RIG", help="A head, a rig file or a preset.  [default: the bundled head]"),
-    click.option("--mouths", metavar="FOLDER", type=click.Path(path_type=Path), help="Your own 2D mouths, as PNGs."),
+    click.option("--rig", metavar="RIG", help="A head, a rig file, a preset, or a folder of 2D mouths as PNGs."),
     click.option(
         "--fps",
         metavar="N",
@@ -33,7 +32,7 @@ def stage_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def open_for_a_person(address: str) -> None:
-    """Open the browser, unless a script is running us or there is only a text browser, which would seize the terminal."""
+    """Open the browser, unless a script is running us or there is only a text browser, which would block us."""
     if not (sys.stdout and sys.stdout.isatty()):
         return
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lipwright import audio
 from lipwright.api import align
-from lipwright.batch.lines import Finder, Line
+from lipwright.batch.lines import Finder, real
 from lipwright.batch.review import review
 from lipwright.batch.settings import Settings
 from lipwright.companions import EDITS, TRANSCRIPT, beside
@@ -29,13 +29,13 @@ class Folder:
     def __init__(self, path: Path, *, language: str | None = None, pronunciations: Path | None = None) -> None:
         self._language, self._pronunciations = language, pronunciations
         if path.is_dir():
-            self._root = path.resolve()
-            found = [line.source for line in Finder(Settings(), ()).folder(self._root) if isinstance(line, Line)]
-            recordings = [recording for recording in found if recording.resolve().is_relative_to(self._root)]
+            self._root = real(path)
+            lines, _ = Finder(Settings()).find([self._root], skip=())
+            recordings = [line.source for line in lines if real(line.source).is_relative_to(self._root)]
             if not recordings:
                 raise LipwrightError(f"{path} holds no recording of its own, only links. Give the folder they lead to.")
         else:
-            self._root = path.parent.resolve()
+            self._root = real(path.parent)
             recordings = [self._inside(self._root / path.name)]
             check_length(str(path), audio.duration(path))
         # A name that is not valid Unicode could not come back from the page.
@@ -131,6 +131,6 @@ class Folder:
         return self._inside(beside(self.recording(name), suffix))
 
     def _inside(self, path: Path) -> Path:
-        if not path.resolve().is_relative_to(self._root):
+        if not real(path).is_relative_to(self._root):
             raise LipwrightError(f"{path} is a link that leads out of {self._root}. Put the file itself there.")
         return path

@@ -17,6 +17,7 @@ from lipwright.formats import timeline_json
 from lipwright.formats.records import Record, parse
 from lipwright.formats.writers import Options
 from lipwright.gltf.container import Json
+from lipwright.live.connection import stream_handler
 from lipwright.loopback import guard
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.phones import PHONES
@@ -146,6 +147,7 @@ def editor_app(folder: Folder, stage: Stage, style: Style, options: Options) -> 
     app = web.Application(middlewares=[guard(), _explaining], client_max_size=MAX_REQUEST_BYTES)
     app.cleanup_ctx.append(editor.ranking)
     app.add_routes([web.get("/", editor.index), web.get("/lines", editor.lines), web.get("/sound", editor.sound)])
+    app.router.add_get("/microphone", stream_handler(stage.solid or stage.flat, style))
     calls = (editor.open, editor.animate, editor.realign, editor.save, editor.export)
     app.add_routes(web.post(f"/{answer.__name__}", editor.call(answer)) for answer in calls)
     return app

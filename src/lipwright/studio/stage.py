@@ -7,7 +7,6 @@ import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
 from lipwright.gltf.container import Json
 from lipwright.motion import Style
 from lipwright.phones import SILENCE
@@ -46,9 +45,9 @@ class Stage:
         }
 
 
-def set_stage(rig: Rig, *, fps: float, mouths: PathLike | None = None) -> Stage:
+def set_stage(rig: Rig, *, fps: float) -> Stage:
     flat = rig if rig.drawings else load_rig("rhubarb")
-    pictures = mouth_pictures(flat, mouths)
+    pictures = mouth_pictures(flat)
     if rig.drawings:
         return Stage(rig, [], None, None, flat, pictures, rig.notes, fps)
     solid, notes = rig, rig.notes

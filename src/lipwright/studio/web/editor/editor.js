@@ -25,7 +25,7 @@ function draw() {
 
 connectHandles(viewer, session);
 connectTools(viewer, session);
-connectMicrophone(viewer);
+connectMicrophone(viewer, session);
 session.addEventListener("change", draw);
 draw();
 
