@@ -70,9 +70,8 @@ def speed(sound, scratch):
     long = replace(short, phones=phones, words=words, prosody=None)
     (scratch / "hero.json").write_text(json.dumps(SKELETON), encoding="utf-8")
     options, heard = Options(into=scratch / "hero.json"), audio.load(sound)
-    print(
-        f"analysis of {short.duration:.1f} s: {cpu_seconds(lambda: lipwright.align(heard, text=short.text), 5) * 1e3:.1f} ms"
-    )
+    analysis = cpu_seconds(lambda: lipwright.align(heard, text=short.text), 5)
+    print(f"analysis of {short.duration:.1f} s: {analysis * 1e3:.1f} ms")
     for line, repeats in ((short, 50), (long, 1)):
         spent = {"cues": cpu_seconds(lambda line=line: cues(line, RHUBARB, fps=30), repeats)}
         for name in FORMATS:

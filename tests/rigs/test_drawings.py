@@ -33,7 +33,7 @@ def test_a_set_needs_a_shut_mouth_and_an_open_one(names):
 def test_a_folder_is_a_rig_that_names_what_it_left_out(tmp_path):
     with pytest.raises(LipwrightError, match="no set of mouths"):
         folder_rig(tmp_path)
-    for name in ("closed.PNG", "open.png", "._open.png", "hat.png", "notes.txt"):
+    for name in ("closed.PNG", "open.jpg", "._open.png", "hat.png", "notes.txt"):
         (tmp_path / name).touch()
     rig = folder_rig(tmp_path)
     assert rig.drawings == {"X": "closed", "D": "open"}

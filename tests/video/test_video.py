@@ -69,7 +69,7 @@ def test_a_gif_loops_and_keeps_time(tmp_path, mouths):
 
 def test_our_face_speaks_with_its_words_beneath_if_the_font_has_them(tmp_path):
     heights = []
-    for word in ("Señor’s", "猫"):
+    for word in ("¿Señor’s", "猫"):
         clip = lipwright.bake(replace(MAMA, words=(Word(word, 0.3, 1.1),)), rig="arkit")
         with Image.open(save_video(clip, tmp_path / "line.gif")[0]) as gif:
             throats = [

@@ -93,8 +93,8 @@ def _keys(clip: Clip, attachments: set[str], slot: str) -> list[Json]:
     keys = [(next(cues).start, name) for name, cues in groupby(clip.cues, lambda cue: names[cue.drawing])]
     if clip.cues[-1].end > keys[-1][0] + 1 / _TICKS:  # an animation ends at its last key
         keys.append((clip.cues[-1].end, keys[-1][1]))
-    # Rounded down, so that a key is in effect on its own frame.
-    return [{"time": math.floor(time * _TICKS + 1e-6) / _TICKS, "name": name} for time, name in keys]
+    # A hair early, so that a key is in effect on its own frame although the runtimes hold its time in 32 bits.
+    return [{"time": max(math.floor(time * _TICKS - 0.5), 0) / _TICKS, "name": name} for time, name in keys]
 
 
 def _sound_event(events: Json, audio: Path) -> str:

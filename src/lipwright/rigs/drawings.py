@@ -35,6 +35,7 @@ _NAMINGS = (
     {"A": "mbp", "B": "gk iy", "C": "ehsz", "D": "aa", "E": "o", "F": "sh", "G": "fv", "H": "nltdr"},  # Fleming, Dobbs
     {"B": "small", "C": "half mid medium", "D": "open wide large"},
 )
+_PICTURES = (".jpeg", ".jpg", ".png")  # of two with one name the later is used, since PNG has alpha
 _AT_REST = "x rest idle neutral sil silence closed close shut"
 
 
@@ -69,16 +70,17 @@ def _shared(names: list[str]) -> int:
 
 
 def find_pictures(folder: Path) -> dict[str, Path]:
-    """A folder's PNG files, by their names without the suffix."""
+    """A folder's pictures, by their names without the suffix."""
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise LipwrightError(f"Cannot read {folder}: {error.strerror}. Give a folder of PNG mouths.") from error
-    return {path.stem: path for path in paths if path.suffix.lower() == ".png" and not path.name.startswith(".")}
+    paths = [path for path in paths if not path.name.startswith(".")]
+    return {path.stem: path for suffix in _PICTURES for path in paths if path.suffix.lower() == suffix}
 
 
 def folder_rig(folder: Path) -> Rig:
-    """The rig of a folder that has one PNG for each mouth shape."""
+    """The rig of a folder that has a picture for each mouth shape."""
     pictures = find_pictures(folder)
     drawings = recognise_drawings(pictures)
     if not drawings:

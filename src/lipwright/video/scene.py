@@ -16,7 +16,9 @@ _LEAST_WIDTH = 640
 _TEXT_HEIGHT = 1 / 26  # of the width
 _LONG_PAUSE = 1.0  # seconds, after which a new caption starts
 _BLINK, _BLINK_EVERY = 0.1, 2.3  # seconds; 26 blinks a minute, as in conversation
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
+_PLAIN = str.maketrans("‘’“”„«»–—øØłŁđĐı", '\'\'"""""--oOlLdDi', "¿¡") | str.maketrans(
+    {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE"}
+)
 
 
 class Shot(NamedTuple):
@@ -34,12 +36,14 @@ class Scene:
         self._mouths, self._words = mouths, _printable(words)
         across = max(width, _LEAST_WIDTH)
         self._font = ImageFont.load_default(across * _TEXT_HEIGHT)
+        self._gap = 0.33 * across * _TEXT_HEIGHT
         strip = round(2.4 * across * _TEXT_HEIGHT) if self._words else 0
         self.size = (across + across % 2, height + strip + (height + strip) % 2)  # H.264 takes only even sizes
         self._baseline = height + strip // 2
         self._mouth_at = character.MOUTH_AT if face else ((across - width) // 2, 0)
         self._backdrops = [Image.new("RGB", self.size, _PAPER)]
         if face:
+            self._mouths = {name: mouth.resize(character.MOUTH_SIZE) for name, mouth in mouths.items()}
             self._backdrops.append(self._backdrops[0].copy())
             for blinking, backdrop in enumerate(self._backdrops):
                 drawn = character.draw_face(blinking=bool(blinking))
@@ -61,7 +65,7 @@ class Scene:
         frame.paste(mouth, self._mouth_at, mouth)
         if self._words:
             caption, draw = self._captions[max(shot.word, 0)], ImageDraw.Draw(frame)
-            x = (self.size[0] - sum(map(self._advance, caption))) / 2 + self._font.getlength(" ") / 2
+            x = (self.size[0] - sum(map(self._advance, caption))) / 2 + self._gap / 2
             for index in caption:
                 colour = _UNSPOKEN if index > shot.word else _SPOKEN if index == shot.word and shot.speaking else INK
                 draw.text((round(x), self._baseline), self._words[index].text, colour, self._font, "ls")
@@ -69,7 +73,7 @@ class Scene:
         return frame
 
     def _advance(self, index: int) -> float:
-        return self._font.getlength(self._words[index].text + " ")
+        return self._font.getlength(self._words[index].text) + self._gap
 
     def _break_lines(self) -> list[list[int]]:
         """For each word, the words that are on screen with it."""
@@ -89,6 +93,6 @@ def _printable(words: Sequence[Word]) -> list[Word]:
     """The words without their accents, or none if they are in another script: Pillow's font has only ASCII."""
     plain = []
     for word in words:
-        letters = unicodedata.normalize("NFKD", " ".join(word.text.split()).translate(_PLAIN_PUNCTUATION))
+        letters = unicodedata.normalize("NFKD", " ".join(word.text.split()).translate(_PLAIN))
         plain.append(word._replace(text="".join(letter for letter in letters if not unicodedata.combining(letter))))
     return plain if all(word.text.isascii() for word in plain) else []
