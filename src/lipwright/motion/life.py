@@ -57,7 +57,8 @@ def life(
     for slot in _slots(first, last, ACCENT_SLOT):
         moment = _first(stresses, slot * ACCENT_SLOT)
         if first - _ACCENT[-1][0] < moment < min(last, (slot + 1) * ACCENT_SLOT - _ACCENT[-1][0]):
-            for name, wanted, draw in zip(("brows", "nod"), (style.brows, style.nods), _draws(seed, "accent", slot)):
+            sizes = _draws(seed, "accent", slot)
+            for name, wanted, draw in (("brows", style.brows, sizes[0]), ("nod", style.nods, sizes[1])):
                 if wanted:
                     keys[name] += [(moment + time, (0.4 + 0.6 * draw) * height) for time, height in _ACCENT]
 

@@ -16,10 +16,13 @@ BLOCK = 512  # frames made at a time, which bounds memory
 # What a sound turns into, and the part of its length at which it does.
 GLIDES = {"AY": ("IH", 0.6), "EY": ("IY", 0.65), "OY": ("IH", 0.6), "AW": ("UH", 0.55), "OW": ("UW", 0.65)}
 LONGEST_GLIDE = 0.15  # seconds: a sung diphthong stays on its first vowel
+ASPIRATION, SHORTEST_P = 0.3, 5  # the part of a p that is breath through open lips, and the rows kept for its closure
+SHORT_GAP = 0.15  # seconds: the sounds on each side of a shorter silence are held across it
+INHALE, LONG_PAUSE = 0.18, 0.8  # seconds: the lips part for breath before a line, and after a long pause
 LINEAR_REST = 0.1  # seconds into a pause at which a linear blend reaches rest
 RAISED_PITCH = 1.04  # times the line's median
 _QUIET = -100.0  # decibels
-_SILENCE = PHONE_INDEX[SILENCE]
+_SILENCE, _BREATH = PHONE_INDEX[SILENCE], PHONE_INDEX["HH"]
 _ONE_HOT = np.eye(len(PHONES), dtype=np.float32)
 _CONTACTS = frozenset(phone for phone in PHONES if VISEME_OF[phone] in ("PP", "FF"))
 
@@ -80,7 +83,8 @@ def _labels(timeline: Timeline, count: int) -> Ints:
     """The phone of each row. A contact shorter than a row still gets one."""
     labels = np.full(count, _SILENCE, np.uint8)
     free = 0
-    for phoneme, start, end, _ in timeline.phones:
+    phonemes = [*(phone.phoneme for phone in timeline.phones), SILENCE]
+    for (phoneme, start, end, _), following in zip(timeline.phones, phonemes[1:], strict=True):
         first, last = max(round(start * FRAME_RATE), free), round(end * FRAME_RATE)
         if phoneme in _CONTACTS:
             free = last = min(max(last, first + 1), count - 1)
@@ -89,6 +93,13 @@ def _labels(timeline: Timeline, count: int) -> Ints:
             glide, part = GLIDES[phoneme]
             turn = max(start + part * (end - start), end - LONGEST_GLIDE)
             labels[max(round(turn * FRAME_RATE), first + 1) : last] = PHONE_INDEX[glide]
+        elif phoneme == "P" and following not in (SILENCE, *_CONTACTS):
+            labels[max(round((end - ASPIRATION * (end - start)) * FRAME_RATE), first + SHORTEST_P) : last] = _BREATH
+        elif phoneme == SILENCE != following and first > 0 and end - start < SHORT_GAP:
+            labels[first:last] = labels[first - 1]
+            labels[(first + last) // 2 : last] = PHONE_INDEX[following]
+        elif phoneme == SILENCE != following and end - start > LONG_PAUSE * (start > 0):
+            labels[max(last - round(INHALE * FRAME_RATE), first + (last - first) // 2) : last] = _BREATH
     return labels
 
 

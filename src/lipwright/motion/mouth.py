@@ -18,13 +18,13 @@ from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOICE, VOW
 from lipwright.timeline import FRAME_RATE
 
 # All in seconds, and tuned.
-LEAD = 0.03  # of the lips over the sound
+LEAD = 0.025  # of the lips over the sound
 JAW_FALLOFF, LIP_FALLOFF = 0.026, 0.042  # the time in which a sound's dominance falls to 1/e
-CLOSING, RELEASE = 0.05, 0.04  # of a contact
-WAKE, HOLD, RELAX = 0.16, 0.06, 0.2  # the mouth wakes before speech; after it, it holds, then relaxes shut
+CLOSING, RELEASE = 0.04, 0.04  # of a contact
+WAKE, HOLD, RELAX = 0.14, 0.01, 0.13  # the mouth wakes before speech; after it, it holds, then relaxes shut
 FADE_IN, FADE_OUT = 0.4, 0.5  # of the envelope
 LADDER_WINDOW = 0.1
-EFFORT_PER_DB, LEAST_EFFORT = 0.022, 0.55  # how much less the jaw opens for each decibel below loud speech
+EFFORT_PER_DB, LEAST_EFFORT = 0.016, 0.55  # how much less the jaw opens for each decibel below loud speech
 USUAL_DB = -5.0  # of a vowel that opens the jaw just to its target
 
 REACH = 60  # rows on each side of a frame that can affect it

@@ -5,7 +5,7 @@ from pathlib import Path
 from lipwright.errors import LipwrightError
 from lipwright.files import PathLike
 from lipwright.rigs.conventions import rig_of_shapes
-from lipwright.rigs.presets import PRESETS, preset
+from lipwright.rigs.presets import PRESETS, preset, preset_name
 from lipwright.rigs.rig import Bone, Rig
 
 __all__ = ["PRESETS", "Bone", "Rig", "load_rig", "rig_of_shapes"]
@@ -15,7 +15,7 @@ def load_rig(source: PathLike | Rig) -> Rig:
     """The rig of a preset's name, a head, a rig file, a list of shape names or a folder of drawings."""
     if isinstance(source, Rig):
         return source
-    if isinstance(source, str) and (name := source.lower().replace("_", "-")) in PRESETS:
+    if isinstance(source, str) and (name := preset_name(source)):
         return preset(name)
     path = Path(source)
     if not path.exists():

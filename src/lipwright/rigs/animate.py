@@ -8,11 +8,13 @@ import numpy as np
 from lipwright.arrays import Floats
 from lipwright.clip import Clip, Cue
 from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
 from lipwright.motion.channels import COLUMN, MOUTH
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.line import by_loudness, perform_line
 from lipwright.motion.style import Style
 from lipwright.phones import SILENCE
+from lipwright.rigs import load_rig
 from lipwright.rigs.face import Face, face_for
 from lipwright.rigs.rig import Rig
 from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
@@ -39,11 +41,11 @@ def animate(timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DE
     return clip
 
 
-def idle(rig: Rig, *, seconds: float = 10, fps: float = 30, style: Style = _DEFAULT) -> Clip:
+def idle(rig: PathLike | Rig = "arkit", *, seconds: float = 10, fps: float = 30, style: Style = _DEFAULT) -> Clip:
     """A clip that loops, of a character who blinks, glances and holds the style's expression."""
     if not 1 <= seconds <= MAX_IDLE_SECONDS:
         raise LipwrightError(f"An idle clip cannot last {seconds} s. Give from 1 to {MAX_IDLE_SECONDS}.")
-    times = _frame_times(seconds, fps)
+    rig, times = load_rig(rig), _frame_times(seconds, fps)
     style = replace(style, driver="phones", offset=0.0)
     silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
     face = face_for(rig, style)
@@ -122,12 +124,9 @@ def _draw(timeline: Timeline, rig: Rig, times: Floats, fps: float, style: Style)
 def _delayed(timeline: Timeline, seconds: float) -> Timeline:
     moved = (phone._replace(start=phone.start + seconds, end=phone.end + seconds) for phone in timeline.phones)
     prosody = timeline.prosody
-    if prosody:
-        rows = np.clip(
-            np.arange(len(prosody.pitch) + max(round(seconds * FRAME_RATE), 0)) - round(seconds * FRAME_RATE),
-            0,
-            len(prosody.pitch) - 1,
-        )
+    if prosody and len(prosody.pitch):
+        count, shift = len(prosody.pitch), round(seconds * FRAME_RATE)
+        rows = np.arange(-shift, max(count, count - shift)).clip(0, count - 1)
         prosody = Prosody(prosody.loudness[rows], prosody.band_loudness[rows], prosody.pitch[rows])
     return replace(timeline, phones=fill_gaps(moved, timeline.duration + max(seconds, 0)), prosody=prosody)
 

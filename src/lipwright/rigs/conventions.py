@@ -5,24 +5,25 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from lipwright.errors import LipwrightError
+from lipwright.motion.channels import PHONE_OF_VISEME
 from lipwright.motion.expressions import EXPRESSIONS
 from lipwright.motion.life import GAZE_DEGREES
 from lipwright.phones import VISEME_OF, VISEMES
 from lipwright.rigs import names
 from lipwright.rigs.rig import Influence, Limit, Mixing, Pose, Rig
 
-Drives = dict[str, dict[str, float]]
+Drives = dict[str, Pose]
 JAW_BONE, HEAD_BONE = "jawBone", "headBone"  # the roles of bones
 
 _ARKIT: Drives = {
     "jaw": {"jawOpen": 0.33},
     "jaw_shut": {"jawOpen": 0.33, "mouthClose": 0.33},
     "round": {"mouthPucker": 0.7},
-    "funnel": {"mouthFunnel": 0.42},
+    "funnel": {"mouthFunnel": 0.36},
     "spread": {"mouthSmile": 0.2, "mouthStretch": 0.16},
-    "part": {"mouthLowerDown": 0.24, "mouthUpperUp": 0.14},
-    "close": {"mouthPress": 0.25, "mouthRollLower": 0.1, "mouthRollUpper": 0.1},
-    "bite": {"mouthRollLower": 0.5, "mouthUpperUp": 0.22},
+    "part": {"mouthLowerDown": 0.32, "mouthUpperUp": 0.2},
+    "close": {"mouthPress": 0.2, "mouthRollLower": 0.1, "mouthShrugLower": 0.05},
+    "bite": {"mouthRollLower": 0.45, "mouthUpperUp": 0.4},
     "tongue_out": {"tongueOut": 0.22},
 }
 _CHARACTER_CREATOR: Drives = {
@@ -66,7 +67,8 @@ _LIMITS: dict[tuple[Literal["jaw", "lips"], tuple[float, float, float]], str] = 
     ("jaw", (0.2, 0.0, 0.0)): f"jawOpen mouthOpen V_Open {JAW_BONE}",
     ("lips", (0.3, 0.0, 0.0)): "mouthClose mouthFunnel mouthPucker mouthRollLower mouthRollUpper mouthPress cheekPuff",
     ("lips", (0.5, 0.25, 0.1)): "mouthUpperUp mouthLowerDown noseSneer",
-    ("lips", (0.7, 0.45, 0.3)): "mouthStretch surprised",
+    ("lips", (0.7, 0.45, 0.3)): "surprised",
+    ("lips", (0.7, 0.5, 0.3)): "mouthStretch",
     ("lips", (1.0, 0.75, 0.5)): "mouthSmile mouthFrown mouthDimple happy sad angry",
 }
 _INFLUENCES = {
@@ -119,9 +121,9 @@ def choose_speech(cast: Cast) -> Speech | None:
     visemes = [viseme for viseme in VISEMES[1:] if cast[f"viseme_{viseme}"]]
     arkit = Speech("ARKit", _ARKIT, tuple(dict.fromkeys(role for pose in _ARKIT.values() for role in pose)))
     opener = next((role for role in OPENERS if cast[role]), None)
-    if cast["jawOpen"] and cast["mouthClose"] and (cast["mouthPucker"] or cast["mouthFunnel"]):
-        if not cast["V_Explosive"]:
-            return arkit
+    rounds = cast["mouthPucker"] or cast["mouthFunnel"]
+    if cast["jawOpen"] and cast["mouthClose"] and rounds and not cast["V_Explosive"]:
+        return arkit
     if sum(bool(cast[name]) for name in names.AZURE) > len(visemes) and opener:
         return Speech("Azure's 22 visemes", _azure(cast, opener), tuple(names.AZURE)[1:])
     if cast["V_Open"] and sum(bool(cast[name]) for name in names.CHARACTER_CREATOR) > max(len(visemes), 1):
@@ -132,7 +134,7 @@ def choose_speech(cast: Cast) -> Speech | None:
     if len(visemes) > 1 and (opener or set(visemes) & set(_VOWELS)):
         five = set(visemes) <= set(_VOWELS)
         wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
-        drives = {f"viseme_{viseme}": _viseme(cast, viseme, opener) for viseme in VISEMES[1:]}
+        drives = _visemes({viseme: f"viseme_{viseme}" for viseme in visemes}, opener)
         return Speech("five vowels" if five else "15 visemes", drives, wanted)
     if all(cast[role] for pose in _SIZES.values() for role in pose):
         return Speech("three mouth sizes", _SIZES, ())
@@ -145,26 +147,39 @@ def choose_speech(cast: Cast) -> Speech | None:
     return Speech(convention, {"jaw": {opener: 0.9 * share}, "part": {opener: 0.15 * share}}, ())
 
 
-def _viseme(cast: Cast, viseme: str, opener: str | None) -> dict[str, float]:
-    if cast[role := f"viseme_{viseme}"]:
-        return {role: 1.0 if viseme in ("PP", "FF") else _VISEME_SHARE}
-    if viseme == "aa":
-        role = opener or next(role for vowel in "EOIU" if cast[role := f"viseme_{vowel}"])
-        return {role: OPENERS.get(role, _VISEME_SHARE)}
-    pose: dict[str, float] = {}
-    for other, part in _STAND_INS.get(viseme, {}).items():
-        for role, share in _viseme(cast, other, opener).items():
-            pose[role] = pose.get(role, 0.0) + part * share
-    return pose
+def fill_visemes(poses: Mapping[str, Pose]) -> dict[str, Pose]:
+    """A drive for every viseme, with stand-ins for those that have no pose."""
+
+    def pose_of(viseme: str) -> Pose:
+        if viseme in poses:
+            return poses[viseme]
+        if viseme == "aa":
+            return next((poses[vowel] for vowel in "EOIU" if vowel in poses), {})
+        mixed: dict[str, float] = {}
+        for other, part in _STAND_INS.get(viseme, {}).items():
+            for name, share in pose_of(other).items():
+                mixed[name] = mixed.get(name, 0.0) + part * share
+        return mixed
+
+    return {f"viseme_{viseme}": pose_of(viseme) for viseme in VISEMES[1:]}
 
 
-def _azure(cast: Cast, opener: str) -> Drives:
-    return {
-        f"phone_{phone}": {name: 1.0 if VISEME_OF[phone] in ("PP", "FF") else _VISEME_SHARE}
-        if cast[name]
-        else _viseme(cast, VISEME_OF[phone], opener)
-        for name, phones in list(names.AZURE.items())[1:]
-        for phone in phones.split()
+def _visemes(shapes: Mapping[str, str], opener: str | None) -> dict[str, Pose]:
+    """The drives of a face that has a role for each of these visemes."""
+    poses = {viseme: {role: _share(viseme)} for viseme, role in shapes.items()}
+    return fill_visemes(({"aa": {opener: OPENERS[opener]}} if opener else {}) | poses)
+
+
+def _share(viseme: str) -> float:
+    return 1.0 if viseme in ("PP", "FF") else _VISEME_SHARE
+
+
+def _azure(cast: Cast, opener: str) -> dict[str, Pose]:
+    shapes = {phone: name for name in list(names.AZURE)[1:] if cast[name] for phone in names.AZURE[name].split()}
+    by_viseme = {viseme: shapes[phone] for viseme, phone in PHONE_OF_VISEME.items() if phone in shapes}
+    own = {f"phone_{phone}": {name: _share(VISEME_OF[phone])} for phone, name in shapes.items()}
+    return _visemes(by_viseme, opener) | {
+        channel: pose for channel, pose in own.items() if by_viseme.get(VISEME_OF[channel[6:]]) not in pose
     }
 
 
@@ -179,7 +194,7 @@ def conventional_rig(name: str, roles: Mapping[str, str]) -> Rig:
     }
     # A dropped jaw alone shows no emotion.
     expressions = {key: pose for key, pose in expressions.items() if pose.keys() - set(cast["jawOpen"])}
-    missing = [role for role in speech.wanted if not cast[role]]
+    missing = [role for role in speech.wanted if not cast[role] and role != "tongueOut"]  # which few heads have
     notes = (f"{name} lacks {', '.join(missing)}; it speaks with the shapes that it has.",) if missing else ()
     return Rig(
         name,
@@ -193,17 +208,22 @@ def conventional_rig(name: str, roles: Mapping[str, str]) -> Rig:
     )
 
 
-def rig_of_shapes(shapes: Sequence[str], name: str = "the list of shapes") -> Rig:
-    """The rig of a face that is known only by the names of its shapes."""
+def list_roles(shapes: Sequence[str]) -> dict[str, str]:
+    """The roles in a list of shapes, where only an exporter's prefix tells the meshes apart."""
     meshes: dict[str, list[str]] = {}
     for shape in shapes:
         meshes.setdefault(names.split_namespace(shape)[0].lower().removesuffix("vrc."), []).append(shape)
-    return speaking(trimmed(conventional_rig(name, find_roles(meshes.values()))), shapes)
+    return find_roles(meshes.values())
 
 
-def trimmed(rig: Rig) -> Rig:
+def rig_of_shapes(shapes: Sequence[str], name: str = "the list of shapes") -> Rig:
+    """The rig of a face that is known only by the names of its shapes."""
+    return speaking(trimmed(conventional_rig(name, list_roles(shapes))), shapes)
+
+
+def trimmed(rig: Rig, keep: Iterable[str] = ()) -> Rig:
     """The rig without the controls that nothing moves, which are then left to the user's own animation."""
-    used = {control for pose in (*rig.drives.values(), *rig.expressions.values(), rig.rest) for control in pose}
+    used = {control for pose in (*rig.drives.values(), *rig.expressions.values(), keep) for control in pose}
     used |= {control for pose in (rig.lips.opener, *rig.lips.closers) for control in pose} if rig.lips else set()
     roles = {control: role for control, role in rig.roles.items() if control in used}
     lips = rig.lips and replace(rig.lips, moves=rig.lips.moves[[control in used for control in rig.controls]])

@@ -57,9 +57,10 @@ class Face:
         # Speech mutes an expression's use of the same control, and a closure mutes whatever else would part the lips.
         limited = vector(rig, dict.fromkeys(rig.mixing.limits, 1.0))
         self._overrides = np.maximum(self.matrix, 0) * limited
-        self._overrides[COLUMN["close"]] = vector(
-            rig, {control: 1 - min(2 * limit.ceilings[1], 1) ** 4 for control, limit in rig.mixing.limits.items()}
-        )
+        parting = vector(rig, {name: limit.ceilings[1] < 0.5 for name, limit in rig.mixing.limits.items()})
+        if rig.lips and not rig.lips.closers:
+            parting = np.maximum(parting, gap(rig.lips, np.eye(len(parting))) > rig.lips.rest.min() + 0.2)
+        self._overrides[COLUMN["close"]] = parting
         jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
         self._paired = [(close, jaws[0]) for close in closes if jaws]
         if lips := rig.lips:
@@ -92,25 +93,30 @@ class Face:
             boost = np.maximum(1 + performance[:, _LOOKS] @ self._boosts, 0)
             performance[:, : len(ARTICULATORS)] *= boost[:, None]
         weights = performance @ self.matrix
+        lips, close = self.rig.lips, performance[:, COLUMN["close"]]
+        spoken = weights
         if expression is not None:
             overrides = np.minimum(performance[:, : len(MOUTH)] @ self._overrides[: len(MOUTH)], 1)
             envelope = performance[:, COLUMN["envelope"]]
             weights = self._mixer.mix(expression, weights, envelope=envelope, overrides=overrides)
         weights = np.minimum(np.maximum(weights + self.rest, self._low), self._high)
-        if self.rig.lips:
-            weights = self._meet(self.rig.lips, weights, performance[:, COLUMN["close"]])
-        for close, jaw in self._paired:
-            np.minimum(weights[:, close], weights[:, jaw], out=weights[:, close])
+        if lips:
+            floor: float | Floats = self._floor
+            if expression is not None:  # a smile may narrow the gap, but must not swallow the vowels
+                floor += ((1 - close) * envelope * np.maximum(gap(lips, spoken) - self._floor - lips.scale, 0))[:, None]
+            weights = self._meet(lips, weights, close, floor)
+        for shut, jaw in self._paired:
+            np.minimum(weights[:, shut], weights[:, jaw], out=weights[:, shut])
         self._mixer.refine(weights)
         return weights
 
-    def _meet(self, lips: Lips, weights: Floats, close: Floats) -> Floats:
+    def _meet(self, lips: Lips, weights: Floats, close: Floats, floor: float | Floats) -> Floats:
         """Shut what a closure has left open on this head, then part lips that pass through each other."""
         if close.any():
             for lever in self._closers:
                 pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1)
                 weights = np.minimum(weights + (np.clip(pull, 0, 1) * close**4)[:, None] * lever.pose, self._high)
-        push = self._opener.reach(weights, self._floor).max(axis=1, initial=0)
+        push = self._opener.reach(weights, floor).max(axis=1, initial=0)
         return np.minimum(weights + push[:, None] * self._opener.pose, self._high)
 
 
@@ -125,7 +131,7 @@ class _Lever:
         self._slopes = slopes[useful]
         self._rest, self._moves = lips.rest[useful] / self._slopes, lips.moves[:, useful] / self._slopes
 
-    def reach(self, weights: Floats, millimetres: float) -> Floats:
+    def reach(self, weights: Floats, millimetres: float | Floats) -> Floats:
         """How much of the pose brings each pair to this distance."""
         return (millimetres / self._slopes - self._rest) - weights @ self._moves
 

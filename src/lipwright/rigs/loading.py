@@ -1,15 +1,54 @@
+"""Rigs from files."""
+
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from lipwright.gltf import read_head
-from lipwright.rigs.conventions import conventional_rig, find_roles
+from lipwright import files, gltf
+from lipwright.errors import LipwrightError
+from lipwright.rigs.conventions import conventional_rig, list_roles, speaking, trimmed
 from lipwright.rigs.drawings import folder_rig
+from lipwright.rigs.fit import head_roles, rig_head
 from lipwright.rigs.rig import Rig
+
+MAX_BYTES = files.MEGABYTE
+MAX_SHAPES = 5000
+LISTS = (".txt", ".csv", ".tsv", ".json", ".list", "")
 
 
 def read_rig(path: Path) -> Rig:
     if path.is_dir():
         return folder_rig(path)
-    head = read_head(path)
-    roles = find_roles([list(head.expressions)] if head.expressions else [node.shapes for node in head.nodes])
-    return replace(conventional_rig(path.name, roles), head=head, path=path)
+    if path.suffix.lower() == ".toml":
+        from lipwright.rigs.rig_file import read_rig_file
+
+        return read_rig_file(path)
+    return speaking(*read_face(path))
+
+
+def read_face(path: Path) -> tuple[Rig, tuple[str, ...]]:
+    """The rig of a head or of a list of shapes, even if it cannot speak, and the names of all its shapes."""
+    if path.suffix.lower() in gltf.SUFFIXES:
+        head = gltf.read_head(path)
+        return trimmed(rig_head(head, head_roles(head), {})), shapes_of(head)
+    shapes = read_shape_list(path)
+    return replace(trimmed(conventional_rig(path.name, list_roles(shapes))), path=path), shapes
+
+
+def shapes_of(head: gltf.Head) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*head.expressions, *(shape for node in head.nodes for shape in node.shapes)]))
+
+
+def read_shape_list(path: Path) -> tuple[str, ...]:
+    """Names on lines of their own or between commas, as they are pasted from an engine or a script's output."""
+    if path.suffix.lower() not in LISTS:
+        raise LipwrightError(
+            f"Cannot open {path} as a rig. Give a .glb, .gltf or .vrm head or a .toml rig file. For any other kind of "
+            "head, such as FBX, give a .txt file with the names of its shapes, one on each line."
+        )
+    cells = re.split(r"[\n\t,;]", files.read_text(path, limit=MAX_BYTES))
+    names = (re.sub(r"^([-*•]|\d+[.):])\s+", "", cell.strip()).strip("\"'“”‘’[] \xa0") for cell in cells)
+    shapes = tuple(dict.fromkeys(name for name in names if name and not name.startswith("#")))
+    if len(shapes) > MAX_SHAPES:
+        raise LipwrightError(f"{path} lists {len(shapes):,} shapes, past the limit of {MAX_SHAPES:,}. Check the file.")
+    return shapes

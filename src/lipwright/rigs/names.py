@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
+from lipwright.errors import LipwrightError
 from lipwright.phones import VISEMES
 
 _SIDED = (
@@ -111,6 +113,7 @@ def split_namespace(name: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", name.strip())
 
 
+@lru_cache(maxsize=4096)  # each mesh of a head repeats the names
 def recognise(name: str) -> tuple[str, str] | None:
     """The shape's standard name, and the side that it covers if that name has none: ("cheekPuff", "Left")."""
     words = [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", split_namespace(name)[1]))]
@@ -129,6 +132,17 @@ def recognise(name: str) -> tuple[str, str] | None:
         if (role := _BY_SHORT.get(whole[cut:])) and _VISEME_PREFIX.fullmatch(whole[:cut]):
             return role, ""
     return None
+
+
+@lru_cache(maxsize=256)
+def viseme_named(name: str) -> str:
+    """The viseme that another tool means. uLipSync's "N" is the Japanese ん, a shut mouth, and its "-" is silence."""
+    if name in ("N", "ん", "-", ""):
+        return "sil"
+    role, _ = recognise(name) or ("", "")
+    if not role.startswith("viseme_"):
+        raise LipwrightError(f"There is no viseme called {name!r}. Use {' '.join(VISEMES)}, or A I U E O N.")
+    return role.removeprefix("viseme_")
 
 
 def _sided(role: str, side: str) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """The rigs that need no file."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
@@ -9,7 +10,7 @@ from lipwright.phones import VISEMES
 from lipwright.rigs.conventions import JAW_BONE, conventional_rig, find_roles
 from lipwright.rigs.drawings import DRAWINGS, drawing_rig
 from lipwright.rigs.names import ARKIT, AZURE, CHARACTER_CREATOR
-from lipwright.rigs.rig import Rig
+from lipwright.rigs.rig import Bone, Rig
 
 _SHAPES = {
     "oculus": " ".join(f"viseme_{viseme}" for viseme in VISEMES),
@@ -28,6 +29,12 @@ _SHAPES = {
 
 def _of_shapes(name: str, shapes: Iterable[str]) -> Rig:
     return replace(conventional_rig(name, find_roles([tuple(shapes)])), controls=tuple(shapes), notes=())
+
+
+def _jaw_bone() -> Rig:
+    """Ten degrees about X, from no rotation."""
+    bone = Bone((0.0, 0.0, 0.0, 1.0), (math.sin(math.radians(5)), 0.0, 0.0, math.cos(math.radians(5))))
+    return replace(conventional_rig("jaw-bone", {"jaw": JAW_BONE}), bones={"jaw": bone})
 
 
 def _live2d() -> Rig:
@@ -51,12 +58,17 @@ def _of_module(name: str) -> Rig:
 _BUILDERS: dict[str, Callable[[], Rig]] = {
     "arkit": lambda: conventional_rig("arkit", {name: name for name in ARKIT}),
     **{name: partial(_of_shapes, name, shapes.split()) for name, shapes in _SHAPES.items()},
-    "jaw-bone": lambda: conventional_rig("jaw-bone", {"jaw": JAW_BONE}),
+    "jaw-bone": _jaw_bone,
     "live2d": _live2d,
     **{name: partial(drawing_rig, name, drawings) for name, drawings in DRAWINGS.items()},
     **{name: partial(_of_module, name) for name in ("facade", "cyberpunk")},
 }
 PRESETS = tuple(_BUILDERS)
+
+
+def preset_name(text: str) -> str | None:
+    name = text.lower().replace("_", "-")
+    return name if name in _BUILDERS else None
 
 
 @cache

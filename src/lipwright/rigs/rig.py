@@ -9,6 +9,7 @@ from lipwright.arrays import Floats
 from lipwright.gltf.head import Head, Quaternion
 
 Pose = Mapping[str, float]  # a weight, or a share, for each of some controls
+Curve = Literal["linear", "exponential", "organic"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Limit(NamedTuple):
 class Influence(NamedTuple):
     """How a control gives way to the sum s of its opponents: min(w, 1 - s), w(1 - s²) or w(1 - s)²."""
 
-    curve: Literal["linear", "exponential", "organic"]
+    curve: Curve
     opponents: tuple[str, ...]
 
 
@@ -54,6 +55,7 @@ class Lips:
     scale: float  # the size of this mouth, against a person's
     opener: Pose
     closers: tuple[Pose, ...]  # in order of preference
+    laggards: tuple[str, ...]  # the meshes with teeth or a tongue that stay behind when the mouth opens
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,31 @@
+"""`lipwright idle`: a looping clip for a character who is not speaking."""
+
+from pathlib import Path
+
+import click
+
+from lipwright.cli.export_options import export_options
+from lipwright.cli.face_options import style_options
+from lipwright.formats.writers import Options, choose_writer, save_clips
+from lipwright.motion import Style
+from lipwright.rigs.animate import MAX_FPS, MAX_IDLE_SECONDS, MIN_FPS, idle
+
+
+@click.command("idle")
+@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The clip's file.")
+@click.option("--rig", help="A preset, a head or a rig file.  [default: the format's own]")
+@click.option("--format", "format_name", help="One of `lipwright formats`, where the suffix does not say.")
+@click.option(
+    "--seconds", type=click.FloatRange(1, MAX_IDLE_SECONDS), default=10, show_default=True, help="Its length."
+)
+@click.option("--fps", type=click.FloatRange(MIN_FPS, MAX_FPS), default=30, show_default=True, help="Its frame rate.")
+@style_options(("expression", "upper_face", "lower_face", "blinks", "saccades", "seed"))
+@export_options
+def command(
+    output: Path, rig: str | None, format_name: str | None, seconds: float, fps: float, style: Style, options: Options
+) -> None:
+    """Make a looping clip of blinks, glances and a held expression, for a character who is not speaking."""
+    writer = choose_writer(output, format_name)
+    clip = idle(rig or writer.default_rig or "arkit", seconds=seconds, fps=fps, style=style)
+    for path in save_clips([clip], output, format_name, options):
+        click.echo(f"Wrote {path}", err=True)

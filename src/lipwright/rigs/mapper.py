@@ -1,0 +1,78 @@
+"""Viseme weights from anywhere, turned into the weights of a rig's controls."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from lipwright.arrays import Floats
+from lipwright.errors import LipwrightError
+from lipwright.files import PathLike
+from lipwright.motion.channels import COLUMN, PHONE_OF_VISEME
+from lipwright.motion.mouth import POSES, touch
+from lipwright.motion.style import Style, parse_expression
+from lipwright.phones import PHONE_INDEX, VISEMES
+from lipwright.rigs import load_rig
+from lipwright.rigs.face import Face
+from lipwright.rigs.names import viseme_named
+from lipwright.rigs.rig import Rig
+
+_POSES = POSES[[PHONE_INDEX[PHONE_OF_VISEME[viseme]] for viseme in VISEMES]]
+_CONTACTS = [VISEMES.index("PP"), VISEMES.index("FF")]
+_POSES[_CONTACTS] = 0  # `touch` makes these
+
+
+class Mapper:
+    """The mapping that baking uses, for a program that has its own visemes."""
+
+    def __init__(self, rig: PathLike | Rig = "arkit") -> None:
+        self.rig = load_rig(rig)
+        if self.rig.drawings:
+            raise LipwrightError(f"{self.rig.name} has drawings, which do not blend. Give a rig of shapes or bones.")
+        self._face = Face(self.rig, Style())
+        self.reset()
+
+    def reset(self) -> None:
+        """At rest at once."""
+        self._visemes = np.zeros(len(VISEMES), np.float32)
+
+    def map(
+        self,
+        visemes: Mapping[str, float] | Sequence[float],
+        *,
+        elapsed: float | None = None,
+        expression: str = "neutral",
+    ) -> dict[str, float]:
+        """The weight of each control, given weights from 0 to 1 by name, or all 15 in the order of `phones.VISEMES`.
+
+        With `elapsed`, the seconds since the last call, the rig's smoothing applies. A closure is never smoothed away.
+        """
+        wanted = _weights(visemes)
+        if elapsed is not None and self.rig.smoothing:
+            eased = wanted + (self._visemes - wanted) * math.exp(-max(elapsed, 0) / self.rig.smoothing)
+            eased[_CONTACTS] = np.maximum(eased, wanted)[_CONTACTS]
+            wanted = eased
+        self._visemes = wanted
+        contacts = wanted[None, _CONTACTS]
+        # `touch` takes the contacts' part out of the other shapes, which a crossfade has already done.
+        room = max(1 - float(contacts.sum()), min(float(wanted[1:].sum() - contacts.sum()), 1), 1e-6)
+        performance = touch(wanted[None] @ _POSES / room, contacts)
+        performance[:, COLUMN["envelope"]] = min(wanted[1:].sum(), 1)
+        name, intensity = parse_expression(expression)
+        self._face.check_expression(name)
+        weights = self._face.pose(performance, self._face.blend({name: np.array([intensity])}))
+        return dict(zip(self.rig.controls, weights[0].tolist(), strict=True))
+
+
+def _weights(visemes: Mapping[str, float] | Sequence[float]) -> Floats:
+    if isinstance(visemes, Mapping):
+        weights = np.zeros(len(VISEMES), np.float32)
+        for name, weight in visemes.items():
+            weights[VISEMES.index(viseme_named(name))] += weight
+    else:
+        weights = np.array(visemes, np.float32)
+        if weights.shape != (len(VISEMES),):
+            raise LipwrightError(f"Give viseme weights by name, or all 15 in this order: {' '.join(VISEMES)}.")
+    if not (np.abs(weights) < 2).all():
+        raise LipwrightError(f"Viseme weights run from 0 to 1, but these are {visemes}. Divide percentages by 100.")
+    return weights.clip(0, 1)

@@ -1,0 +1,303 @@
+"""The rig file: a base (a head, a list of shapes or a preset), and what a person changes in it."""
+
+import math
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import cast, get_args
+
+import numpy as np
+
+from lipwright import gltf
+from lipwright.errors import LipwrightError
+from lipwright.gltf.transforms import IDENTITY, Quaternion
+from lipwright.motion.channels import CHANNELS, MOUTH
+from lipwright.motion.cues import STAND_INS
+from lipwright.phones import VISEME_OF, VISEMES
+from lipwright.rigs import names
+from lipwright.rigs.body import find_node, turned
+from lipwright.rigs.conventions import (
+    HEAD_BONE,
+    JAW_BONE,
+    Cast,
+    conventional_rig,
+    fill_visemes,
+    list_roles,
+    speaking,
+    trimmed,
+)
+from lipwright.rigs.drawings import drawing_rig
+from lipwright.rigs.entries import Entry, read_entries
+from lipwright.rigs.face import drive_matrix
+from lipwright.rigs.fit import head_roles, rig_head, with_lips
+from lipwright.rigs.loading import MAX_BYTES, read_shape_list, shapes_of
+from lipwright.rigs.mapper import Mapper
+from lipwright.rigs.presets import preset, preset_name
+from lipwright.rigs.rig import Bone, Curve, Influence, Limit, Mixing, Pose, Rig
+
+VERSION = 1
+MAX_CONTROLS = 1000
+MAX_SHARE = 3  # times a control's range; more is a percentage written by mistake
+_KEYS = (
+    "version", "base", "shapes", "fit", "smoothing", "ceiling", "names", "bones", "visemes", "drives", "multipliers",
+    "rest", "bounds", "expressions", "limits", "influences", "upper_face", "inbetweens", "correctives", "drawings",
+    "pictures",
+)  # fmt: skip
+_ROLES = {"jawbone": JAW_BONE, "headbone": HEAD_BONE}
+
+
+class _File:
+    """The file's tables, and the controls that they name."""
+
+    def __init__(self, top: Entry) -> None:
+        self.top = top
+        # A newer file may have keys that we do not know, and its version is then the thing to report.
+        for key, entry in top.items():
+            if key.lower() == "version" and entry.number(1) > VERSION:
+                entry.refuse(f"this Lipwright reads version {VERSION} of rig files. Upgrade it.")
+        self.fields = top.fields(_KEYS)
+        self.closed = False  # whether the face's controls are all known, so that any other name is a mistake
+        self.known: dict[str, str] = {}  # by each control's own and squashed spellings
+        self.cast = Cast({})
+        self.named: dict[str, None] = {}
+        self.missing: dict[str, None] = {}
+
+    def table(self, key: str) -> Iterator[tuple[str, Entry]]:
+        return self.fields[key].items() if key in self.fields else iter(())
+
+    def know(self, controls: Collection[str]) -> None:
+        self.known |= {names.squash(name): name for name in controls} | {name: name for name in controls}
+
+    def controls(self, name: str) -> list[str]:
+        """The control of this name, or those that have it as their standard name."""
+        role, _ = names.recognise(name) or ("", "")
+        own = self.known.get(name) or self.known.get(names.squash(name))
+        found = [own] if own else self.cast[role] or ([] if self.closed else [name])
+        self.named |= dict.fromkeys(found)
+        if not found:
+            self.missing[name] = None
+        if len(self.named) > MAX_CONTROLS:
+            self.top.refuse(f"it names more than {MAX_CONTROLS:,} controls, which is the limit. Name only the face's.")
+        return found
+
+    def several(self, entry: Entry) -> tuple[str, ...]:
+        return tuple(control for name in entry.names() for control in self.controls(name))
+
+    def each(self, entries: Iterator[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
+        """Each control that the keys name, with its entry. TOML reads the unquoted vrc.v_aa as a table in a table."""
+        for name, entry in entries:
+            if isinstance(entry.value, dict) and not entry.place.lower().startswith(("inbetweens", "infl", "bones")):
+                yield from self.each((f"{name}.{inner}", value) for inner, value in entry.items())
+            else:
+                yield from ((control, entry) for control in self.controls(name))
+
+    def pose(self, table: Entry, bounds: Mapping[str, tuple[float, float]]) -> Pose:
+        if isinstance(table.value, str | list):
+            return dict.fromkeys(self.several(table), 1.0)
+        pose = {}
+        for control, entry in self.each(table.items()):
+            low, high = bounds.get(control, (0, 1))
+            pose[control] = entry.number(-MAX_SHARE * (high - low), MAX_SHARE * (high - low))
+        return pose
+
+
+def read_rig_file(path: Path) -> Rig:
+    file = _File(read_entries(path, limit=MAX_BYTES))
+    if "drawings" in file.fields:
+        return _drawn(file, path)
+    rig, fixed = _base(file, path)
+    file.cast = Cast(rig.roles)
+    rig = _edited(file, rig)
+    mixing = _mixing(file)
+    controls = tuple(dict.fromkeys([*rig.controls, *file.named]))
+    rig = replace(rig, controls=controls, lips=None, roles={**list_roles(list(file.named)), **rig.roles})
+    speaks = drive_matrix(rig)[: len(MOUTH)].any()
+    rig = replace(rig, convention=(rig.convention or "the rig file's own") if speaks else "")
+    if speaks and rig.head and _fits(file):
+        rig = with_lips(rig, rig.head)
+    if not fixed:
+        rig = trimmed(rig, keep=file.named)
+    notes = [*rig.notes]
+    if file.missing:
+        notes.append(f"{path.name} names {', '.join(file.missing)}, which the face lacks; those entries are skipped.")
+    merged = Mixing(
+        {**rig.mixing.limits, **mixing.limits},
+        {**rig.mixing.influences, **mixing.influences},
+        rig.mixing.upper_face | mixing.upper_face,
+        mixing.inbetweens,
+        mixing.correctives,
+    )
+    rig = replace(rig, name=path.name, path=path, mixing=merged, notes=tuple(dict.fromkeys(notes)))
+    if not speaks and file.missing:
+        file.top.refuse(f"nothing would speak, since the face lacks {', '.join(file.missing)}. Check those names.")
+    return speaking(rig, rig.controls)
+
+
+def _fits(file: _File) -> bool:
+    return "fit" not in file.fields or file.fields["fit"].flag()
+
+
+def _drawn(file: _File, path: Path) -> Rig:
+    for key in file.fields.keys() - {"version", "drawings", "pictures"}:
+        file.fields[key].refuse("a rig of drawings takes only [drawings] and pictures. Remove this.")
+    drawings = {shape: entry.name() for shape, entry in file.fields["drawings"].fields(STAND_INS).items()}
+    if len(set(drawings.values())) < 2:
+        file.fields["drawings"].refuse('name at least a shut mouth and an open one, as in X = "rest" and D = "open".')
+    pictures = _beside(path, file.fields["pictures"]) if "pictures" in file.fields else None
+    return replace(drawing_rig(path.name, drawings), path=path, pictures=pictures)
+
+
+def _beside(path: Path, entry: Entry) -> Path:
+    found = path.parent / entry.name().replace("\\", "/")
+    if not os.path.exists(found):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        entry.refuse(f"there is no {found}. Give a path from the rig file's folder.")
+    return found
+
+
+def _base(file: _File, path: Path) -> tuple[Rig, bool]:
+    """The rig that the file starts from, and whether it is a preset, whose controls all stay."""
+    base, head = file.fields.get("base"), None
+    shapes = tuple(file.fields["shapes"].names()) if "shapes" in file.fields else ()
+    if base and (name := preset_name(base.name())):
+        rig = preset(name)
+        if rig.drawings:
+            base.refuse("name drawings in a [drawings] table, with no base.")
+        file.know(rig.controls)
+        if "names" not in file.fields and "bones" not in file.fields:
+            return rig, True
+        shapes += rig.controls
+    elif base:
+        source = _beside(path, base)
+        head = gltf.read_head(source) if source.suffix.lower() in gltf.SUFFIXES else None
+        shapes += shapes_of(head) if head else read_shape_list(source)
+        file.closed = True
+    file.closed |= "shapes" in file.fields
+    file.know(shapes)
+
+    chosen: dict[str, str] = {}
+    bones = {name: _bone(head, name, entry) for name, entry in file.table("bones")}
+    for key, entry in file.table("names"):
+        role = _ROLES.get(names.squash(key)) or (names.recognise(key) or ("", ""))[0]
+        if not role:
+            entry.refuse("this is no standard name. Use ARKit's (jawOpen), a viseme (aa), mouthOpen or jawBone.")
+        if role in _ROLES.values():
+            _node(head, entry.name(), entry)
+            if not head and entry.name() not in bones:
+                entry.refuse(f"with no head to measure, give the bone's rotations in [bones.{entry.name()}].")
+            chosen[entry.name()] = role
+        else:
+            chosen |= dict.fromkeys(file.several(entry), role)
+    found = head_roles(head) if head else list_roles(shapes)
+    if bones and JAW_BONE not in (found | chosen).values() and (first := next(iter(bones))) not in found | chosen:
+        chosen[first] = JAW_BONE
+    roles = {control: role for control, role in found.items() if role not in chosen.values()} | chosen
+    rig = rig_head(head, roles, bones, fit=_fits(file)) if head else conventional_rig(path.name, roles)
+    rig = replace(rig, bones={**rig.bones, **bones})
+    file.know(rig.bones)
+    return rig, False
+
+
+def _node(head: gltf.Head | None, name: str, entry: Entry) -> Quaternion:
+    """The bone's rotation at rest."""
+    if head is None:
+        return IDENTITY
+    if (node := find_node(head, name)) is None:
+        entry.refuse(f"{head.path.name} has no bone called {name!r}. Check its spelling and case.")
+    return head.nodes[node].rotation
+
+
+def _bone(head: gltf.Head | None, name: str, table: Entry) -> Bone:
+    rest, ends = _node(head, name, table), table.fields(("closed", "open"))
+    if "open" not in ends:
+        table.refuse("give open = [x, y, z], the degrees by which the bone turns about its own axes.")
+    closed, opened = (
+        np.array(ends[end].numbers(3, -360, 360) if end in ends else [0] * 3) for end in ("closed", "open")
+    )
+    if (closed == opened).all():
+        table.refuse("open and closed are the same, so the bone would not move. Change one.")
+    return Bone(*(turned(rest, turn, math.hypot(*turn)) if turn.any() else rest for turn in (closed, opened)))
+
+
+def _viseme(name: str, entry: Entry) -> str:
+    try:
+        return names.viseme_named(name)
+    except LipwrightError as error:
+        entry.refuse(str(error))
+
+
+def _edited(file: _File, rig: Rig) -> Rig:
+    """The rig with the file's drives, expressions and ranges."""
+    bounds = dict(rig.bounds)
+    for control, entry in file.each(file.table("bounds")):
+        low, high = entry.numbers(2)
+        bounds[control] = (low, high) if low < high else entry.refuse("give the lower bound first.")
+    rest = {**rig.rest, **{c: entry.number(*bounds.get(c, (0, 1))) for c, entry in file.each(file.table("rest"))}}
+    drives = dict(rig.drives)
+    if "drives" in file.fields:
+        drives |= {name: file.pose(entry, bounds) for name, entry in file.fields["drives"].fields(CHANNELS).items()}
+    # An empty entry leaves a viseme as it is.
+    visemes = {_viseme(name, entry): file.pose(entry, bounds) for name, entry in file.table("visemes") if entry.value}
+    visemes.pop("sil", None)
+    if visemes:
+        controls = tuple(dict.fromkeys([*rig.controls, *file.named]))
+        drives = _by_viseme(
+            replace(rig, controls=controls, drives=drives, bounds=bounds, rest=rest, lips=None), visemes
+        )
+    if "ceiling" in file.fields:
+        ceiling = file.fields["ceiling"].number(0.01, 1)
+        spoken = {name for channel, pose in drives.items() if channel in MOUTH or "viseme" in channel for name in pose}
+        for control in spoken:
+            (low, high), still = bounds.get(control, (0.0, 1.0)), rest.get(control, 0.0)
+            bounds[control] = (low, still + ceiling * (high - still))
+    own = {name.lower(): file.pose(entry, bounds) for name, entry in file.table("expressions")}
+    return replace(
+        rig,
+        drives=drives,
+        bounds=bounds,
+        rest=rest,
+        multipliers={_viseme(name, entry): entry.number(0, 3) for name, entry in file.table("multipliers")},
+        smoothing=file.fields["smoothing"].number(0, 0.5) if "smoothing" in file.fields else 0.0,
+        expressions={**rig.expressions, **own},
+    )
+
+
+def _by_viseme(rig: Rig, given: Mapping[str, Pose]) -> dict[str, Pose]:
+    """The drives with these visemes replaced. A face that speaks by articulators first gets a pose for each viseme."""
+    drives = dict(rig.drives)
+    if not any(channel.startswith(("viseme_", "phone_")) for channel in drives):
+        drives = {channel: pose for channel, pose in drives.items() if channel not in MOUTH}
+        mapper = Mapper(rig)
+        still = mapper.map({})
+        poses = {
+            viseme: {name: moved for name, weight in mapper.map({viseme: 1}).items() if (moved := weight - still[name])}
+            for viseme in VISEMES[1:]
+        }
+        drives |= fill_visemes({viseme: pose for viseme, pose in poses.items() if pose} | dict(given))
+    replaced = {f"phone_{phone}" for phone, viseme in VISEME_OF.items() if viseme in given}
+    kept = {channel: pose for channel, pose in drives.items() if channel not in replaced}
+    return kept | {f"viseme_{viseme}": pose for viseme, pose in given.items()}
+
+
+def _mixing(file: _File) -> Mixing:
+    limits = {}
+    for control, entry in file.each(file.table("limits")):
+        least, usual, most = entry.numbers(3, 0, 1)
+        limits[control] = Limit("jaw" if "jaw" in control.lower() else "lips", (least, usual, most))
+    influences = {}
+    for control, table in file.each(file.table("influences")):
+        curves = table.fields(get_args(Curve))
+        if len(curves) != 1:
+            table.refuse('give one curve and its opponents, as in { linear = ["mouthPucker"] }.')
+        for curve, entry in curves.items():
+            influences[control] = Influence(cast(Curve, curve), file.several(entry))
+    inbetweens = {
+        control: {shape: entry.number(0.01, 0.99) for shape, entry in file.each(table.items())}
+        for control, table in file.each(file.table("inbetweens"))
+    }
+    correctives = {}
+    for control, entry in file.each(file.table("correctives")):
+        if entry.names() and all(map(file.controls, entry.names())):
+            correctives[control] = file.several(entry)
+    upper = file.several(file.fields["upper_face"]) if "upper_face" in file.fields else ()
+    return Mixing(limits, influences, frozenset(upper), inbetweens, correctives)
