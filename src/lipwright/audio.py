@@ -30,6 +30,8 @@ SUFFIXES = frozenset(
 )
 # Playlists and the like are left out, since they would have the decoder open other files and addresses.
 _CONTAINERS = "aac,aiff,asf,au,avi,caf,flac,matroska,mov,mp3,mpegts,ogg,w64,wav"
+# By default, searching a WAV for a hidden codec takes longer than decoding it.
+_DECODER_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1"}
 _BLOCK_SECONDS = 30
 _FULL_SCALE = 0.99
 
@@ -111,7 +113,7 @@ def _open(path: Path) -> Iterator["InputContainer"]:
     import av  # the live path never needs it, and games that ship that path must not depend on it
 
     try:
-        with av.open(f"file:{path}", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as file:
+        with av.open(f"file:{path}", options=dict(_DECODER_OPTIONS), metadata_errors="ignore") as file:
             if not file.streams.audio:
                 raise LipwrightError(f"{path} has no sound track. Give a file with the voice in it.")
             if (file.duration or 0) / 1e6 > MAX_SECONDS:

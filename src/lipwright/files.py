@@ -37,12 +37,16 @@ def read_text(path: Path, *, limit: int) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block ends well."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.lipwright-part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            yield path  # a device or a pipe, such as /dev/stdout, is written to and not replaced
+            return
+        target = path.resolve() if path.is_symlink() else path
+        draft = target.with_name(f".{os.urandom(6).hex()}.lipwright-part")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -118,3 +118,13 @@ def test_any_probabilities_decode_to_phones_that_cover_the_frames():
         spans = decode(chances, 7)
         assert (spans[0].start, spans[-1].end) == (7, 7 + len(chances))
         assert all(a.start < a.end == b.start and a.phone != b.phone for a, b in pairwise(spans))
+
+
+def test_a_stream_is_fed_to_the_network_as_in_training():
+    power = features.mel_power(SPEECH)
+    inputs = features.normalise(power, features.peak_so_far(features.decibels(power.sum(1))))[:300]
+    network = listener.network("live")
+    memory = {past.name: np.full(past.shape, 128, np.uint8) for past in network.get_inputs()[1:]}
+    at_once = network.run(None, {"features": inputs.reshape(150, -1), **memory})[0]
+    streamed = np.array([beliefs for beliefs, _ in listener.Ear().push(SPEECH)])[:150]
+    assert np.abs(streamed - at_once).sum(2).mean() < 0.05

@@ -1,12 +1,13 @@
 """The shipped network: how likely each phone is, in each 10 ms of sound."""
 
+import math
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from lipwright.arrays import Floats
+from lipwright.arrays import Floats, Ints
 from lipwright.phones import PHONES
 from lipwright.speech import features
 from lipwright.speech.features import BANDS, HOP, MARGIN, WINDOW
@@ -26,7 +27,7 @@ def network(name: str) -> onnxruntime.InferenceSession:
     # The graph is exported in its final form, and many lines at once use cores better than threads within one.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would be planned anew for each length of line
+    options.enable_mem_pattern = name == "live"  # for baking it would be planned anew for each length of line
     return onnxruntime.InferenceSession((MODELS / f"{name}.onnx").read_bytes(), options, ["CPUExecutionProvider"])
 
 
@@ -48,8 +49,12 @@ class Ear:
 
     def __init__(self) -> None:
         self._network = network("live")
-        self._outputs = [output.name for output in self._network.get_outputs()]
-        self._memory = {past.name: np.full(past.shape, _ZERO, np.uint8) for past in self._network.get_inputs()[1:]}
+        self._features = np.zeros((STRIDE, BANDS), np.float32)
+        self._beliefs = np.zeros((LIVE_FRAMES, len(PHONES)), np.float32)
+        # Two memories take turns as the step's input and its output. Arrays bound once save a quarter of each run.
+        pasts = self._network.get_inputs()[1:]
+        self._memories = [[np.full(past.shape, _ZERO, np.uint8) for past in pasts] for _ in range(2)]
+        self._turns = [self._bind(*self._memories), self._bind(*reversed(self._memories))]
         self._waiting: Floats = np.zeros(MARGIN, np.float32)
         self._peak = features.NO_SOUND_DB
 
@@ -60,16 +65,30 @@ class Ear:
         the step's own STRIDE frames of band power, as a share of the loudest sound lately.
         """
         waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
-        steps = features.windows(waiting, WINDOW + (STRIDE - 1) * HOP, STRIDE * HOP)
+        frames = features.windows(waiting, WINDOW, HOP)
+        steps = range(0, len(frames) - STRIDE + 1, STRIDE)
         self._waiting = waiting[len(steps) * STRIDE * HOP :]
         # One step at a time, so that rounding too is the same however the stream is cut.
-        return [self._step(step) for step in steps]
+        return [self._step(frames[at : at + STRIDE]) for at in steps]
 
-    def _step(self, samples: Floats) -> tuple[Floats, Floats]:
-        power = features.band_power(features.windows(samples, WINDOW, HOP))
-        reference = features.peak_so_far(features.decibels(power.sum(1)), self._peak)
-        self._peak = reference[-1]
-        inputs = {"features": features.normalise(power, reference).reshape(1, -1), **self._memory}
-        beliefs, *memory = self._network.run(self._outputs, inputs)
-        self._memory = dict(zip(self._memory, memory, strict=True))
-        return beliefs[0], power * 10 ** (reference[:, None] / -10)
+    def _bind(self, past: list[Ints], kept: list[Ints]) -> onnxruntime.IOBinding:
+        binding = self._network.io_binding()
+        for bind, ports, arrays in (
+            (binding.bind_input, self._network.get_inputs(), [self._features.reshape(1, -1), *past]),
+            (binding.bind_output, self._network.get_outputs(), [self._beliefs[None], *kept]),
+        ):
+            for port, array in zip(ports, arrays, strict=True):
+                bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        return binding
+
+    def _step(self, frames: Floats) -> tuple[Floats, Floats]:
+        """`peak_so_far` and `normalise` in scalars: on two rows, NumPy's calls cost more than the work."""
+        power = features.band_power(frames)
+        for row, total in zip(power, np.add.reduce(power, 1).tolist(), strict=True):
+            level = 10 * math.log10(total + 1e-20)
+            self._peak = max(level, self._peak - features.SINK_DB_PER_FRAME, features.NO_SOUND_DB)
+            row *= 10 ** (self._peak / -10)
+        self._features[:] = np.log10(np.maximum(power, 10 ** (features.FLOOR_DB / 10))) / 2 + 2
+        self._network.run_with_iobinding(self._turns[0])
+        self._turns.reverse()
+        return self._beliefs.copy(), power
