@@ -70,3 +70,13 @@ def test_a_line_can_be_baked_again_from_its_own_sound(tmp_path):
 def test_what_facade_would_misplay_is_refused(hasta, tmp_path, options, remedy):
     with pytest.raises(LipwrightError, match=remedy):
         lipwright.bake(hasta, **options).save(tmp_path / "hasta.lips")
+
+
+def test_a_rig_file_maps_an_unknown_parameter(read, tmp_path):
+    (tmp_path / "mine.toml").write_text('base = "facade"\n[drives.spread]\nl66 = 0.05\np64 = -0.1\n', "utf-8")
+    curves = frames_of(
+        lipwright.bake(read("0.2 0.8 iy\n0.8 1.2 sil"), rig=tmp_path / "mine.toml"), tmp_path / "ee.lips"
+    )
+    assert curves["l66"].max() == pytest.approx(0.05, abs=0.005)
+    assert (curves["p64"][0], curves["p64"].min()) == pytest.approx((0.029, -0.071), abs=0.005)
+    assert curves["p4"].max() > 1
