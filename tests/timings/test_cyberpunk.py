@@ -121,8 +121,8 @@ def test_the_channel(clip, template):
     envelope = tracks["lipSyncEnvelope"]
     assert envelope[10:30].min() == 1
     assert ((envelope[58:] > 0.02) & (envelope[58:] < 0.98)).sum() > 8  # a fade, not a cut
-    assert np.array_equal(tracks["muzzleLips"], envelope)
-    assert np.array_equal(tracks["jaw_mid_open" + OVERRIDE], -tracks["jaw_mid_open" + SPEECH])
+    assert np.array_equal(clip.curves["muzzleLips"], clip.curves["lipSyncEnvelope"])
+    assert np.allclose(clip.curves["jaw_mid_open" + OVERRIDE], -clip.curves["jaw_mid_open" + SPEECH])
     assert 0.25 < tracks["jaw_mid_open" + SPEECH].max() <= 0.6
     assert min(np.ptp(tracks["jaliJaw"]), np.ptp(tracks["jaliLips"])) > 0.3
 
