@@ -64,6 +64,15 @@ def test_a_producers_headings_and_layout():
     assert read(saved([["", *row] for row in rows])) == EXPECTED
 
 
+def test_a_name_has_one_spelling():
+    rows = [["a", "vo/a.wav", "", "Zoë B", "en"], ["b", "vo/b.wav", "", "ZOE\u0308\xa0B", "EN"]]
+    assert [(line[0], line[3]) for line in read(saved([HEADER, *rows]))] == [("en/a", "Zoë B"), ("en/b", "Zoë B")]
+
+
+def test_transcripts_under_an_unknown_heading_are_not_lost_in_silence():
+    assert "gives no transcripts" in batch.plan_bake(saved([["audio", "English"], ["vo/a.wav", "Hi"]]), "out").notes[-1]
+
+
 def test_a_workbook_with_tabs_and_numbers():
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])

@@ -75,6 +75,7 @@ class Finder:
         self.sheets: dict[Path, list[Row] | None] = {}  # every file that was given; None if it is no sheet
         self._speakers = {folded(name): name for name in settings.speakers}
         self._languages = {folded(name): name for name in settings.languages}
+        self._spellings: dict[str, str] = {}
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def holds_many(self, path: Path) -> bool:
@@ -108,6 +109,8 @@ class Finder:
                 return found
             raise LipwrightError(f"{path} holds no audio file. These are read: {' '.join(sorted(audio.SUFFIXES))}.")
         if found := list(self._sheet(folder, self.sheets[path] or ())):
+            if not any(line.text or line.companions for line in found if isinstance(line, Line)):
+                self.notes.append(f"{path} gives no transcripts. If it has them, head their column text.")
             return found
         raise LipwrightError(f"{path} has no lines under its header. Add a row for each recording.")
 
@@ -154,16 +157,22 @@ class Finder:
             raise LipwrightError("the audio cell is empty. Name the recording, or remove the row.")
         written = cells["audio"].replace("\\", "/")
         source = self._recording(folder, written)
+        language = unicodedata.normalize("NFKC", cells["language"]).rstrip(".")
+        language = self._spelling(self._languages, language)
+        speaker = self._spelling(self._speakers, cells["speaker"])
         if name := cells["id"].replace("\\", "/"):
-            name = f"{cells['language']}/{name}" if cells["language"] else name  # an id recurs in every language
+            name = f"{language}/{name}" if language else name  # an id recurs in every language
         elif Path(written).is_absolute():
             name = source.stem
         else:
             name = "/".join((*(part for part in PurePosixPath(written).parent.parts if part != ".."), source.stem))
-        speaker = self._speakers.get(folded(cells["speaker"]), cells["speaker"])
         companions = self._companions(source.parent, source.stem)
         text = cells["text"] or None
-        return Line(safe_name(name), source, companions, text, speaker, cells["language"], cells["expression"], place)
+        return Line(safe_name(name), source, companions, text, speaker, language, cells["expression"], place)
+
+    def _spelling(self, known: dict[str, str], name: str) -> str:
+        """The project's spelling of a name, or else the first that was met: "EN" and "en" share a folder."""
+        return known.get(key := folded(name)) or self._spellings.setdefault(key, name)
 
     def _recording(self, folder: Path, written: str) -> Path:
         """The file that a cell names, in any letter case, with or without its suffix."""

@@ -64,7 +64,8 @@ def on_workers(chunks: Sequence[Chunk], jobs: int) -> Results:
             while waiting and len(workers) < jobs:
                 pipe, process = _spawn()
                 workers[pipe] = (process, ())
-            for pipe in connection.wait(list(workers), _POLL):
+            ready: list[Any] = connection.wait(list(workers), _POLL)
+            for pipe in ready:
                 process, chunk = workers[pipe]
                 try:
                     outcomes = pipe.recv()

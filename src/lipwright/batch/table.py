@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -92,6 +93,10 @@ def _split(path: Path, text: str, separator: str, *, strict: bool, skip: int = 0
             ) from error
 
 
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
+
+
 def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading).casefold()
 
@@ -125,7 +130,7 @@ def _records(place: str, rows: Rows, header: _Header, columns: Columns) -> Itera
                 f"{place}, row {number} has more cells than the header. "
                 "Put quotation marks around text that holds the separator, or give every column a heading."
             )
-        values = {name: cells[at].strip() for name, at in header.positions.items() if at < len(cells)}
+        values = {name: _clean(cells[at]) for name, at in header.positions.items() if at < len(cells)}
         for name, value in values.items():
             if spoiled := _SPOILED.fullmatch(value):
                 raise LipwrightError(f"{place}, row {number}: the {name} cell {_CAUSES[str(spoiled.lastgroup)]}.")
