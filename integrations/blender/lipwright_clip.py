@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
-from mathutils import Quaternion
+from mathutils import Quaternion, Vector
 
 bl_info = {
     "name": "Lipwright clip",
@@ -23,6 +23,7 @@ bl_info = {
 
 FORMAT, VERSION = "lipwright-clip", 1
 INTERPOLATIONS = {"linear": "LINEAR", "nearest": "CONSTANT"}
+MARK = "lipwright"  # a custom property of the bones and strips that are ours
 NEAR = 0.02  # frames; Blender takes two keys that are about this close for one
 
 
@@ -43,10 +44,26 @@ def read_clip(path):
     return clip
 
 
-def character(selected):
-    """The selected objects, their armatures and all that hangs from those: teeth are often a mesh of their own."""
+def character(selected, scene):
+    """The selected objects and what belongs with them, since teeth, tongue and eyes are often meshes of their own:
+    all that hangs from their armatures or, with no armature, the meshes beside them that lie inside them."""
     roots = {*selected, *(item.find_armature() for item in selected)} - {None}
+    loose = [
+        item for item in scene.objects if item.type == "MESH" and item.data.shape_keys and not item.find_armature()
+    ]
+    for head in set(loose) & set(selected):
+        roots.update(item for item in loose if item.parent == head.parent and lies_inside(item, head))
     return sorted({item for root in roots for item in (root, *root.children_recursive)}, key=lambda item: item.name)
+
+
+def lies_inside(inner, outer):
+    """Whether the middle of a smaller object is within the other's bounds."""
+    small, large = (
+        np.array([item.matrix_world @ Vector(corner) for corner in item.bound_box]) for item in (inner, outer)
+    )
+    middle = small.mean(axis=0)
+    within = (large.min(axis=0) <= middle).all() and (middle <= large.max(axis=0)).all()
+    return within and inner.dimensions.length < 0.9 * outer.dimensions.length
 
 
 def matching(items, name):
@@ -66,7 +83,18 @@ def channels(clip, objects):
         for armature in (item for item in objects if item.type == "ARMATURE"):
             for bone in matching(armature.pose.bones, name):
                 attribute, values = rotations(bone, [Quaternion((w, x, y, z)) for x, y, z, w in keys["rotations"]])
+                if keys["role"] == "headBone" and is_taken(bone, attribute):
+                    continue
                 yield bone, attribute, keys["frames"], np.array(values)
+
+
+def is_taken(bone, attribute):
+    """Whether the animator has posed or keyed a bone. A nod is not worth their work."""
+    if bone.get(MARK):
+        return False
+    data = bone.id_data.animation_data
+    keyed = data and (data.nla_tracks or (data.action and curves_of(bone.id_data)[bone.path_from_id(attribute)]))
+    return bool(keyed) or bone.matrix_basis.to_quaternion().angle > 1e-3
 
 
 def rotations(bone, turns):
@@ -137,10 +165,10 @@ def add_sound(scene, path, start):
     editor = scene.sequence_editor_create()
     strips = editor.strips if hasattr(editor, "strips") else editor.sequences
     for strip in strips:
-        if strip.type == "SOUND" and strip.get("lipwright") == f"{start} {path}":
+        if strip.type == "SOUND" and strip.get(MARK) == f"{start} {path}":
             return
     strip = strips.new_sound(path.stem, str(path), max((strip.channel for strip in strips), default=0) % 100 + 1, start)
-    strip["lipwright"] = f"{start} {path}"  # so that importing a line again does not double its voice
+    strip[MARK] = f"{start} {path}"  # so that importing a line again does not double its voice
     scene.sync_mode = "AUDIO_SYNC"
 
 
@@ -167,7 +195,7 @@ class ImportClip(bpy.types.Operator, ImportHelper):
         clip = read_clip(path)
         if clip["cues"]:
             raise UnusableError(f"{path.name} holds a 2D mouth. Bake it with your character as the rig.")
-        found = list(channels(clip, character(selected)))
+        found = list(channels(clip, character(selected, scene)))
         if not found:
             names = ", ".join([*clip["shapes"], *clip["bones"]][:3])
             raise UnusableError(
@@ -179,12 +207,16 @@ class ImportClip(bpy.types.Operator, ImportHelper):
         for owner, attribute, frames, values in found:
             times, values = at_scene_rate(frames, values, scale, closures)
             insert_keys(owner, attribute, start + times, values, INTERPOLATIONS[clip["interpolation"]])
+            if isinstance(owner, bpy.types.PoseBone):
+                owner[MARK] = True
         scene.frame_end = max(scene.frame_end, start + math.ceil(clip["duration"] * clip["fps"] * scale))
         moved = {owner.name.rpartition(".")[2].lower() for owner, *_ in found}
         if lacking := [
             name for name in (*clip["shapes"], *clip["bones"]) if name.rpartition(".")[2].lower() not in moved
         ]:
-            self.report({"WARNING"}, f"The character has no {', '.join(lacking)}.")
+            self.report(
+                {"WARNING"}, f"Left out, as the character lacks them or animates them already: {', '.join(lacking)}."
+            )
         if self.use_sound and clip["audio"]:
             try:
                 add_sound(scene, (path.parent / clip["audio"]).resolve(strict=True), start)

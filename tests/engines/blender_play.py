@@ -29,6 +29,8 @@ def play(case):
         item.select_set(item.name == "Head")
         for bone in item.pose.bones if item.pose else ():
             bone.rotation_mode = case.get("rotation_mode", "QUATERNION")
+            if case.get("keyed"):
+                bone.keyframe_insert("rotation_quaternion", frame=10)
     try:
         for frame, path in case["clips"]:
             scene.frame_set(frame)

@@ -38,8 +38,8 @@ func _initialize() -> void:
 	body.free()
 
 	speaker.say("act1/hello")
-	speaker.voice.pitch_scale = 2.0
-	await reach(speaker, 0.3)
+	speaker.voice.pitch_scale = 0.5
+	await reach(speaker, 0.1)
 	speaker.voice.stream_paused = true
 	var paused_at := speaker.time
 	await create_timer(0.15).timeout
@@ -54,6 +54,7 @@ func _initialize() -> void:
 	await process_frame
 	report.after_stop = look.call()
 
+	speaker.voice.pitch_scale = 2.0
 	speaker.say("preset")
 	report.preset = await watch(speaker, look)
 	report.ended = ended

@@ -6,13 +6,20 @@ from pathlib import Path
 import consumers
 import numpy as np
 import pytest
-from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, rig_of, write_voice
+from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, edited, rig_of, write_voice
 from heads import MOUTH_HEIGHT, VRM_VOWELS, write_head
 
 from lipwright.gltf import read_surfaces
 from lipwright.gltf.transforms import rotation_matrix, slerp
 
 ODD = ODD_NAMES[:-1]
+
+
+def add_neighbour(document):
+    """The teeth lie inside the head, and another character's head stands beside it."""
+    document["nodes"][2] |= {"scale": [0.5] * 3, "translation": [0, MOUTH_HEIGHT / 2, 0.06]}
+    document["meshes"].append(document["meshes"][0] | {"name": "OtherMesh"})
+    document["nodes"][3] = {"name": "Other", "mesh": 3, "translation": [1, 0, 0]}
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +45,17 @@ def played(tmp_path_factory):
     jaw = clip_of(rig_of((), head, bone="Jaw"))
     case("jaw", head, jaw)
     case("euler", head, jaw, rotation_mode="XYZ")
+    nodding = clip_of(rig_of(["mouthPucker"], head, bone="Jaw", roles={"Jaw": "headBone"}))
+    case("nod", head, nodding)
+    case("nod_on_keys", head, nodding, keyed=True)
     case("glb", voiced.save(folder / "line.glb")[0], voiced, frames=(voiced.times * 30).tolist())
     cases["glb"]["clips"] = []
     odd = write_head(folder / "odd.glb", ODD)
     case("odd", odd, clip_of(rig_of(ODD, odd)))
     avatar = write_head(folder / "avatar.glb", tuple(VRM_VOWELS.values()), vrm=1)
     case("vrm", avatar, clip_of(rig_of(VRM_VOWELS, avatar)))
+    plain = edited(write_head(folder / "plain.glb", MOUTH, skinned=False), add_neighbour)
+    case("plain", plain, clip_of(rig_of()))
     case("stranger", odd, voiced)
     newer = Path(case("newer", head, voiced))
     newer.write_text(newer.read_text("utf-8").replace('"version": 1', '"version": 2'), "utf-8")
@@ -55,12 +67,16 @@ def played(tmp_path_factory):
     return {title: (clips[title], report[title].get("poses"), report[title]) for title in clips}
 
 
-@pytest.mark.parametrize("title", ["same_rate", "faster", "preset", "fbx", "glb"])
+@pytest.mark.parametrize("title", ["same_rate", "faster", "preset", "plain", "fbx", "glb"])
 def test_every_mesh_follows_the_curves(played, title):
     clip, poses, _ = played[title]
     for shape, control in zip(MOUTH, clip.rig.controls, strict=True):
         assert_follows(poses["Head"][shape], clip, control)
     assert_follows(poses["Teeth"]["jawOpen"], clip, clip.rig.controls[0])
+
+
+def test_another_character_stays_still(played):
+    assert not any(played["plain"][1]["Other"]["jawOpen"])
 
 
 def test_a_slower_scene_shows_every_closure_on_a_whole_frame(played):
@@ -81,7 +97,7 @@ def test_a_line_replaces_only_its_own_span(played):
     assert report["end"] >= 346
 
 
-@pytest.mark.parametrize("title", ["jaw", "euler"])
+@pytest.mark.parametrize("title", ["jaw", "euler", "nod"])
 def test_the_jaw_bone_carries_the_chin_where_gltf_would(played, title):
     clip, poses, _ = played[title]
     pivot = np.array([0, MOUTH_HEIGHT, 0])
@@ -89,6 +105,10 @@ def test_the_jaw_bone_carries_the_chin_where_gltf_would(played, title):
     expected = [pivot + rotation_matrix(turn) @ chin for turn in slerp(JAW.closed, JAW.open, clip.curves["Jaw"])]
     assert np.ptp(expected, axis=0).max() > 0.02
     assert np.allclose(poses["Head"]["chin"], expected, atol=0.0015)
+
+
+def test_a_nod_leaves_the_animators_keys_alone(played):
+    assert np.ptp(played["nod_on_keys"][1]["Head"]["chin"], axis=0).max() < 1e-3
 
 
 def test_odd_names_and_vrm_expressions_find_their_shapes(played):

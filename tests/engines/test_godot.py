@@ -47,9 +47,8 @@ def project(tmp_path_factory):
     """An imported project, the clips in it, and how to play each."""
     consumers.program("godot")
     folder, clips, cases = tmp_path_factory.mktemp("godot"), {}, {}
-    (folder / "project.godot").write_text("config_version=5\n", "utf-8")
     (folder / "puppet.tscn").write_text(PUPPET, "utf-8")
-    shutil.copytree(consumers.ROOT / "integrations/godot/addons", folder / "addons")
+    shutil.copytree(consumers.ROOT / "integrations/godot", folder, dirs_exist_ok=True, ignore=lambda *_: [".godot"])
     for script in HERE.glob("*.gd"):
         shutil.copy(script, folder)
 
@@ -204,6 +203,10 @@ def test_say_shows_a_sprites_drawings(spoken):
     ]
     assert len({frame for _, frame in spoken["sprite"]}) > 1
     assert spoken["after_sprite"] == 8
+
+
+def test_the_example_talks(project):
+    assert consumers.report(consumers.godot(project[0], "-s", "godot_example.gd")) > 0.1
 
 
 def test_what_godot_could_not_load_is_refused(tmp_path):

@@ -16,6 +16,7 @@ from unityparser import UnityDocument
 from lipwright.cli.formats import command
 from lipwright.errors import LipwrightError
 from lipwright.formats.writers import WRITERS, Options, choose_writer, save_clips
+from lipwright.rigs import load_rig
 
 
 def read_csv(path):
@@ -109,9 +110,10 @@ def test_unreal_plays_at_the_right_speed_and_keeps_closures(tmp_path, fps, secon
         assert np.abs(np.delete(shown - np.interp(times, clip.times, curve), closures)).max() < 1e-4
 
 
-def test_unreal_refuses_a_rig_of_visemes(tmp_path):
+@pytest.mark.parametrize("preset", ["oculus", "character-creator"])
+def test_unreal_refuses_a_rig_that_speaks_through_other_shapes(tmp_path, preset):
     with pytest.raises(LipwrightError, match="--rig arkit"):
-        clip_of(rig_of(["viseme_aa"])).save(tmp_path / "take.csv", "unreal")
+        clip_of(load_rig(preset)).save(tmp_path / "take.csv", "unreal")
 
 
 def test_a_suffix_chooses_the_format():

@@ -6,9 +6,9 @@ import click
 
 from lipwright import audio, gltf
 from lipwright.formats.timings import TIMELINE_WRITERS, TIMING_READERS
-from lipwright.formats.writers import ANY, CURVES, WRITERS, Writer
+from lipwright.formats.writers import ANY, CURVES, DRAWINGS, HEAD, WRITERS, Writer
 
-RIGS = {ANY: "any", CURVES: "any but 2D", ("head",): "your head", ("drawings",): "2D"}
+RIGS = {ANY: "any", CURVES: "any but 2D", HEAD: "your head", DRAWINGS: "2D"}
 
 
 def rigs_of(writer: Writer) -> str:

@@ -52,7 +52,8 @@ def _keys(clip: Clip, options: Options) -> tuple[dict[str, str], dict[str, str]]
         if bone:
             rest = clip.rig.head.nodes[node].rotation if clip.rig.head and node is not None else bone.closed
             turns = _rows(fixed(relative(rest, keys.rotations(bone, curve)), ",", decimals=8))
-            bones[name] = f'{{"frames": {_list(frames[curve])}, "rotations": {turns}}}'
+            role = _encode(clip.rig.roles.get(name))
+            bones[name] = f'{{"role": {role}, "frames": {_list(frames[curve])}, "rotations": {turns}}}'
         elif name not in shapes:
             shapes[name] = f'{{"frames": {_list(frames[curve])}, "values": {_list(values[curve])}}}'
     return shapes, bones

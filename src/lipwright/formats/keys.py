@@ -10,8 +10,7 @@ from lipwright.arrays import Bools, Floats, Ints
 
 EXACT = 5e-5  # half of the last decimal that text formats write
 HELD_FRAMES = 5  # a value held this long is a pose, such as a mouth at rest in a pause, and must not drift
-# Among equal misses, as in a steady oscillation, prefer the middle one. Otherwise splitting could take quadratic time.
-CENTRING = 0.5
+BLOCK = 600  # frames reduced at a time, for one more key a curve: it bounds the memory and the depth of the splitting
 
 
 def reduce_keys(weights: Floats, contacts: Bools, tolerance: float, *, linear: bool = True) -> Bools:
@@ -21,18 +20,35 @@ def reduce_keys(weights: Floats, contacts: Bools, tolerance: float, *, linear: b
     `tolerance`, and miss no contact or held pose at all. The first and last frames are always keys. `contacts` has a
     flag per frame, or per frame and column.
     """
-    values, allowed = weights.T.reshape(-1, 1), _allowed(weights, contacts, tolerance).T.reshape(-1, 1)
-    ends = np.zeros(weights.T.shape, bool)
-    ends[:, [0, -1]] = True
-    keep = _line_keys(values, allowed, ends.ravel()) if linear else _step_keys(values, allowed, ends.ravel(), tolerance)
-    return keep.reshape(ends.shape).T
+    keep = np.empty(weights.shape, bool)
+    for block in _blocks(len(weights)):
+        allowed = _allowed(weights[block], contacts[block], tolerance).T
+        ends = np.zeros(allowed.shape, bool)
+        ends[:, [0, -1]] = True
+        keys = _keys(weights[block].T.reshape(-1, 1), allowed.reshape(-1, 1), ends.ravel(), tolerance, linear)
+        keep[block] = keys.reshape(ends.shape).T
+    return keep
 
 
 def reduce_frames(weights: Floats, contacts: Bools, tolerance: float, *, linear: bool = True) -> Bools:
     """As `reduce_keys`, for curves that must share their key times: a flag per frame."""
-    allowed, ends = _allowed(weights, contacts, tolerance), np.zeros(len(weights), bool)
-    ends[[0, -1]] = True
-    return _line_keys(weights, allowed, ends) if linear else _step_keys(weights, allowed, ends, tolerance)
+    keep = np.zeros(len(weights), bool)
+    for block in _blocks(len(weights)):
+        ends = np.zeros_like(keep[block])
+        ends[[0, -1]] = True
+        keep[block] = _keys(
+            weights[block], _allowed(weights[block], contacts[block], tolerance), ends, tolerance, linear
+        )
+    return keep
+
+
+def _blocks(frames: int) -> list[slice]:
+    """Each shares its last frame with the next."""
+    return [slice(start, start + BLOCK + 1) for start in range(0, max(frames - 1, 1), BLOCK)]
+
+
+def _keys(values: Floats, allowed: Floats, ends: Bools, tolerance: float, linear: bool) -> Bools:
+    return _line_keys(values, allowed, ends) if linear else _step_keys(values, allowed, ends, tolerance)
 
 
 def _allowed(weights: Floats, contacts: Bools, tolerance: float) -> Floats:
@@ -46,7 +62,10 @@ def _allowed(weights: Floats, contacts: Bools, tolerance: float) -> Floats:
 
 def _line_keys(values: Floats, allowed: Floats, ends: Bools) -> Bools:
     """Douglas and Peucker's splitting, then a pass that drops the keys which later splits made needless."""
+    # Where a held pose begins or ends there is all but surely a key, and knowing so saves most of the splitting.
+    still = (values[1:] == values[:-1]).all(axis=1)
     keep = ends.copy()
+    keep[1:-1] |= (still[1:] != still[:-1]) & (allowed[1:-1] <= np.float32(EXACT)).all(axis=1)
     keys = np.flatnonzero(keep)
     first, last = keys[:-1], keys[1:]
     while len(first):
@@ -72,7 +91,7 @@ def _worst_frames(values: Floats, allowed: Floats, first: Ints, last: Ints) -> I
     steps = np.arange(1, len(line) + 1) - starts[line]
     frames, share = first[line] + steps, (steps / (inside + 1)[line]).astype(np.float32)
     miss = np.abs(values[first][line] + share[:, None] * (values[last] - values[first])[line] - values[frames])
-    score = (miss * (miss > allowed[frames])).max(axis=1) * (1 + CENTRING * share * (1 - share))
+    score = (miss * (miss > allowed[frames])).max(axis=1)
     peaks = np.flatnonzero((score > 0) & (score == np.maximum.reduceat(score, starts)[line]))
     worst = np.zeros_like(first)
     worst[line[peaks]] = frames[peaks]

@@ -14,6 +14,7 @@ from lipwright.errors import LipwrightError
 from lipwright.formats.keys import reduce_keys
 from lipwright.formats.writers import Options
 from lipwright.gltf.transforms import slerp
+from lipwright.rigs.body import find_node
 from lipwright.rigs.rig import Bone, Rig
 
 
@@ -87,9 +88,8 @@ def places_of(rig: Rig) -> Callable[[str], Sequence[tuple[int | None, str, float
             owners.setdefault(shape, []).append(index)
 
     def places(control: str) -> Sequence[tuple[int | None, str, float]]:
-        if control in rig.bones:  # a mesh often has its bone's name, "Head"
-            named = [index for index, node in enumerate(head.nodes) if node.name == control]
-            return [(max(named, key=lambda index: head.nodes[index].is_joint), control, 1.0)] if named else []
+        if control in rig.bones:
+            return [] if (node := find_node(head, control)) is None else [(node, control, 1.0)]
         return head.expressions.get(control) or [(index, control, 1.0) for index in owners.get(control, ())]
 
     return places

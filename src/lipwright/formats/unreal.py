@@ -56,8 +56,8 @@ def places_of(rig: Rig) -> dict[str, int]:
     """Which of `COLUMNS` carries each control that has one. A rig that would lose its speech is refused."""
     known = {name.lower(): place for place, name in enumerate(COLUMNS)}
     roles = {control: rig.roles.get(control, control).lower() for control in rig.controls if control not in rig.bones}
-    driven = (roles.get(control, "") for pose in rig.drives.values() for control in pose)
-    if "jawopen" not in roles.values() or any(role.startswith("viseme_") for role in driven):
+    mouth = {control for pose in rig.drives.values() for control in pose} & roles.keys() - rig.mixing.upper_face
+    if "jawopen" not in roles.values() or any(roles[control] not in known for control in mouth):
         raise LipwrightError(
             f"Live Link Face carries ARKit's shapes, and {rig.name} speaks through others. Use --rig arkit."
         )

@@ -48,7 +48,6 @@ class Writer:
     function: str  # "module.function" in this package, imported on first use
     summary: str
     takes: tuple[Kind, ...]
-    verified: str
     default_rig: str = "arkit"
     gathers: bool = False  # one file holds many clips
 
@@ -62,124 +61,40 @@ class Writer:
         if kind_of(rig) not in self.takes:
             remedy = (
                 "the character that it adds the animation to: pass your .glb, .gltf or .vrm as the rig (--rig head.glb)"
-                if self.takes == ("head",)
+                if self.takes == HEAD
                 else f"another kind of rig: try --rig {self.default_rig}"
             )
             raise LipwrightError(f"The {self.name} format cannot hold the rig {rig.name}. It needs {remedy}.")
 
 
-CURVES: tuple[Kind, ...] = ("head", "names")
+HEAD: tuple[Kind, ...] = ("head",)
+NAMES: tuple[Kind, ...] = ("names",)
 DRAWINGS: tuple[Kind, ...] = ("drawings",)
+CURVES = HEAD + NAMES
 ANY = CURVES + DRAWINGS
 
 # Of formats that share a suffix, the first is the one that the suffix alone means.
 WRITERS = {
     writer.name: writer
     for writer in (
-        Writer("csv", ".csv", "clip_csv.write", "a row per frame, a column per control", ANY, "round trip"),
-        Writer(
-            "json", ".json", "clip_json.write", "Lipwright's clip; Blender's add-on reads it", ANY, "played in Blender"
-        ),
-        Writer(
-            "glb",
-            ".glb",
-            "glb.write",
-            "your head with the animation added",
-            ("head",),
-            "played in three.js, Godot and Blender",
-        ),
-        Writer(
-            "glb-library",
-            ".glb",
-            "glb.write",
-            "your head with many animations",
-            ("head",),
-            "played in three.js",
-            gathers=True,
-        ),
-        Writer(
-            "vrma", ".vrma", "vrma.write", "VRM animation (a rig with VRM vowels)", CURVES, "played in three-vrm", "vrm"
-        ),
-        Writer("godot", ".tres", "godot.write_animation", "Godot 4 Animation", ANY, "played in Godot"),
-        Writer(
-            "godot-library",
-            ".tres",
-            "godot.write_library",
-            "Godot 4 AnimationLibrary",
-            ANY,
-            "played in Godot",
-            gathers=True,
-        ),
-        Writer("unity", ".anim", "unity.write", "Unity AnimationClip", CURVES, "independent parser; not run in Unity"),
-        Writer(
-            "unreal",
-            ".csv",
-            "unreal.write",
-            "Live Link Face take (ARKit shapes)",
-            CURVES,
-            "importer's rules; not run in Unreal",
-        ),
-        Writer(
-            "live2d",
-            ".motion3.json",
-            "live2d.write",
-            "Live2D motion",
-            ("names",),
-            "specification; not run in Cubism",
-            "live2d",
-        ),
-        Writer(
-            "spine",
-            ".json",
-            "spine.write",
-            "your Spine skeleton with animations added",
-            DRAWINGS,
-            "specification; not run in Spine",
-            "rhubarb",
-            True,
-        ),
-        Writer(
-            "moho",
-            ".dat",
-            "moho.write",
-            "Moho and OpenToonz switch data",
-            DRAWINGS,
-            "Rhubarb's samples; not run in Moho",
-            "preston-blair",
-        ),
-        Writer(
-            "papagayo",
-            ".pgo",
-            "papagayo.write",
-            "Papagayo project",
-            DRAWINGS,
-            "round trip; not run in Papagayo",
-            "preston-blair",
-        ),
-        Writer("rhubarb-tsv", ".tsv", "rhubarb.write_tsv", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"),
-        Writer("rhubarb-xml", ".xml", "rhubarb.write_xml", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"),
-        Writer(
-            "rhubarb-json", ".json", "rhubarb.write_json", "Rhubarb's cues", DRAWINGS, "Rhubarb's samples", "rhubarb"
-        ),
-        Writer(
-            "facade",
-            ".lips",
-            "facade.write",
-            "Facade's parameters and sound",
-            ("names",),
-            "published sample; not run in Facade",
-            "facade",
-        ),
-        Writer(
-            "cyberpunk",
-            ".anims.glb",
-            "cyberpunk.write",
-            "WolvenKit animation set",
-            ("names",),
-            "importer's rules; not run in the game",
-            "cyberpunk",
-            True,
-        ),
+        Writer("csv", ".csv", "clip_csv.write", "a row per frame, a column per control", ANY),
+        Writer("json", ".json", "clip_json.write", "Lipwright's clip, for programs and Blender", ANY),
+        Writer("glb", ".glb", "glb.write", "your head with the animation added", HEAD),
+        Writer("glb-library", ".glb", "glb.write", "your head with many animations", HEAD, gathers=True),
+        Writer("vrma", ".vrma", "vrma.write", "VRM animation (needs VRM's vowels)", CURVES, "vrm"),
+        Writer("godot", ".tres", "godot.write_animation", "Godot 4 Animation", ANY),
+        Writer("godot-library", ".tres", "godot.write_library", "Godot 4 AnimationLibrary", ANY, gathers=True),
+        Writer("unity", ".anim", "unity.write", "Unity AnimationClip", CURVES),
+        Writer("unreal", ".csv", "unreal.write", "Live Link Face take (needs ARKit's shapes)", CURVES),
+        Writer("live2d", ".motion3.json", "live2d.write", "Live2D motion", NAMES, "live2d"),
+        Writer("spine", ".json", "spine.write", "your Spine skeleton, animated", DRAWINGS, "rhubarb", gathers=True),
+        Writer("moho", ".dat", "moho.write", "Moho and OpenToonz switch data", DRAWINGS, "preston-blair"),
+        Writer("papagayo", ".pgo", "papagayo.write", "Papagayo project", DRAWINGS, "preston-blair"),
+        Writer("rhubarb-tsv", ".tsv", "rhubarb.write_tsv", "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("rhubarb-xml", ".xml", "rhubarb.write_xml", "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("rhubarb-json", ".json", "rhubarb.write_json", "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("facade", ".lips", "facade.write", "Facade's parameters and sound", NAMES, "facade"),
+        Writer("cyberpunk", ".anims.glb", "cyberpunk.write", "WolvenKit animations", NAMES, "cyberpunk", gathers=True),
     )
 }
 
@@ -220,6 +135,6 @@ def save_clips(
 ) -> list[Path]:
     """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
     files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
-    sources = {source for clip in clips for source in (clip.audio, clip.rig.head and clip.rig.head.path)}
+    sources = {source for clip in clips for source in (clip.audio, clip.rig.path, clip.rig.head and clip.rig.head.path)}
     write_files(files, inputs=[*sources, options.into])
     return list(files)

@@ -63,7 +63,9 @@ func say(line_id: String, stream: AudioStream = null) -> bool:
 	if stream == null:
 		push_error('Lipwright: the line "%s" has no voice. Set `folder`, or pass a stream.' % line_id)
 		return false
-	_speaking = false
+	if _speaking:
+		_speaking = false
+		voice.stop()
 	if not _overlay.begin(clip, character if character else get_parent()):
 		push_error('Lipwright: the line "%s" would move nothing. Bake it with this character as the rig.' % line_id)
 		return false
