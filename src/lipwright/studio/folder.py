@@ -43,7 +43,7 @@ class Folder:
             recording.relative_to(self._root).as_posix().encode("utf-8", "backslashreplace").decode(): recording
             for recording in recordings
         }
-        self.unranked = deque(self._recordings if len(recordings) > 1 else ())
+        self.unranked = deque(self._recordings)
         self._ranks: dict[str, tuple[float, str, bool]] = {}
         self._heard = lru_cache(maxsize=4)(self._hear)
         self._prosodies: dict[str, Prosody | None] = {}

@@ -13,7 +13,7 @@ from lipwright.studio.wire import encoded, floats
 
 REPEAT = 10497  # glTF and WebGL number the ways of wrapping alike
 WRAPS = (REPEAT, 33071, 33648)
-CLAY = {"pbrMetallicRoughness": {"baseColorFactor": [0.62, 0.52, 0.46, 1]}}  # for a surface with no material
+CLAY: Json = {"pbrMetallicRoughness": {"baseColorFactor": [0.62, 0.52, 0.46, 1]}}  # for a surface with no material
 
 
 def appearance(gltf: Gltf, surface: Surface, images: list[int]) -> Json:
@@ -21,7 +21,7 @@ def appearance(gltf: Gltf, surface: Surface, images: list[int]) -> Json:
     document = gltf.document
     primitive = document["meshes"][document["nodes"][surface.node]["mesh"]]["primitives"][surface.primitive]
     read, attributes = attribute_reader(gltf, primitive), primitive["attributes"]
-    plain = {} if "COLOR_0" in attributes else CLAY
+    plain: Json = {} if "COLOR_0" in attributes else CLAY
     source = document["materials"][primitive["material"]] if "material" in primitive else plain
     extensions, pbr = source.get("extensions", {}), source.get("pbrMetallicRoughness", {})
     older = extensions.get("KHR_materials_pbrSpecularGlossiness", {})

@@ -1,9 +1,7 @@
 """The page as one HTML text, with its code, its faces and, for a preview, its line inside."""
 
 import hashlib
-import io
 import json
-import wave
 from dataclasses import replace
 from pathlib import Path
 from string import Template
@@ -14,6 +12,7 @@ import numpy as np
 from lipwright import audio
 from lipwright.errors import LipwrightError
 from lipwright.formats import timeline_json
+from lipwright.formats.wav import wav_bytes
 from lipwright.gltf.container import Json
 from lipwright.motion import Style
 from lipwright.phones import VOWELS
@@ -52,7 +51,7 @@ def page(mode: Literal["preview", "editor"], stage: Stage, **data: object) -> by
         mode=mode,
         policy=f"default-src 'none'; script-src {hashes} data:; style-src 'unsafe-inline'; img-src blob: data:; "
         f"media-src blob:; connect-src {reach}",
-        style=(WEB / "page.css").read_text(encoding="utf-8"),
+        style="".join((WEB / name).read_text(encoding="utf-8") for name in ("controls.css", "page.css")),
         data=json.dumps(shared | data).replace("<", "\\u003c"),  # so no text of the user's can end the element
     )
     return html.encode("utf-8")
@@ -80,9 +79,4 @@ def wav(recording: Path | None, seconds: float) -> bytes:
         sound = audio.load(recording, FULL_RATE if seconds <= FULL_RATE_SECONDS else audio.ANALYSIS_RATE)
     else:
         sound = audio.Audio(np.zeros(round(seconds * SILENT_RATE) + 1, np.float32), SILENT_RATE)
-    content = io.BytesIO()
-    with wave.open(content, "wb") as file:
-        file.setparams((1, 2, sound.rate, 0, "NONE", ""))
-        loudest = max(sound.samples.max(), -sound.samples.min(), 1)
-        file.writeframes((sound.samples * (32767 / loudest)).astype(np.int16).tobytes())
-    return content.getvalue()
+    return wav_bytes(sound)

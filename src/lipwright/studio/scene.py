@@ -1,6 +1,7 @@
 """A head as the page draws it: flat arrays, framed on the face, with what each control does to them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ BONE_STEPS = 9
 # In heights from the mouth to the top of the head: the view's centre above the mouth, and its reach. Tuned by eye.
 CENTRE, REACH = 0.3, 0.8
 
+Targets = Sequence[Sequence[tuple[int | None, str, float]]]  # by control, each node, shape or bone, and share
+
 
 class _Effect(NamedTuple):
     control: int
@@ -38,6 +41,8 @@ def scene(rig: Rig, head: Head, speaking: Sequence[int]) -> Json:
         raise LipwrightError(f"{head.path} has more than the {MAX_TRIANGLES:,} triangles that the page can draw.")
     gltf, surfaces, places = read_gltf(head.path), read_surfaces(head), places_of(rig)
     targets = [places(control) for control in rig.controls]
+    with understanding(head.path):
+        surfaces = tuple(_sculpted(gltf.document, head, surface, targets) for surface in surfaces)
     joints = {
         column: _joint(head, node, rig.bones[control])
         for column, control in enumerate(rig.controls)
@@ -66,6 +71,16 @@ def scene(rig: Rig, head: Head, speaking: Sequence[int]) -> Json:
     }
 
 
+def _sculpted(document: Json, head: Head, surface: Surface, targets: Targets) -> Surface:
+    """With the shapes that no control drives at their default weights, which often make the character's looks."""
+    node = document["nodes"][surface.node]
+    defaults = node.get("weights") or document["meshes"][node["mesh"]].get("weights", ())
+    driven = {shape for places in targets for owner, shape, _ in places if owner == surface.node}
+    weights = zip(head.nodes[surface.node].shapes, defaults, strict=False)
+    moves = (weight * surface.moves[shape] for shape, weight in weights if weight and shape not in driven)
+    return replace(surface, positions=sum(moves, surface.positions))
+
+
 def _joint(head: Head, node: int, bone: Bone) -> _Joint:
     def descends(index: int | None) -> bool:
         while index is not None and index != node:
@@ -81,9 +96,7 @@ def _joint(head: Head, node: int, bone: Bone) -> _Joint:
     return _Joint(frozenset(filter(descends, range(len(head.nodes)))), frame @ turns @ np.linalg.pinv(frame))
 
 
-def _effects(
-    surface: Surface, targets: Sequence[Sequence[tuple[int | None, str, float]]], joints: dict[int, _Joint]
-) -> Iterator[_Effect]:
+def _effects(surface: Surface, targets: Targets, joints: dict[int, _Joint]) -> Iterator[_Effect]:
     for column, places in enumerate(targets):
         shapes = [(shape, share) for node, shape, share in places if node == surface.node and shape in surface.moves]
         if shapes and column not in joints:
@@ -106,7 +119,8 @@ def _framing(
     speaking: Sequence[int],
 ) -> tuple[Floats, float]:
     """The matrix that puts the face at the origin, looking along +Z and one unit tall each way, and the mouth's y."""
-    places, moves = [np.zeros((0, 3))], [np.zeros((0, 3))]
+    places: list[Floats] = [np.zeros((0, 3))]
+    moves = places.copy()
     for surface, found in zip(surfaces, effects, strict=True):
         for control, vertices, amounts in found:
             if control in speaking:

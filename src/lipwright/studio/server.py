@@ -21,6 +21,7 @@ from lipwright.live.connection import stream_handler
 from lipwright.loopback import guard
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.phones import PHONES
+from lipwright.rigs.face import face_for
 from lipwright.studio import exports, page
 from lipwright.studio.folder import Folder
 from lipwright.studio.stage import Stage
@@ -43,12 +44,13 @@ class _Editor:
         self._folder, self._stage, self._style, self._options = folder, stage, style, options
         self._ranked = asyncio.Event()
         self._turn = asyncio.Lock()  # the user's calls and the ranking take turns, so the pipeline runs once at a time
-        own = dict.fromkeys([*EXPRESSIONS, *stage.rig.expressions])
+        names = sorted([*EXPRESSIONS, *stage.rig.expressions], key=lambda name: name == "neutral")
+        can_show = face_for(stage.rig, style).can_show
         self._html = page.page(
             "editor",
             stage,
             phones={phone: EXAMPLES[phone] for phone in PHONES},
-            expressions=sorted(own, key=lambda name: name == "neutral"),
+            expressions={name: name if can_show(name) else f"{name} (not on this face)" for name in names},
             strengths={name: getattr(style, name) for name in STRENGTHS},
             formats=exports.MENU,
         )

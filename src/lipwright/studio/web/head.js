@@ -95,7 +95,9 @@ export class Head {
   draw(weights) {
     const { gl, uniforms } = this;
     const { yaw, pitch, zoom } = this.#view;
-    const [width, height] = [gl.canvas.clientWidth, gl.canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [gl.canvas.clientWidth, gl.canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     const picture = [width, height, yaw, pitch, zoom, ...weights].join();
     if (picture === this.parts.drawn) return;
     this.parts.drawn = picture;
@@ -114,7 +116,10 @@ export class Head {
 
 function useProgram(gl) {
   const program = gl.createProgram();
-  for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
+  for (const [kind, source] of [
+    [gl.VERTEX_SHADER, VERTEX],
+    [gl.FRAGMENT_SHADER, FRAGMENT],
+  ]) {
     const shader = gl.createShader(kind);
     gl.shaderSource(shader, source);
     gl.compileShader(shader);

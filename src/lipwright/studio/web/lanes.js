@@ -45,15 +45,21 @@ export function paint(pen, view, { player, timeline, curves, cues, selection }) 
     words: (word) => (now(word) ? [word.text, colour.accent, INK] : [word.text, colour.raised, colour.text]),
     phones: (phone) => {
       if (phone.phoneme === SILENCE) return ["", "#1a1e25", colour.quiet];
-      if (isDoubtful(phone)) return [phone.phoneme + ((phone.end - phone.start) * view.scale > 28 ? "?" : ""), colour.doubt, INK];
-      return [phone.phoneme, vowels.has(phone.phoneme) ? colour.vowel : colour.raised, now(phone) ? colour.accent : colour.text];
+      if (isDoubtful(phone))
+        return [phone.phoneme + ((phone.end - phone.start) * view.scale > 28 ? "?" : ""), colour.doubt, INK];
+      return [
+        phone.phoneme,
+        vowels.has(phone.phoneme) ? colour.vowel : colour.raised,
+        now(phone) ? colour.accent : colour.text,
+      ];
     },
     expressions: ({ name, intensity }) => [`${name} ${Math.round(100 * intensity)}%`, colour.mood, colour.text],
   };
   pen.font = `500 12px ${styles.fontFamily}`;
   pen.textAlign = "center";
   for (const [lane, look] of Object.entries(looks)) boxes(pen, view, LANES[lane], timeline[lane], look);
-  if (!curves) boxes(pen, view, DRAWINGS, cues, (cue) => [cue.drawing, colour.raised, now(cue) ? colour.accent : colour.text]);
+  if (!curves)
+    boxes(pen, view, DRAWINGS, cues, (cue) => [cue.drawing, colour.raised, now(cue) ? colour.accent : colour.text]);
   if (selection) outline(pen, view, LANES[selection.lane], timeline[selection.lane][selection.index]);
 
   pen.fillStyle = "white";

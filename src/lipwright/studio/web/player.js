@@ -96,7 +96,10 @@ export class Player {
     this.#context ??= new AudioContext();
     const buffer = this.#context.createBuffer(1, part.length, this.rate);
     const fade = (index) => Math.min(1, (10 * index) / part.length, (10 * (part.length - index)) / part.length);
-    buffer.copyToChannel(Float32Array.from(part, (sample, index) => (sample / 32768) * fade(index)), 0);
+    buffer.copyToChannel(
+      Float32Array.from(part, (sample, index) => (sample / 32768) * fade(index)),
+      0,
+    );
     this.#snippet?.stop();
     this.#snippet = new AudioBufferSourceNode(this.#context, { buffer });
     this.#snippet.connect(this.#context.destination);

@@ -46,7 +46,9 @@ function turn(positions, { vertices, amounts, turns }, weight) {
   const matrix = turns[step].map((value, index) => value + (along - step) * (turns[step + 1][index] - value));
   for (let index = 0; index < vertices.length; index++) {
     const at = 3 * vertices[index];
-    const x = positions[at], y = positions[at + 1], z = positions[at + 2];
+    const x = positions[at],
+      y = positions[at + 1],
+      z = positions[at + 2];
     for (let axis = 0; axis < 3; axis++) {
       const turned = matrix[4 * axis] * x + matrix[4 * axis + 1] * y + matrix[4 * axis + 2] * z + matrix[4 * axis + 3];
       positions[at + axis] += amounts[index] * (turned - positions[at + axis]);
@@ -57,9 +59,15 @@ function turn(positions, { vertices, amounts, turns }, weight) {
 function findNormals({ positions: p, normals, triangles, welds }) {
   normals.fill(0);
   for (let index = 0; index < triangles.length; index += 3) {
-    const a = 3 * triangles[index], b = 3 * triangles[index + 1], c = 3 * triangles[index + 2];
-    const ux = p[b] - p[a], uy = p[b + 1] - p[a + 1], uz = p[b + 2] - p[a + 2];
-    const vx = p[c] - p[a], vy = p[c + 1] - p[a + 1], vz = p[c + 2] - p[a + 2];
+    const a = 3 * triangles[index],
+      b = 3 * triangles[index + 1],
+      c = 3 * triangles[index + 2];
+    const ux = p[b] - p[a],
+      uy = p[b + 1] - p[a + 1],
+      uz = p[b + 2] - p[a + 2];
+    const vx = p[c] - p[a],
+      vy = p[c + 1] - p[a + 1],
+      vz = p[c + 2] - p[a + 2];
     for (let corner = 0; corner < 3; corner++) {
       const at = 3 * welds[triangles[index + corner]];
       normals[at] += uy * vz - uz * vy;

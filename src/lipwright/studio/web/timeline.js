@@ -79,8 +79,12 @@ export class TimelineView {
       return made;
     };
     fill($("legend"), [
-      ...Object.values(LANES).filter(({ title }) => title).map(({ title, top, height }) => label(title, top + height / 2 - 7)),
-      ...curveNames.map((name, index) => label(name, LANES.curves.top + 4 + LANES.curves.height * index, CURVE_COLOURS[index])),
+      ...Object.values(LANES)
+        .filter(({ title }) => title)
+        .map(({ title, top, height }) => label(title, top + height / 2 - 7)),
+      ...curveNames.map((name, index) =>
+        label(name, LANES.curves.top + 4 + LANES.curves.height * index, CURVE_COLOURS[index]),
+      ),
     ]);
   }
 

@@ -51,7 +51,10 @@ export function connectTransport(viewer) {
   });
   bind("↑ ↓", "Previous or next phone", { arrowup: () => neighbour(-1), arrowdown: () => neighbour(1) });
   bind("N", "Next doubtful phone", { n: nextDoubt });
-  bind("Home, End", "Start or end of the line", { home: () => viewer.goTo(0), end: () => viewer.goTo(player.duration) });
+  bind("Home, End", "Start or end of the line", {
+    home: () => viewer.goTo(0),
+    end: () => viewer.goTo(player.duration),
+  });
   bind("[ ] Esc", "Start, end or clear the marked range", {
     "[": () => viewer.mark(player.time, player.range?.end ?? player.duration),
     "]": () => viewer.mark(player.range?.start ?? 0, player.time),

@@ -32,14 +32,18 @@ export class Words {
   #listWords(words) {
     const before = this.#shown.words;
     if (before?.length === words.length && words.every(({ text }, index) => text === before[index].text)) return;
-    fill($("words"), words.flatMap(({ text }) => [element("span", {}, text), " "]));
+    fill(
+      $("words"),
+      words.flatMap(({ text }) => [element("span", {}, text), " "]),
+    );
   }
 
   #listNotes(notes) {
     const row = (...buttons) => element("div", { className: "note" }, ...buttons);
     const ofLine = notes.map((note) => {
       const made = row(element("button", { onclick: () => this.viewer.goTo(note.start) }, note.message));
-      if (this.dismiss) made.append(element("button", { ariaLabel: "Dismiss", onclick: () => this.dismiss(note) }, "×"));
+      if (this.dismiss)
+        made.append(element("button", { ariaLabel: "Dismiss", onclick: () => this.dismiss(note) }, "×"));
       return made;
     });
     fill($("notes"), [...ofLine, ...boot.notes.map((message) => row(element("button", {}, message)))]);

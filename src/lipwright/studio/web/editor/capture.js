@@ -7,7 +7,8 @@ class Capture extends AudioWorkletProcessor {
 
   process([[channel = []]]) {
     this.#samples.push(...channel);
-    if (this.#samples.length >= PIECE_SECONDS * sampleRate) this.port.postMessage(Float32Array.from(this.#samples.splice(0)));
+    if (this.#samples.length >= PIECE_SECONDS * sampleRate)
+      this.port.postMessage(Float32Array.from(this.#samples.splice(0)));
     return true;
   }
 }

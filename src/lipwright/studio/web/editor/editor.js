@@ -13,6 +13,7 @@ import { Viewer } from "studio/viewer";
 const viewer = await Viewer.create();
 const session = new Session(viewer);
 const [undo, redo, save] = [() => session.undo(), () => session.redo(), () => session.save()];
+let typingIn = null;
 
 function draw() {
   const { busy, unsaved, hasFile, name } = session;
@@ -20,7 +21,11 @@ function draw() {
   $("status").classList.toggle("unsaved", unsaved && !busy);
   $("undo").disabled = !session.history.canUndo;
   $("redo").disabled = !session.history.canRedo;
+  if (busy) typingIn ??= document.querySelector("textarea:focus");
   for (const part of document.querySelectorAll(".needs-line")) part.inert = Boolean(busy) || !name;
+  if (busy) return;
+  typingIn?.focus(); // or the rest of a sentence, typed after Ctrl+S, would be taken for commands
+  typingIn = null;
 }
 
 connectHandles(viewer, session);

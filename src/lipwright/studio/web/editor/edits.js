@@ -29,7 +29,9 @@ function wordsFollowing(words, from, to) {
 export function moveBoundary(timeline, index, time) {
   const [before, after] = [timeline.phones[index - 1], timeline.phones[index]];
   if (!before || !after) return timeline;
-  const to = rounded(clamp(time, Math.min(before.start + SHORTEST, after.start), Math.max(after.end - SHORTEST, after.start)));
+  const to = rounded(
+    clamp(time, Math.min(before.start + SHORTEST, after.start), Math.max(after.end - SHORTEST, after.start)),
+  );
   if (to === after.start) return timeline;
   const phones = timeline.phones.toSpliced(index - 1, 2, { ...before, end: to }, { ...after, start: to });
   return { ...timeline, phones, words: wordsFollowing(timeline.words, after.start, to) };

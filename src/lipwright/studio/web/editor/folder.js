@@ -50,7 +50,12 @@ export async function connectFolder(session) {
   });
   session.addEventListener("save", update);
   $("filter").oninput = draw;
-  bind("Page Up, Down", "Previous or next line", { pageup: () => step(-1), pagedown: () => step(1) }, { withoutLine: true });
+  bind(
+    "Page Up, Down",
+    "Previous or next line",
+    { pageup: () => step(-1), pagedown: () => step(1) },
+    { withoutLine: true },
+  );
   await refresh();
   return lines.map(({ name }) => name);
 }

@@ -13,7 +13,11 @@ export function connectHandles(viewer, session) {
   function edgeNear(spans, time) {
     const after = firstAfter(spans, time);
     const inside = spans[after]?.start <= time ? (spans[after].end - spans[after].start) / 3 : Infinity;
-    const edges = [[after, "start"], [after, "end"], [after - 1, "end"]];
+    const edges = [
+      [after, "start"],
+      [after, "end"],
+      [after - 1, "end"],
+    ];
     return edges.find(([index, edge]) => Math.abs(spans[index]?.[edge] - time) < Math.min(REACH / view.scale, inside));
   }
 

@@ -23,21 +23,33 @@ export function connectMicrophone(viewer, session) {
   async function listen(signal) {
     const release = (undo) => (signal.aborted ? undo() : signal.addEventListener("abort", undo));
     // Noise suppression eats the quiet sounds that tell one consonant from another.
-    const stream = await navigator.mediaDevices.getUserMedia({ audio: { noiseSuppression: false, echoCancellation: false } });
+    const stream = await navigator.mediaDevices.getUserMedia({
+      audio: { noiseSuppression: false, echoCancellation: false },
+    });
     release(() => stream.getTracks().forEach((track) => track.stop()));
     stream.getTracks()[0].onended = () => stop("The microphone was disconnected.");
     const context = new AudioContext();
     release(() => context.close());
     await context.audioWorklet.addModule(import.meta.resolve("studio/capture"));
     if (signal.aborted) return;
-    const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
+    const capture = new AudioWorkletNode(context, "capture", {
+      numberOfOutputs: 0,
+      channelCount: 1,
+      channelCountMode: "explicit",
+    });
     context.createMediaStreamSource(stream).connect(capture);
 
     const { flat } = viewer.stage;
     const socket = new WebSocket(`ws://${location.host}/microphone`);
     release(() => socket.close());
     const rig = flat && boot.scene ? "rhubarb" : undefined; // the server's own is the head, where there is one
-    const start = { type: "start", sample_rate: context.sampleRate, encoding: "f32le", rig, style: session.history.state.strengths };
+    const start = {
+      type: "start",
+      sample_rate: context.sampleRate,
+      encoding: "f32le",
+      rig,
+      style: session.history.state.strengths,
+    };
     let controls;
     const receive = ({ data }) => {
       const message = JSON.parse(data);

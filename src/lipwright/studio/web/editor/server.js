@@ -1,9 +1,15 @@
 // Calls to `lipwright edit`.
 
 export async function request(path, line, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const options = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(`/${path}?${new URLSearchParams({ line })}`, options).catch(() => {
-    throw new Error("Lipwright is no longer running. To go on, start `lipwright edit` again with --port " + location.port + ".");
+    throw new Error(
+      "Lipwright is no longer running. To go on, start `lipwright edit` again with --port " + location.port + ".",
+    );
   });
   if (!response.ok) throw new Error(await response.text());
   return response;

@@ -125,7 +125,10 @@ export class Session extends EventTarget {
     complain(error.message);
     $("rescue").hidden = !this.unsaved;
     $("rescue").onclick = () => {
-      const stem = this.name.split("/").at(-1).replace(/\.[^.]*$/, "");
+      const stem = this.name
+        .split("/")
+        .at(-1)
+        .replace(/\.[^.]*$/, "");
       download(new Blob([writeTimeline(this.timeline)]), `${stem}.timeline.json`);
     };
   }
@@ -141,7 +144,10 @@ export class Session extends EventTarget {
     this.#animating = true;
     try {
       while (this.#animated !== this.history.state) {
-        const { history: asked, history: { state } } = this;
+        const {
+          history: asked,
+          history: { state },
+        } = this;
         const animation = await call("animate", this.name, this.#body());
         if (asked !== this.history) continue; // another line was opened meanwhile
         this.viewer.animate(animation);

@@ -21,7 +21,9 @@ export function connectTools(viewer, session) {
   }
 
   function typePhones() {
-    if (phone()) $("phoneme").select();
+    if (!phone()) return;
+    $("phoneme").focus();
+    $("phoneme").select();
   }
 
   function insert() {
@@ -65,7 +67,8 @@ export function connectTools(viewer, session) {
 
   function changeMood({ target }) {
     const index = selected("expressions");
-    if (index >= 0) session.edit(edits.changeExpression(session.timeline, index, mood()), target);
+    const field = target === $("intensity") ? "intensity" : "name";
+    if (index >= 0) session.edit(edits.changeExpression(session.timeline, index, { [field]: mood()[field] }), target);
     draw();
   }
 
@@ -78,14 +81,19 @@ export function connectTools(viewer, session) {
     $("phoneme").value = chosen?.phoneme ?? "";
     $("phoneme").placeholder = chosen ? "" : "Select one";
     $("phoneme").disabled = $("delete").disabled = !chosen;
-    $("phone-span").textContent = chosen ? `${chosen.start.toFixed(2)} s, for ${Math.round(1000 * (chosen.end - chosen.start))} ms` : "";
+    $("phone-span").textContent = chosen
+      ? `${chosen.start.toFixed(2)} s, for ${Math.round(1000 * (chosen.end - chosen.start))} ms`
+      : "";
     for (const button of $("palette").children) press(button, button.value === chosen?.phoneme).disabled = !chosen;
     $("remove").disabled = !held;
-    if (held) [$("expression").value, $("intensity").value] = [held.name, held.intensity];
+    if (held) $("intensity").value = held.intensity;
+    if (Object.hasOwn(boot.expressions, held?.name)) $("expression").value = held.name;
     for (const name of STRENGTHS) $(name).value = strengths[name];
     for (const id of ["intensity", ...STRENGTHS]) $(id).nextElementSibling.value = Number($(id).value).toFixed(2);
     const moved = STRENGTHS.filter((name) => strengths[name] !== 1);
-    $("flags").textContent = moved.length ? `bake with ${moved.map((name) => `--${name} ${strengths[name]}`).join(" ")}` : "";
+    $("flags").textContent = moved.length
+      ? `bake with ${moved.map((name) => `--${name} ${strengths[name]}`).join(" ")}`
+      : "";
   }
 
   const key = ([value, title]) => {
@@ -93,14 +101,19 @@ export function connectTools(viewer, session) {
     return element("button", { value, title, onclick, className: boot.vowels.includes(value) ? "vowel" : "" }, value);
   };
   fill($("palette"), Object.entries(boot.phones).map(key));
-  fill($("expression"), boot.expressions.map((name) => element("option", {}, name)));
+  fill(
+    $("expression"),
+    Object.entries(boot.expressions).map(([value, label]) => element("option", { value }, label)),
+  );
 
   $("phoneme").onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== "Escape") return;
     event.preventDefault();
     if (event.key === "Enter") {
       // Dictionaries write stress as a digit after the vowel.
-      const typed = $("phoneme").value.toUpperCase().match(/[^\s,\d]+/g) ?? [SILENCE];
+      const typed = $("phoneme")
+        .value.toUpperCase()
+        .match(/[^\s,\d]+/g) ?? [SILENCE];
       const unknown = typed.find((phoneme) => !Object.hasOwn(boot.phones, phoneme));
       complain(unknown ? `There is no phone "${unknown}". The buttons under the field list them all.` : "");
       if (unknown) return;
