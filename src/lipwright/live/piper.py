@@ -1,9 +1,7 @@
 """Speech from a local Piper voice, for lines that have no recording yet."""
 
-import io
 import re
 import struct
-import wave
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from lipwright.audio import Audio
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, read_bytes
+from lipwright.formats.wav import wav_bytes
 
 VOICE = "en_US-ljspeech-medium"  # trained on recordings in the public domain
 REPOSITORY = "rhasspy/piper-voices"
@@ -71,11 +70,7 @@ def speak(text: str, voice: str, *, speaker: int = 0, speed: float = 1.0) -> tup
 
 
 def wav(sound: Audio) -> bytes:
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, sound.rate, 0, "NONE", ""))
-        writer.writeframes(np.rint(sound.samples * 32767).astype(np.int16).tobytes())
-    body = file.getvalue()[8:] + _SIGNATURE
+    body = wav_bytes(sound)[8:] + _SIGNATURE
     return b"RIFF" + struct.pack("<I", len(body)) + body
 
 

@@ -14,7 +14,6 @@ from lipwright.speech.listener import STRIDE
 
 BLOCK = STRIDE * HOP
 ENCODINGS = {"s16le": np.dtype("<i2"), "f32le": np.dtype("<f4")}
-_CROSSINGS = 16  # of the filter on each side, which delays by 1 ms, or by 2 ms from 8 kHz
 
 
 def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
@@ -86,11 +85,12 @@ class Resampler:
             self._next += BLOCK
             first = self._next * self._rate // RATE - _reach(self._rate)
             self._kept, self._first = kept[first - self._first :], first
-            yield kept[:BLOCK] if self._rate == RATE else np.einsum("ij,ij->i", windows(kept, taps, 1)[starts], weights)
+            yield kept[:BLOCK] if self._rate == RATE else np.vecdot(windows(kept, taps, 1)[starts], weights)
 
 
 def _reach(rate: int) -> int:
-    return 0 if rate == RATE else _CROSSINGS * max(rate, RATE) // RATE
+    """Samples that the filter reads on each side: 0.5 ms of them, and up to 1.5 ms at the lower rates."""
+    return 0 if rate == RATE else max(rate // 2000, 12)
 
 
 @lru_cache(maxsize=128)

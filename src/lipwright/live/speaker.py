@@ -66,7 +66,7 @@ class Speaker:
 
     def queue(
         self,
-        source: Source | Timeline,
+        source: Source | Timeline | None,
         *,
         sample_rate: int | None = None,
         text: str | None = None,
@@ -74,13 +74,13 @@ class Speaker:
         language: str | None = None,
         pronunciations: Pronunciations | None = None,
     ) -> Sentence:
-        """Add a sentence: a timeline, or whatever `align` takes. It plays at `start`, or when the last one ends."""
+        """Add a sentence: a timeline, what `align` takes, or None. It plays at `start`, or when the last one ends."""
         if start is not None:
             check_range("start", start, 0, MAX_POSITION)
         lines = self._lines  # an interruption replaces the list, and so drops a sentence that is still being heard
         if isinstance(source, Timeline):
             timeline = source
-        elif isinstance(source, np.ndarray | list) and not len(source):
+        elif source is None or (isinstance(source, np.ndarray | list) and not len(source)):
             timeline = Timeline(())  # a reply without sound
         else:
             timeline = align(

@@ -12,6 +12,7 @@ from lipwright.live.drawings import Flipbook
 from lipwright.live.puppet import Frame, Puppet
 from lipwright.live.samples import BLOCK, Resampler, check_range, mono
 from lipwright.live.visemes import REST, Visemes
+from lipwright.motion.channels import COLUMN, MOUTH
 from lipwright.motion.expressions import FADE
 from lipwright.motion.performer import Performer
 from lipwright.motion.style import Style
@@ -25,6 +26,10 @@ from lipwright.speech.prosody import levels
 from lipwright.timeline import FRAME_RATE
 
 LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
+# Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of
+# these look-aheads, by so many seconds. Tuned by eye.
+_TRAIL = ((0.05, 0.12), (0.02, 0.005))
+_MOUTH, _CONTACTS = slice(len(MOUTH)), slice(COLUMN["close"], COLUMN["bite"] + 1)
 _ROOM_POWER = 1e-4  # -40 dB of full scale
 _SLACK = 1e-6  # of a frame or a row, for times that fall on one
 
@@ -51,6 +56,7 @@ class Live:
         self.rig, self.sample_rate, self.fps = load_rig(rig), int(sample_rate), float(fps)
         self._style, self._lookahead = style or Style(), lookahead
         self._puppet = Puppet(self.rig, self._style)
+        self._kept = math.exp(-1 / (fps * np.interp(lookahead, *_TRAIL))) if self._style.driver == "phones" else 0.0
         self.reset()
 
     def push(self, samples: ArrayLike) -> list[Frame]:
@@ -90,6 +96,7 @@ class Live:
         self._resampler, self._ear = Resampler(self.sample_rate, BLOCK - HOP - MARGIN), Ear()
         self._ear.push(np.zeros(MARGIN, np.float32))
         self._rows = 0
+        self._mouth: Floats = np.zeros(len(MOUTH), np.float32)
         self._levels = np.full((2, LIVE_FRAMES), FLOOR_DB, np.float32)
         self._visemes = Visemes(int(self._lookahead * FRAME_RATE + _SLACK))
         self._flipbook = Flipbook(self.rig) if self.rig.drawings else None
@@ -127,9 +134,16 @@ class Live:
         performance = self._performer.perform(times - delay)
         if self._flipbook:
             return self._puppet.frames(moments, self._flipbook.show(moments, visemes, end=end), visemes)
+        self._steady(performance)
         if end < math.inf or moments[0] < self._start + FADE:
             settle(performance, np.minimum(times - self._start, end - times))
         return self._puppet.frames(moments, self._puppet.pose(times, performance), visemes)
+
+    def _steady(self, performance: Floats) -> None:
+        """Mix each frame's mouth with the one before, except where the lips touch, which must be whole."""
+        for mouth, contacts in zip(performance[:, _MOUTH], performance[:, _CONTACTS].tolist(), strict=True):
+            mouth += (self._mouth - mouth) * (self._kept * (1 - max(contacts) ** 4))
+            self._mouth = mouth + 1e-9  # a copy, which never decays to the subnormal numbers that slow x86 down
 
 
 def _is_room(block: Floats, beliefs: Floats) -> bool:

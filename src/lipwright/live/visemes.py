@@ -14,6 +14,7 @@ _KEPT = 300  # rows: more than the longest offset and look-ahead, and a frame at
 # All tuned.
 _BLUR = 1.0  # rows over which the beliefs are averaged
 _MARGIN = 0.1  # of probability, by which a viseme must beat the one that shows
+_AHEAD, _SURE = 4, 0.5  # lips shut only if a closure is this likely on average over so many rows
 _SHUT = VISEMES.index(SHUT)
 
 
@@ -23,15 +24,19 @@ class Visemes:
     def __init__(self, lag: int) -> None:
         lag = min(lag, LIVE_FRAMES - STRIDE + 1)
         rows = np.arange(STRIDE) + LIVE_FRAMES - lag - STRIDE + 1
-        blur = np.exp(-0.5 * ((np.arange(LIVE_FRAMES) - rows[:, None]) / _BLUR) ** 2)
-        self._blur = (blur / blur.sum(axis=1, keepdims=True)).astype(np.float32)
+        after = np.arange(LIVE_FRAMES) - rows[:, None]
+        means = np.concatenate([np.exp(-0.5 * (after / _BLUR) ** 2), (after >= 0) & (after < _AHEAD)])
+        self._means = (means / means.sum(axis=1, keepdims=True)).astype(np.float32)
         self._decided = deque([REST] * _KEPT, _KEPT)
         self._end = 1 - lag  # the number of the first row not yet decided
         self._showing = VISEMES.index(REST)
         self._asked, self._told = 0, REST
 
     def hear(self, beliefs: Floats) -> None:
-        for chances in (self._blur @ viseme_chances(beliefs)).tolist():
+        means = (self._means @ viseme_chances(beliefs)).tolist()
+        for chances, ahead in zip(means[:STRIDE], means[STRIDE:], strict=True):
+            if self._showing != _SHUT and ahead[_SHUT] < _SURE:
+                chances[_SHUT] = 0
             if (best := max(chances)) > chances[self._showing] + _MARGIN:
                 self._showing = chances.index(best)
             self._decided.append(VISEMES[self._showing])
