@@ -26,6 +26,6 @@ def command(
 ) -> None:
     """Make a looping clip of blinks, glances and a held expression, for a character who is not speaking."""
     writer = choose_writer(output, format_name)
-    clip = idle(rig or writer.default_rig or "arkit", seconds=seconds, fps=fps, style=style)
+    clip = idle(rig or writer.default_rig, seconds=seconds, fps=fps, style=style)
     for path in save_clips([clip], output, format_name, options):
         click.echo(f"Wrote {path}", err=True)

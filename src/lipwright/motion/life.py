@@ -39,7 +39,7 @@ def life(
     """
     first, last = float(times[0]), float(times[-1])
     seed = f"{style.seed} {take}"
-    keys: dict[str, _Keys] = {name: [] for name in ("blink", "look_left", "look_up", "brows", "nod")}
+    keys: dict[str, _Keys] = {"blink": [], "look_left": [], "look_up": [], "brows": [], "nod": []}
 
     for slot in _slots(first, last, BLINK_SLOT) if style.blinks else ():
         # The first pause in the slot takes its blink. Failing one, it comes at a time drawn from the slot's end.
@@ -62,13 +62,20 @@ def life(
                 if wanted:
                     keys[name] += [(moment + time, (0.4 + 0.6 * draw) * height) for time, height in _ACCENT]
 
-    curves = np.zeros((len(LIFE), len(times)), np.float32)
+    curves = np.zeros((len(times), len(LIFE)), np.float32)
     for name, points in keys.items():
         if points:
-            moments, heights = zip(*points, strict=True)
-            curves[LIFE.index(name)] = np.interp(times, moments, heights)
-    curves[2:5:2] = -curves[1:4:2]  # right and down are the other halves of left and up
-    return np.maximum(curves.T, 0)
+            column, turns = LIFE.index(name), name.startswith("look")  # right and down follow left and up
+            if points[0][0] < last and points[-1][0] > first:
+                moments, heights = zip(*points, strict=True)
+                curve = np.interp(times, moments, heights)
+                curves[:, column] = np.maximum(curve, 0)
+                if turns:
+                    curves[:, column + 1] = np.maximum(-curve, 0)
+            else:  # a held gaze, which is all that most of a stream's steps show
+                height = points[0 if points[0][0] >= last else -1][1]
+                curves[:, column + (height < 0)] = abs(height)
+    return curves
 
 
 def _slots(first: float, last: float, length: float) -> range:

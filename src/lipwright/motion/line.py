@@ -13,18 +13,21 @@ from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF
 from lipwright.timeline import FRAME_RATE, Prosody, Timeline
 
 BLOCK = 512  # frames made at a time, which bounds memory
-# What a sound turns into, and the part of its length at which it does.
+# What a diphthong turns into, and the part of its length at which it does.
 GLIDES = {"AY": ("IH", 0.6), "EY": ("IY", 0.65), "OY": ("IH", 0.6), "AW": ("UH", 0.55), "OW": ("UW", 0.65)}
-LONGEST_GLIDE = 0.15  # seconds: a sung diphthong stays on its first vowel
-ASPIRATION, SHORTEST_P = 0.3, 5  # the part of a p that is breath through open lips, and the rows kept for its closure
-SHORT_GAP = 0.15  # seconds: the sounds on each side of a shorter silence are held across it
-INHALE, LONG_PAUSE = 0.18, 0.8  # seconds: the lips part for breath before a line, and after a long pause
+P_CLOSURE = 0.7  # the part of a p for which the lips are shut; the rest is breath
+# In rows of 10 ms, and tuned.
+SHORTEST_P = 5  # a shorter one is all closure
+LONGEST_GLIDE = 15  # a sung diphthong stays on its first vowel
+SHORT_GAP = 15  # the sounds on each side of a shorter silence are held across it
+INHALE, LONG_PAUSE = 18, 80  # the lips part for breath before a line, and after a long pause
 LINEAR_REST = 0.1  # seconds into a pause at which a linear blend reaches rest
 RAISED_PITCH = 1.04  # times the line's median
 _QUIET = -100.0  # decibels
 _SILENCE, _BREATH = PHONE_INDEX[SILENCE], PHONE_INDEX["HH"]
 _ONE_HOT = np.eye(len(PHONES), dtype=np.float32)
 _CONTACTS = frozenset(phone for phone in PHONES if VISEME_OF[phone] in ("PP", "FF"))
+_STILL = _CONTACTS | {SILENCE}
 
 
 def perform_line(
@@ -34,7 +37,7 @@ def perform_line(
     count = max(round(timeline.duration * FRAME_RATE), 1) + 1  # a last row of silence, which then holds
     loudness, band, raised = _levels(timeline, count, style)
     keys = _linear_keys(timeline) if style.blend == "linear" else None
-    labels = _labels(timeline, count)
+    labels = _labels(timeline, count, fps)
     performer = Performer(style, fps=fps, smoothing=smoothing, take=count, end=timeline.duration)
     heard = 0
     for start in range(0, len(times), BLOCK):
@@ -79,27 +82,37 @@ def _levels(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Float
     return loudness, band, pitch > RAISED_PITCH * voiced[len(voiced) // 2] if len(voiced) else None
 
 
-def _labels(timeline: Timeline, count: int) -> Ints:
-    """The phone of each row. A contact shorter than a row still gets one."""
+def _labels(timeline: Timeline, count: int, fps: float) -> Ints:
+    """The phone of each row."""
     labels = np.full(count, _SILENCE, np.uint8)
+    phonemes = [SILENCE, *(phone.phoneme for phone in timeline.phones), SILENCE]
     free = 0
-    phonemes = [*(phone.phoneme for phone in timeline.phones), SILENCE]
-    for (phoneme, start, end, _), following in zip(timeline.phones, phonemes[1:], strict=True):
+    for (phoneme, start, end, _), before, after in zip(timeline.phones, phonemes, phonemes[2:], strict=False):
         first, last = max(round(start * FRAME_RATE), free), round(end * FRAME_RATE)
-        if phoneme in _CONTACTS:
+        if phoneme in _CONTACTS:  # gets a row however short it is
             free = last = min(max(last, first + 1), count - 1)
-        labels[first:last] = PHONE_INDEX[phoneme]
+        if first >= last:
+            continue
+        rows = labels[first:last]
+        rows[:] = PHONE_INDEX[phoneme]
         if phoneme in GLIDES:
             glide, part = GLIDES[phoneme]
-            turn = max(start + part * (end - start), end - LONGEST_GLIDE)
-            labels[max(round(turn * FRAME_RATE), first + 1) : last] = PHONE_INDEX[glide]
-        elif phoneme == "P" and following not in (SILENCE, *_CONTACTS):
-            labels[max(round((end - ASPIRATION * (end - start)) * FRAME_RATE), first + SHORTEST_P) : last] = _BREATH
-        elif phoneme == SILENCE != following and first > 0 and end - start < SHORT_GAP:
-            labels[first:last] = labels[first - 1]
-            labels[(first + last) // 2 : last] = PHONE_INDEX[following]
-        elif phoneme == SILENCE != following and end - start > LONG_PAUSE * (start > 0):
-            labels[max(last - round(INHALE * FRAME_RATE), first + (last - first) // 2) : last] = _BREATH
+            rows[max(round(part * len(rows)), len(rows) - LONGEST_GLIDE, 1) :] = PHONE_INDEX[glide]
+        elif phoneme in _CONTACTS:
+            if phoneme == "P" and after not in _STILL:
+                closure = max(round(P_CLOSURE * len(rows)), SHORTEST_P)
+                rows[closure:], rows = _BREATH, rows[:closure]
+            # A frame shows any contact within half a frame of it, so the edges can go to the sounds on each side.
+            edge = min(int(FRAME_RATE / fps / 2 + 0.5), (len(rows) - 1) // 2)
+            if before not in _STILL:
+                rows[:edge] = labels[first - 1]
+            if after not in _STILL:
+                rows[len(rows) - edge :] = PHONE_INDEX[after]
+        elif phoneme == SILENCE != after:
+            if first > 0 and len(rows) < SHORT_GAP:
+                rows[: len(rows) // 2], rows[len(rows) // 2 :] = labels[first - 1], PHONE_INDEX[after]
+            elif first == 0 or len(rows) > LONG_PAUSE:
+                rows[max(len(rows) - INHALE, len(rows) // 2) :] = _BREATH
     return labels
 
 

@@ -45,6 +45,7 @@ _OPEN = np.array([phone in VOWELS or phone == VOICE for phone in PHONES])
 _ROUNDED = np.isin(_VISEMES, ("O", "U", "CH", "RR"))
 _TOUCHING = np.isin(_VISEMES, ("PP", "FF"))
 _KINDS = np.stack([_VISEMES == "PP", _VISEMES == "FF", _SPOKEN, _SPOKEN], axis=1).astype(np.float32)
+_ZERO, _ONE = np.float32(0), np.float32(1)  # NumPy takes these faster than it does Python's numbers
 _RUNGS = np.array([1, 2, 3], np.float32)
 _LADDER = [PHONE_INDEX[phone] for phone in ("AX", "EH", "AA")]
 
@@ -66,7 +67,7 @@ def level(decibels: Floats, style: Style) -> Floats:
 
 def crossfade(opening: Floats) -> Floats:
     """The shares of a small, a medium and a large mouth for openings from 0 to 1."""
-    return np.maximum(1 - np.abs(3 * np.minimum(opening, 1)[:, None] - _RUNGS), 0)
+    return np.maximum(_ONE - np.abs(3 * np.minimum(opening, _ONE)[:, None] - _RUNGS), _ZERO)
 
 
 def touch(shapes: Floats, contacts: Floats) -> Floats:
@@ -90,9 +91,10 @@ class Mouth:
         self.lead = LEAD if style.driver == "phones" and not linear else 0.0
         self._means, self._peaks = _windows(style, fps, smoothing)
         # A stream's evidence counts from a modest probability. A linear blend touches only at the key itself.
-        self._doubt, self._slope = np.array([[0.2, 0.2, 0.4, 0.4], [4, 4, 4, 4]], np.float32)
+        doubt, slope = np.array([[0.2, 0.2, 0.4, 0.4], [4, 4, 4, 4]], np.float32)
         if linear:
-            self._doubt[:2], self._slope[:2] = 0.99, 200
+            doubt[:2], slope[:2] = 0.99, 200
+        self._kinds, self._doubt = _KINDS * slope, doubt * slope
         self._gains = np.r_[
             style.jaw, np.full(4, style.lips), 1, 1, 1, np.where(_OPEN & ~_ROUNDED, style.jaw, style.lips)
         ].astype(np.float32)
@@ -116,11 +118,11 @@ class Mouth:
         rows = np.zeros((len(shares), WIDTH), np.float32)
         if style.driver == "phones":
             rows[:, : len(PHONES)] = shares
-            rows[:, CLOSE:LEVEL] = np.minimum(np.maximum((shares @ _KINDS - self._doubt) * self._slope, 0), 1)
+            np.minimum(np.maximum(shares @ self._kinds - self._doubt, _ZERO), _ONE, out=rows[:, CLOSE:LEVEL])
             effort = np.maximum(EFFORT_PER_DB * (loudness - USUAL_DB), LEAST_EFFORT - 1)
-            if (voice := shares[:, PHONE_INDEX[VOICE]]).any():
+            if (voice := shares[:, PHONE_INDEX[VOICE]]).max() > 0.1:
                 effort += voice * (level(loudness, style) - 1 - effort)
-            rows[:, EFFORT] = effort * rows[:, AWAKE]
+            np.multiply(effort, rows[:, AWAKE], out=rows[:, EFFORT])
         else:
             rows[:, BAND] = rows[:, LEVEL] = level(band if style.driver == "ladder" else loudness, style)
             rows[:, ENVELOPE] = rows[:, LEVEL] > 0
@@ -128,9 +130,9 @@ class Mouth:
 
     def perform(self, rows: Floats, window: Ints, phase: Ints) -> Floats:
         """A frame for each line of `window`, which indexes the rows from REACH before the frame to REACH after."""
-        means = self._means[phase] @ rows.take(window[:, _NEAR], axis=0, mode="clip")
-        held = rows[:, CLOSE:].T.take(window, axis=1, mode="clip").swapaxes(0, 1)
-        peaks = (self._peaks[phase] * held).max(axis=2)
+        means = self._means.take(phase, axis=0) @ rows.take(window[:, _NEAR], axis=0, mode="clip")
+        held = rows[:, CLOSE:].T.take(window, axis=1, mode="clip")
+        peaks = np.maximum.reduce(held * self._peaks.take(phase, axis=1), axis=2).T
         if self._style.driver == "phones":
             sums = means.reshape(len(means), -1) @ self._blend
             shapes = sums[:, _SHAPES] / (sums[:, _SHAPES.stop :] + 1e-12)
@@ -171,7 +173,7 @@ def _windows(style: Style, fps: float, smoothing: float) -> tuple[Floats, Floats
         held(style.attack + smoothing, 0.005, style.decay + smoothing, 0.005),
     ]
     stacked = np.stack(means, axis=1)
-    return (stacked / stacked.sum(axis=2, keepdims=True)).astype(np.float32), np.stack(peaks, axis=1).astype(np.float32)
+    return (stacked / stacked.sum(axis=2, keepdims=True)).astype(np.float32), np.stack(peaks).astype(np.float32)
 
 
 mouth_for = lru_cache(maxsize=16)(Mouth)

@@ -78,7 +78,7 @@ class Performer:
                 self._pauses.append((row + 1) / FRAME_RATE)
 
     def _forget(self, rows: int, before: float) -> None:
-        if (rows := min(rows, len(self._rows) - REACH)) > 0:
+        if (rows := min(rows, len(self._rows) - REACH)) > REACH // 4:
             self._rows, self._first = self._rows[rows:], self._first + rows
-        for moments in (self._pauses, self._stresses):
-            del moments[: bisect_left(moments, before)]
+            for moments in (self._pauses, self._stresses):
+                del moments[: bisect_left(moments, before)]

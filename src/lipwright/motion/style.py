@@ -1,6 +1,7 @@
 """How a line is performed."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, get_args
 
 from lipwright.errors import LipwrightError
@@ -8,6 +9,7 @@ from lipwright.errors import LipwrightError
 Driver = Literal["phones", "loudness", "ladder"]
 Blend = Literal["dominance", "linear"]
 
+LIFE = ("blinks", "saccades", "brows", "nods")
 CHOICES = {"driver": get_args(Driver), "blend": get_args(Blend)}
 RANGES = {
     "jaw": (0, 2),
@@ -53,7 +55,7 @@ class Style:
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
             value = getattr(self, name)
-            if not isinstance(value, int | float) or not low <= value <= high:
+            if not isinstance(value, Real) or not low <= float(value) <= high:
                 raise LipwrightError(f"{name} is {value!r}. Give a number from {low} to {high}.")
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
@@ -61,9 +63,6 @@ class Style:
         for name, kind in {"expression": str, "seed": int, **dict.fromkeys(LIFE, bool)}.items():
             if not isinstance(getattr(self, name), kind):
                 raise LipwrightError(f"{name} is {getattr(self, name)!r}. Give a value of type {kind.__name__}.")
-
-
-LIFE = ("blinks", "saccades", "brows", "nods")
 
 
 def parse_expression(text: str) -> tuple[str, float]:

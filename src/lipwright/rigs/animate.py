@@ -85,11 +85,14 @@ def _perform(
     contacts = np.empty(len(times), bool)
     heard = times - style.offset
     speaks = face.matrix[: len(MOUTH)].any(axis=1)
+    spans = timeline.expressions
+    starts, ends = np.array([span.start for span in spans]), np.array([span.end for span in spans])
     spoke = False
     for block, performance in perform_line(timeline, heard, style, fps=fps, smoothing=rig.smoothing):
         margin = np.minimum(times[block], times[-1] - times[block])
         touching = settle(performance, margin)
-        expression = face.expression(timeline.expressions, heard[block])
+        near = np.flatnonzero((starts < heard[block][-1]) & (ends + FADE > heard[block][0])) if spans else ()
+        expression = face.expression([spans[index] for index in near], heard[block])
         if expression is not None and not loops:
             expression *= ease(margin / FADE)[:, None]
         weights[block] = face.pose(performance, expression)

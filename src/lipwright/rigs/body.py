@@ -67,11 +67,13 @@ def displace(head: Head, bones: Mapping[str, Bone], surface: Surface, pose: Pose
     moves = np.zeros(surface.positions.shape)
     for control, weight in pose.items():
         if control in bones and (node := find_node(head, control)) is not None:
+            if not (held := hold(head, surface, node)).any():
+                continue
             world = read_transforms(head)[node]
             unturn = rotation_matrix(head.nodes[node].rotation).T
             turn = unturn @ (rotation_matrix(bones[control].open) - rotation_matrix(bones[control].closed))
             chord = (surface.positions - world[:3, 3]) @ (world[:3, :3] @ turn @ np.linalg.pinv(world[:3, :3])).T
-            moves += weight * hold(head, surface, node)[:, None] * chord
+            moves += weight * held[:, None] * chord
         else:
             for node, shape, share in head.expressions.get(control, ((surface.node, control, 1.0),)):
                 if node == surface.node and shape in surface.moves:

@@ -18,7 +18,7 @@ JAW_BONE, HEAD_BONE = "jawBone", "headBone"  # the roles of bones
 _ARKIT: Drives = {
     "jaw": {"jawOpen": 0.33},
     "jaw_shut": {"jawOpen": 0.33, "mouthClose": 0.33},
-    "round": {"mouthPucker": 0.7},
+    "round": {"mouthPucker": 0.82},
     "funnel": {"mouthFunnel": 0.36},
     "spread": {"mouthSmile": 0.2, "mouthStretch": 0.16},
     "part": {"mouthLowerDown": 0.32, "mouthUpperUp": 0.2},
@@ -107,10 +107,13 @@ def find_roles(groups: Iterable[Sequence[str]]) -> dict[str, str]:
     """The role of each shape that has one. A mesh (a group) with two shapes for one role uses only one of them."""
     roles: dict[str, str] = {}
     for group in groups:
-        taken = set()
+        letters = names.rhubarb_roles(group)
+        taken = {(role, "") for role in letters.values()}
+        roles |= letters
         # An avatar that has several sets of visemes is best served by its fullest, which has the longer names.
         for name in sorted(group, key=lambda name: (name not in roles, len(name) < 3, "fcl" in name.lower())):
-            if (found := names.recognise(name)) and found not in taken and (found[0], "") not in taken:
+            found = None if name in letters else names.recognise(name)
+            if found and found not in taken and (found[0], "") not in taken:
                 taken.add(found)
                 roles[name] = found[0]
     return roles
@@ -131,8 +134,8 @@ def choose_speech(cast: Cast) -> Speech | None:
         if cast["jawOpen"] and not cast[JAW_BONE]:  # V_Open moves the lips alone
             drives = drives | {"jaw": {"V_Open": 0.4, "jawOpen": 0.25}}
         return Speech("Character Creator", drives, names.CHARACTER_CREATOR)
-    if len(visemes) > 1 and (opener or set(visemes) & set(_VOWELS)):
-        five = set(visemes) <= set(_VOWELS)
+    if set(visemes) - {"aa"} and (opener or set(visemes) & set(_VOWELS)):
+        five = set(visemes) <= {*_VOWELS, "PP"}
         wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
         drives = _visemes({viseme: f"viseme_{viseme}" for viseme in visemes}, opener)
         return Speech("five vowels" if five else "15 visemes", drives, wanted)
@@ -140,9 +143,10 @@ def choose_speech(cast: Cast) -> Speech | None:
         return Speech("three mouth sizes", _SIZES, ())
     if opener is None:
         return None
-    if opener == "jawOpen" and any(cast[role] for role in arkit.wanted[2:]):
-        return arkit._replace(drives=_ARKIT if cast["mouthClose"] else _ARKIT | {"jaw_shut": {}})
     share = OPENERS[opener]
+    if rounds or (opener == "jawOpen" and any(cast[role] for role in arkit.wanted[2:])):
+        shuts = _ARKIT["jaw_shut"] if opener == "jawOpen" and cast["mouthClose"] else {}
+        return arkit._replace(drives=_ARKIT | {"jaw": {opener: 0.9 * share}, "jaw_shut": shuts})
     convention = "a jaw bone" if opener == JAW_BONE else "one open-mouth shape"
     return Speech(convention, {"jaw": {opener: 0.9 * share}, "part": {opener: 0.15 * share}}, ())
 

@@ -17,6 +17,7 @@ from lipwright.timeline import Expression
 
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may
+_PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
 _LOOKS = slice(COLUMN[LOOKS[0]], COLUMN[LOOKS[-1]] + 1)
 
 
@@ -57,16 +58,16 @@ class Face:
         # Speech mutes an expression's use of the same control, and a closure mutes whatever else would part the lips.
         limited = vector(rig, dict.fromkeys(rig.mixing.limits, 1.0))
         self._overrides = np.maximum(self.matrix, 0) * limited
-        parting = vector(rig, {name: limit.ceilings[1] < 0.5 for name, limit in rig.mixing.limits.items()})
-        if rig.lips and not rig.lips.closers:
-            parting = np.maximum(parting, gap(rig.lips, np.eye(len(parting))) > rig.lips.rest.min() + 0.2)
-        self._overrides[COLUMN["close"]] = parting
+        slight = {control: limit.ceilings[1] < 0.5 for control, limit in rig.mixing.limits.items()}
+        self._overrides[COLUMN["close"]] = vector(rig, slight)
         jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
         self._paired = [(close, jaws[0]) for close in closes if jaws]
         if lips := rig.lips:
             self._floor = min(float(lips.rest.min()), 0) - SQUASH_MM * lips.scale
-            self._opener = _Lever(lips, vector(rig, lips.opener))
-            self._closers = [_Lever(lips, vector(rig, closer)) for closer in lips.closers]
+            parts = gap(lips, np.eye(len(rig.controls))) > lips.rest.min() + 0.1 * lips.scale
+            self._parting = (parts & (self.matrix[COLUMN["jaw_shut"]] == 0)).astype(np.float32)
+            self._opener = _Lever(lips, vector(rig, lips.opener), 1)
+            self._closers = [_Lever(lips, vector(rig, closer), -1) for closer in lips.closers]
 
     def check_expression(self, name: str) -> None:
         if name.lower() not in (known := {**EXPRESSIONS, **self.rig.expressions}):
@@ -92,7 +93,7 @@ class Face:
             performance = performance.copy()
             boost = np.maximum(1 + performance[:, _LOOKS] @ self._boosts, 0)
             performance[:, : len(ARTICULATORS)] *= boost[:, None]
-        weights = performance @ self.matrix
+        weights: Floats = performance @ self.matrix
         lips, close = self.rig.lips, performance[:, COLUMN["close"]]
         spoken = weights
         if expression is not None:
@@ -113,21 +114,26 @@ class Face:
     def _meet(self, lips: Lips, weights: Floats, close: Floats, floor: float | Floats) -> Floats:
         """Shut what a closure has left open on this head, then part lips that pass through each other."""
         if close.any():
+            firm = (close**4)[:, None]
             for lever in self._closers:
-                pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1)
-                weights = np.minimum(weights + (np.clip(pull, 0, 1) * close**4)[:, None] * lever.pose, self._high)
+                pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1, initial=1, keepdims=True)
+                weights = np.minimum(weights + np.maximum(pull, 0) * firm * lever.pose, self._high)
+            # Where the closers fall short, or the head has none, whatever holds the lips apart is eased off.
+            parting = weights * self._parting
+            excess = (weights @ lips.moves + lips.rest) / np.maximum(parting @ lips.moves, 1e-9)
+            weights = weights - np.maximum(excess.min(axis=1, initial=1, keepdims=True), 0) * firm * parting
         push = self._opener.reach(weights, floor).max(axis=1, initial=0)
         return np.minimum(weights + push[:, None] * self._opener.pose, self._high)
 
 
 class _Lever:
-    """A pose that changes the gap, used as a means to set it."""
+    """A pose that widens the gap (`way` is 1) or narrows it (-1), used as a means to set it."""
 
-    def __init__(self, lips: Lips, pose: Floats) -> None:
+    def __init__(self, lips: Lips, pose: Floats, way: int) -> None:
         self.pose = pose
         slopes = pose @ lips.moves
         # Only the pairs of points that move with the gap as a whole can be brought to a given distance.
-        useful = slopes * np.sign(slopes[lips.rest.argmin()]) > 0.1 * abs(slopes[lips.rest.argmin()])
+        useful = way * slopes > 0.1 * np.abs(slopes).max()
         self._slopes = slopes[useful]
         self._rest, self._moves = lips.rest[useful] / self._slopes, lips.moves[:, useful] / self._slopes
 
@@ -135,7 +141,5 @@ class _Lever:
         """How much of the pose brings each pair to this distance."""
         return (millimetres / self._slopes - self._rest) - weights @ self._moves
 
-
-_PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
 
 face_for = lru_cache(maxsize=16)(Face)

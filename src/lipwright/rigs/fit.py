@@ -32,9 +32,6 @@ _CLOSERS: tuple[Pose, ...] = (
     {"mouthPress": 1.0},
     {"mouthRollLower": 1.0},
     {"mouthClose": 1.0, "jawOpen": 1.0},
-    {"viseme_PP": 1.0},
-    {"V_Explosive": 1.0},
-    {"p_b_m_21": 1.0},
 )
 _SHUT = {*CONTACTS, "viseme_PP", "viseme_FF", *(f"phone_{p}" for p, v in VISEME_OF.items() if v in ("PP", "FF"))}
 
@@ -78,7 +75,7 @@ def rig_head(head: Head, roles: Mapping[str, str], bones: Mapping[str, Bone], *,
         return rig
     nods = {control: node for control, node in nodes.items() if roles[control] == HEAD_BONE and node is not None}
     rig = _with_bones(rig, head, nods, mouth.forward, bones)
-    return _warned(_fit_seal(_fit_closure(_fit_lips(_fit_opening(rig, keep_bones=bool(bones))))))
+    return _warned(_fit_closure(_fit_lips(_fit_opening(rig, keep_bones=bool(bones)))))
 
 
 def with_lips(rig: Rig, head: Head) -> Rig:
@@ -91,32 +88,12 @@ def _warned(rig: Rig) -> Rig:
     if not (lips := rig.lips):
         return rig
     notes = []
-    if (least := _closed_gap(rig)) > SEALED_MM * max(lips.scale, 1):
+    least = gap(lips, vector(rig, Mapper(rig).map({"PP": 1.0})))
+    if least > SEALED_MM * max(lips.scale, 1):
         notes.append(f"The lips of {rig.name} stay {least:.1f} mm apart on p, b and m. Add a shape that shuts them.")
     if lips.laggards:
         notes.append(f"Teeth or tongue stay behind when {rig.name} opens its jaw: {', '.join(lips.laggards)}.")
     return replace(rig, notes=(*rig.notes, *notes))
-
-
-def _closed_gap(rig: Rig) -> float:
-    assert rig.lips
-    return float(gap(rig.lips, vector(rig, Mapper(rig).map({"PP": 1.0}))))
-
-
-def _fit_seal(rig: Rig) -> Rig:
-    """Where the head's own shape for p, b and m parts lips that meet at rest, use less of it."""
-    assert rig.lips
-    sealed = max(SEALED_MM * rig.lips.scale, float(rig.lips.rest.min()))
-    fitted = rig
-    for part in (0.75, 0.5, 0.25, 0.0):
-        if _closed_gap(fitted) <= sealed:
-            break
-        less = {
-            channel: {control: part * share for control, share in rig.drives[channel].items() if part}
-            for channel in rig.drives.keys() & {"close", "viseme_PP"}
-        }
-        fitted = replace(rig, drives={**rig.drives, **less})
-    return fitted
 
 
 def _with_bones(rig: Rig, head: Head, nodes: Mapping[str, int], forward: Floats, given: Mapping[str, Bone]) -> Rig:
@@ -134,8 +111,9 @@ def _with_lips(rig: Rig, head: Head, surfaces: tuple[Surface, ...]) -> tuple[Rig
         note = f"{head.path.name} gets the preset's weights, not fitted ones: {str(error).rstrip('.')}."
         return replace(rig, notes=(*rig.notes, note)), None
     lips = Lips(mouth.rest, mouth.moves, mouth.scale, opener, (), mouth.laggards)
-    poses = [pose for closer in _CLOSERS if all(map(Cast(rig.roles).__getitem__, closer))
-             and (pose := Cast(rig.roles).pose(closer))]  # fmt: skip
+    cast = Cast(rig.roles)
+    poses: list[Pose] = [cast.pose(closer) for closer in _CLOSERS if all(cast[role] for role in closer)]
+    poses += [rig.drives["viseme_PP"]] if "viseme_PP" in rig.drives else [cast.pose({"V_Explosive": 1.0})]
     # A closer is judged where it is needed: on lips that are a little apart.
     ajar = vector(rig, opener) * 0.2
     closers = [p for p in poses if gap(lips, ajar + 0.5 * vector(rig, p)) < gap(lips, ajar) - 0.3 * lips.scale]
@@ -158,7 +136,7 @@ def _fit_opening(rig: Rig, *, keep_bones: bool) -> Rig:
     if lips.opener.keys() <= rig.bones.keys():
         return rig if keep_bones else _scale_bones(rig, gain)
     gain = max(gain, 0.1 if articulated else 0.4)
-    gain = min(gain, 1 / float(opener.max()))
+    gain = min(gain, max(1 / float(opener.max()), 1))
     if articulated:
         scales = {"jaw_shut", *(name for name in MOUTH if rig.drives.get(name, {}).keys() <= lips.opener.keys())}
     else:

@@ -22,7 +22,7 @@ LIP_HEIGHT, LIP_DEPTH, TEETH_DEPTH = 0.2, 0.3, 0.1
 STEP = 0.15  # the part of the middle's step that counts as one, and of the lip's drop that counts as following it
 _SCAN = 300  # heights at which the profile is looked at
 _MOST_POINTS = 24  # on each lip
-_INNER = re.compile("teeth|tooth|tongue", re.I)
+_LOWER_INNER = re.compile("(?!.*(up|top)).*(teeth|tooth|tongue)", re.I)
 
 
 class _Cut(NamedTuple):
@@ -112,11 +112,8 @@ def measure_mouth(rig: Rig, head: Head, surfaces: tuple[Surface, ...], opener: P
     whole = _Mesh(list(surfaces), drops, forward)
     least = STEP * float(cut.of(mesh.drop).ravel()[lower].max())
     nodes = {surfaces[index].node for index in _stay_behind(whole, (middle, seam, front), width, least)}
-    for node in {surface.node for surface in surfaces}:
-        name = head.nodes[node].name
-        still = all(drop.max() < least for s, drop in zip(surfaces, drops, strict=True) if s.node == node)
-        if still and _INNER.search(name) and "up" not in name.lower():
-            nodes.add(node)
+    following = {surface.node for surface, drop in zip(surfaces, drops, strict=True) if drop.max() >= least}
+    nodes |= {node for node in {s.node for s in surfaces} - following if _LOWER_INNER.match(head.nodes[node].name)}
     laggards = tuple(head.nodes[node].name for node in sorted(nodes))
     return Mouth(gaps[0].astype(np.float32), gaps[1:].astype(np.float32), width / HUMAN_WIDTH, forward, laggards)
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from lipwright.errors import LipwrightError
@@ -38,13 +39,16 @@ CHARACTER_CREATOR = (
 
 # Spellings are in lower case with no separators. These are long enough to be known behind any prefix.
 _LONG = {
-    **dict.fromkeys((*(re.sub("(Left|Right)$", "", n) if n[:-4] in SIDED else n for n in ARKIT), *AZURE), ""),
-    **dict.fromkeys(CHARACTER_CREATOR, ""),
+    **dict.fromkeys((name for name in ARKIT if not name.startswith(tuple(SIDED))), ""),
+    **dict.fromkeys((*SIDED, *AZURE, *CHARACTER_CREATOR), ""),
     "jawOpen": "jawdrop openjaw",
     "mouthOpen": "openmouth mouthopened",
     "mouthSmall": "smallmouth mouthopensmall talksmall",
     "mouthMedium": "mediummouth mouthopenmedium talkmedium",
     "mouthLarge": "largemouth mouthopenlarge talklarge mouthbig",
+    "mouthLeft": "mouthl",
+    "mouthRight": "mouthr",
+    "viseme_PP": "fclmthclose",
     "mouthLowerDown": "mouthdownlower",
     "mouthUpperUp": "mouthupupper",
     "mouthRollLower": "mouthrollinlower",
@@ -68,7 +72,7 @@ _SHORT = {
     "viseme_kk": "k kg kghng",
     "viseme_CH": "sh chj",
     "viseme_SS": "s sz",
-    "viseme_nn": "n l",
+    "viseme_nn": "l",
     "viseme_RR": "r er",
     "viseme_aa": "a ah ai あ",
     "viseme_E": "ee eh え",
@@ -86,7 +90,9 @@ _ALONE = {
     "mouthMedium": "medium",
     "mouthLarge": "large",
 }
+_RHUBARB = dict(zip("ABCDEFGHX", ("PP", "I", "E", "aa", "O", "U", "FF", "nn", "sil"), strict=True))
 _VISEME_PREFIX = re.compile(r"(|.*(?:vrcv|viseme|aavi\d+|fclmth|arkit)|v|vis|vrc|mouth|mth|lips?)")
+LONGEST_NAME = 200  # that is worth trying
 _SIDES = {"l": "Left", "left": "Left", "r": "Right", "right": "Right"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
@@ -100,7 +106,7 @@ def _index(table: dict[str, str]) -> dict[str, str]:
     return {spelling: role for role, others in table.items() for spelling in (squash(role), *others.split())}
 
 
-_BY_LONG = _index({name: others for name, others in _LONG.items() if name[:-5] not in SIDED})
+_BY_LONG = _index(_LONG)
 _BY_SHORT = {viseme.lower(): f"viseme_{viseme}" for viseme in VISEMES} | _index(_SHORT)
 _BY_ALONE = _index(_ALONE)
 _AZURE_NUMBER = {f"{prefix}{number}": name for number, name in enumerate(AZURE) for prefix in ("viseme", "visemeid")}
@@ -109,13 +115,16 @@ _UNSPLIT = frozenset(("browInnerUp", "cheekPuff", "mouthPucker", "mouthFunnel", 
 
 def split_namespace(name: str) -> tuple[str, str]:
     """What an exporter put before a shape's name, as in "blendShape1.jawOpen", and the name."""
-    match = re.fullmatch(r"(.*[.:|/])((?!(?:l|r|left|right)$).+)", name.strip(), re.I)
-    return (match[1], match[2]) if match else ("", name.strip())
+    name = re.sub(r"\.\d{3}$", "", name.strip())  # Blender's mark on a copy
+    match = re.fullmatch(r"(.*[.:|/])((?!(?:l|r|left|right)$).+)", name, re.I)
+    return (match[1], match[2]) if match else ("", name)
 
 
 @lru_cache(maxsize=4096)  # each mesh of a head repeats the names
 def recognise(name: str) -> tuple[str, str] | None:
     """The shape's standard name, and the side that it covers if that name has none: ("cheekPuff", "Left")."""
+    if len(name) > LONGEST_NAME:
+        return None
     words = [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", split_namespace(name)[1]))]
     whole = "".join(words)
     if role := _BY_ALONE.get(whole) or _AZURE_NUMBER.get(re.sub(r"(?<!\d)0(?=\d)", "", whole)):
@@ -134,10 +143,20 @@ def recognise(name: str) -> tuple[str, str] | None:
     return None
 
 
+def rhubarb_roles(shapes: Sequence[str]) -> dict[str, str]:
+    """The roles of shapes that are named for Rhubarb's letters. Only the whole set shows that its "A" is shut."""
+    sets: dict[str, dict[str, str]] = {}
+    for shape in shapes:
+        if match := re.fullmatch(r"(|.*[\W_]|mouth)([a-hx])", shape, re.I):
+            sets.setdefault(match[1], {})[match[2].upper()] = shape
+    letters = next((found for found in sets.values() if found.keys() >= set("ABCDEF")), {})
+    return {shape: f"viseme_{_RHUBARB[letter]}" for letter, shape in letters.items()}
+
+
 @lru_cache(maxsize=256)
 def viseme_named(name: str) -> str:
     """The viseme that another tool means. uLipSync's "N" is the Japanese ん, a shut mouth, and its "-" is silence."""
-    if name in ("N", "ん", "-", ""):
+    if name in ("N", "n", "ん", "-", ""):
         return "sil"
     role, _ = recognise(name) or ("", "")
     if not role.startswith("viseme_"):

@@ -12,7 +12,7 @@ import numpy as np
 from lipwright import gltf
 from lipwright.errors import LipwrightError
 from lipwright.gltf.transforms import IDENTITY, Quaternion
-from lipwright.motion.channels import CHANNELS, MOUTH
+from lipwright.motion.channels import CHANNELS, LOOKS, MOUTH
 from lipwright.motion.cues import STAND_INS
 from lipwright.phones import VISEME_OF, VISEMES
 from lipwright.rigs import names
@@ -169,6 +169,8 @@ def _base(file: _File, path: Path) -> tuple[Rig, bool]:
         shapes += rig.controls
     elif base:
         source = _beside(path, base)
+        if source.suffix.lower() == ".toml":
+            base.refuse("a base cannot be another rig file. Give a head, a list of shapes or a preset.")
         head = gltf.read_head(source) if source.suffix.lower() in gltf.SUFFIXES else None
         shapes += shapes_of(head) if head else read_shape_list(source)
         file.closed = True
@@ -233,9 +235,9 @@ def _edited(file: _File, rig: Rig) -> Rig:
         low, high = entry.numbers(2)
         bounds[control] = (low, high) if low < high else entry.refuse("give the lower bound first.")
     rest = {**rig.rest, **{c: entry.number(*bounds.get(c, (0, 1))) for c, entry in file.each(file.table("rest"))}}
-    drives = dict(rig.drives)
-    if "drives" in file.fields:
-        drives |= {name: file.pose(entry, bounds) for name, entry in file.fields["drives"].fields(CHANNELS).items()}
+    tables = file.fields["drives"].fields(CHANNELS) if "drives" in file.fields else {}
+    given = {channel: file.pose(table, bounds) for channel, table in tables.items()}
+    drives = {**rig.drives, **given}
     # An empty entry leaves a viseme as it is.
     visemes = {_viseme(name, entry): file.pose(entry, bounds) for name, entry in file.table("visemes") if entry.value}
     visemes.pop("sil", None)
@@ -244,6 +246,7 @@ def _edited(file: _File, rig: Rig) -> Rig:
         drives = _by_viseme(
             replace(rig, controls=controls, drives=drives, bounds=bounds, rest=rest, lips=None), visemes
         )
+        drives |= {channel: pose for channel, pose in given.items() if channel in LOOKS}
     if "ceiling" in file.fields:
         ceiling = file.fields["ceiling"].number(0.01, 1)
         spoken = {name for channel, pose in drives.items() if channel in MOUTH or "viseme" in channel for name in pose}
