@@ -20,7 +20,7 @@ namespace Lipwright
     public sealed class Follower : IDisposable
     {
         const double Ahead = 0.3, Lookahead = 0.12;  // seconds
-        const double Jitter = 0.03;  // an audio position moves a buffer at a time
+        const double Jitter = 0.03, Pull = 0.25;  // an audio position moves a buffer at a time, so time only leans on it
         const double Patience = 0.25;  // for which the face holds still without frames, before it rests
         const double Retry = 0.5;
         const int IdleExit = 10;  // a server that was started here stops by itself once the game is gone
@@ -43,12 +43,14 @@ namespace Lipwright
 
         /// <param name="command">Started with `serve` if no server answers; empty for none.</param>
         /// <param name="style">Fields of Lipwright's Style, as a JSON object.</param>
-        public Follower(string[] shapes, int port, string command, string style = "{}")
+        public Follower(string[] shapes, int port, string command, string style)
         {
             this.shapes = shapes;
             this.port = port;
             this.command = command;
-            this.style = style;
+            // Each face gets its own seed, so that a crowd does not blink together.
+            var fields = (style ?? "").Trim().TrimStart('{').TrimEnd('}').Trim();
+            this.style = "{\"seed\":" + (uint)GetHashCode() + (fields == "" ? "" : ",") + fields + "}";
             silence = new Playing { Clip = new object(), SampleRate = 16000, Channels = 1, Length = int.MaxValue };
         }
 
@@ -165,12 +167,14 @@ namespace Lipwright
                 connection.Interrupt();
                 interruptions++;
                 frames.Clear();
-                origin = sent = now.Position;
-                time = -seconds;
+                // A clip is first seen a moment after it began, and its first sound may be a closure.
+                origin = sent = now.Position < Ahead * now.SampleRate ? 0 : now.Position;
+                time = (double)(now.Position - origin) / now.SampleRate - seconds;
             }
             last = now;
             var played = (double)(now.Position - origin) / now.SampleRate;
-            time = Math.Max(played - Jitter, Math.Min(time + seconds, played + Jitter));
+            var off = Math.Max(-Jitter, Math.Min(time + seconds - played, Jitter));
+            time = played + off * Math.Exp(-seconds / Pull);
 
             var until = (int)Math.Min(now.Position + Ahead * now.SampleRate, now.Length);
             if (until <= sent) return;

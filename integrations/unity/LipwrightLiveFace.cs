@@ -60,7 +60,7 @@ namespace Lipwright
                 .ToLookup(shape => shape.Renderer.sharedMesh.GetBlendShapeName(shape.Index));
             if (jawBone) closed = jawBone.localRotation;
             var names = shapes.Select(group => group.Key).Concat(jawBone ? new[] { JawOpen } : new string[0]);
-            follower = new Follower(names.ToArray(), port, command, string.IsNullOrWhiteSpace(style) ? "{}" : style);
+            follower = new Follower(names.ToArray(), port, command, style);
             follower.Failed += message => Debug.LogError("Lipwright: " + message, this);
             follower.Express(expression, strength);
         }

@@ -28,8 +28,9 @@ static class UnityGame
             new LipwrightLiveFace { children = new UnityEngine.Object[0], voices = new[] { first, second }, jawBone = bone },
         };
         foreach (var face in faces) { face.port = int.Parse(arguments[0]); face.command = arguments[1]; }
+        faces[1].style = "{\"blinks\": false}";
         faces[0].Express("scowl", 0.5f);
-        Call("OnEnable");
+        Call("OnEnable", faces);
 
         var takes = new List<string>();
         foreach (var source in new[] { first, second, second, null })
@@ -46,7 +47,7 @@ static class UnityGame
             first.Stop();
             takes.Add("[" + string.Join(",", rows) + "]");
         }
-        Call("OnDisable");
+        Call("OnDisable", faces);
         Console.WriteLine("REPORT [" + string.Join(",", takes) + "]");
     }
 
@@ -54,12 +55,15 @@ static class UnityGame
     static void Step()
     {
         Time.unscaledDeltaTime = 0.02f;
-        Call("LateUpdate");
+        Call("LateUpdate", faces);
         while (!faces.All(HasCaughtUp))
         {
             Thread.Sleep(10);
-            Time.unscaledDeltaTime = faces.All(face => Field<Follower>(face, "follower").Controls.Length > 0) ? 0 : 0.01f;
-            Call("LateUpdate");
+            foreach (var face in faces)
+            {
+                Time.unscaledDeltaTime = Field<object>(Field<Follower>(face, "follower"), "connection") == null ? 0.01f : 0;
+                Call("LateUpdate", face);
+            }
         }
     }
 
@@ -71,9 +75,9 @@ static class UnityGame
 
     static T Field<T>(object of, string name) { return (T)of.GetType().GetField(name, Private).GetValue(of); }
 
-    static void Call(string message)
+    static void Call(string message, params LipwrightLiveFace[] receivers)
     {
-        foreach (var face in faces) typeof(LipwrightLiveFace).GetMethod(message, Private).Invoke(face, null);
+        foreach (var face in receivers) typeof(LipwrightLiveFace).GetMethod(message, Private).Invoke(face, null);
     }
 
     static AudioSource Source(string path, int rate, int channels)

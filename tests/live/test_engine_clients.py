@@ -48,18 +48,22 @@ def test_unitys_scripts_follow_two_sources_in_step(tmp_path, unstarted, speech):
     consumers.run(*compiler, "-t:library", f"-out:{tmp_path}/Plain.dll", *plain)  # with no Unity types to be had
     game = [INTEGRATIONS / "unity" / "LipwrightLiveFace.cs", *HERE.glob("*.cs")]
     consumers.run(*compiler, f"-r:{tmp_path}/Plain.dll", f"-out:{tmp_path}/Game.exe", *game)
-    clips = {tmp_path / "first": speech, tmp_path / "second": speech[16000:]}
-    (tmp_path / "first").write_bytes(speech.tobytes())
-    (tmp_path / "second").write_bytes(np.repeat(soxr.resample(speech[16000:], 16000, 48000), 2).tobytes())
+    first, second = (
+        (speech[:24000], 16000),
+        (np.repeat(soxr.resample(speech[16000:40000], 16000, 48000)[:, None], 2, 1), 48000),
+    )
+    clips = [tmp_path / "first", tmp_path / "second"]
+    for path, (sound, _) in zip(clips, (first, second), strict=True):
+        path.write_bytes(sound.tobytes())
 
     output = consumers.run(consumers.program("mono"), tmp_path / "Game.exe", *unstarted, *clips)
     assert "ERROR" not in output
     *spoken, stopped = np.array(consumers.report(output)).transpose(0, 2, 1)
-    first, second = clips.values()
-    for (jaw, brow, hat, bone), sound in zip(spoken, (first, second, second), strict=True):
-        live = Live(rig_of_shapes(["jawOpen"]), fps=50, lookahead=0.12)
-        expected = np.array([frame.weights["jawOpen"] for frame in live.push(sound[320:])])[:60]
+    for (jaw, brow, hat, bone), (sound, rate) in zip(spoken, (first, second, second), strict=True):
+        live = Live(rig_of_shapes(["jawOpen"]), rate, 60, lookahead=0.12)
+        times, jaws = zip(*((frame.time, frame.weights["jawOpen"]) for frame in live.push(sound)), strict=True)
+        expected = np.interp(np.arange(1, 61) / 50, times, jaws)
         assert expected.max() > 0.2
-        assert np.abs(jaw / 100 - expected).mean() < 0.02 and np.abs((bone - 5) / 20 - expected).mean() < 0.02
+        assert np.abs(jaw / 100 - expected).max() < 0.001 and np.abs((bone - 5) / 20 - expected).max() < 0.001
         assert brow[-1] == 50 and (hat == 40).all()
     assert not stopped[0].any() and (stopped[3] == 5).all()

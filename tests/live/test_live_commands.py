@@ -89,7 +89,8 @@ def test_the_microphone_is_followed_until_ctrl_c(tmp_path, speech):
     (sound := tmp_path / "sound.raw").write_bytes(np.tile(audio.Audio(speech, 16000).resampled(44100).samples, 5).data)
     (settings := tmp_path / "alsa.conf").write_text(
         f"pcm.actor {{ type plug slave {{ format FLOAT_LE rate 44100 channels 1 pcm {{\n"
-        f'type file slave.pcm {{ type null }} file "{os.devnull}" infile "{sound}" }} }} }}\npcm.default {{ type null }}',
+        f'type file slave.pcm {{ type null }} file "{os.devnull}" infile "{sound}" }} }} }}\n'
+        "pcm.default { type null }",  # PortAudio 19.6 aborts without one
         "utf-8",
     )
     environment = os.environ | {"ALSA_CONFIG_PATH": str(settings)}

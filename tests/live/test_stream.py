@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tracemalloc
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
@@ -44,6 +44,7 @@ def test_the_mouth_does_what_the_baked_one_does(frames, speech, text):
     closures = [phone for phone in clip.timeline.phones if phone.viseme == "PP"]
     found = [any(phone.start - 0.03 < time < phone.end + 0.03 for time in shut) for phone in closures]
     assert sum(found) >= len(closures) - 1 >= 4
+    assert np.abs(np.diff(curve(frames, "mouthPucker"), 2)).mean() < 0.02  # it does not tremble
     assert not any(frames[0].weights.values()) and not any(frames[-1].weights.values())
 
 
@@ -129,7 +130,7 @@ def test_a_2d_mouth_shows_one_drawing_at_a_time_and_holds_it(speech):
     shown = [[name for name, weight in frame.weights.items() if weight] for frame in follow(speech, "rhubarb", fps=30)]
     runs = [(drawing, len(list(run))) for (drawing,), run in groupby(shown)]
     assert runs[-1][0] == "X" and len({drawing for drawing, _ in runs}) >= 4
-    assert all(count >= 2 or after in "AX" for (_, count), (after, _) in zip(runs[1:], runs[2:], strict=False))
+    assert all(count >= 2 or after in "AX" for (_, count), (after, _) in pairwise(runs[1:]))
 
 
 def test_a_closure_between_two_frames_is_told_and_a_waver_is_not():

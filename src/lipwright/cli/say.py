@@ -66,7 +66,9 @@ def command(
     sound, language = piper.speak(words, voice, speaker=speaker, speed=speed)
     clip = bake(sound, rig=face, fps=fps, style=style, text=text, language=language)
     files = render_clips([replace(clip, name=name, audio=recording)], output, writer, options)
-    write_files({recording: piper.wav(sound), **files}, inputs=[face.path, face.head and face.head.path, options.into])
+    write_files(
+        {recording: piper.wav(sound), **files}, inputs=[face.path, face.head.path if face.head else None, options.into]
+    )
     for note in (*face.notes, *(note.message for note in clip.timeline.notes)):
         click.echo(note, err=True)
     click.echo(f"Wrote {recording} and {', '.join(map(str, files))}.", err=True)

@@ -13,7 +13,7 @@ from lipwright.speech.features import HOP, RATE, windows
 from lipwright.speech.listener import STRIDE
 
 BLOCK = STRIDE * HOP
-ENCODINGS = {"s16le": np.dtype("<i2"), "f32le": np.dtype("<f4")}
+ENCODINGS = {"s16le": "<i2", "f32le": "<f4"}
 
 
 def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
@@ -44,10 +44,10 @@ class Pcm:
     """Reads raw samples from bytes that may be cut anywhere, even within a sample."""
 
     def __init__(self, encoding: str, channels: float) -> None:
-        if encoding not in tuple(ENCODINGS):
+        if encoding not in ENCODINGS:
             raise LipwrightError(f"encoding is {encoding!r:.40}. Choose from {', '.join(ENCODINGS)}.")
         check_range("channels", channels, 1, MAX_CHANNELS, whole=True)
-        self._kind, self._channels = ENCODINGS[encoding], int(channels)
+        self._kind, self._channels = np.dtype(ENCODINGS[encoding]), int(channels)
         self._width = self._kind.itemsize * self._channels
         self.left = b""  # the start of a sample whose end is still to come
 

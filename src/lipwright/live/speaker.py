@@ -62,7 +62,8 @@ class Speaker:
         check_range("fps", fps, MIN_FPS, MAX_FPS)
         self.rig, self._fps, self._style = load_rig(rig), fps, style or Style()
         self._puppet, self._lock = Puppet(self.rig, self._style), Lock()
-        self.interrupt()
+        self._lines: list[_Line] = []
+        self._position = self._end = 0.0
 
     def queue(
         self,
@@ -105,6 +106,8 @@ class Speaker:
         check_range("position", position, 0, MAX_POSITION)
         time = max(position - self._style.offset, 0)
         with self._lock:
+            if time < self._position - FADE:
+                self._puppet.rewind()  # or an expression would wait for its moment to come again
             self._position, lines = time, self._lines
             del lines[: bisect_right(lines, time - MEMORY, key=lambda line: line.sentence.end)]
             begun = lines[: bisect_right(lines, time, key=lambda line: line.sentence.start)]
@@ -120,7 +123,7 @@ class Speaker:
     def interrupt(self) -> None:
         """Drop all that is queued. The mouth is at rest at once, and positions start again from 0."""
         with self._lock:
-            self._lines: list[_Line] = []
+            self._lines = []
             self._position = self._end = 0.0
             self._puppet.rewind()
 

@@ -48,7 +48,8 @@ func _ready() -> void:
 		push_error("Lipwright: %s needs a `voice`, and a `character` with blend shapes." % name)
 		return
 	var start := {"type": "start", "version": 1, "sample_rate": AudioServer.get_mix_rate(), "channels": 2}
-	start.merge({"encoding": "f32le", "shapes": _shapes.keys(), "style": style})
+	# Each face gets its own seed, so that a crowd does not blink together.
+	start.merge({"encoding": "f32le", "shapes": _shapes.keys(), "style": style.merged({"seed": get_instance_id()})})
 	_stream = Stream.new(port, command, start)
 	_stream.failed.connect(func(message: String) -> void: push_error("Lipwright: " + message))
 	_stream.started.connect(_on_started)
