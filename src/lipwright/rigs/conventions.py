@@ -135,7 +135,7 @@ def choose_speech(cast: Cast) -> Speech | None:
             drives = drives | {"jaw": {"V_Open": 0.4, "jawOpen": 0.25}}
         return Speech("Character Creator", drives, names.CHARACTER_CREATOR)
     if set(visemes) - {"aa"} and (opener or set(visemes) & set(_VOWELS)):
-        five = set(visemes) <= {*_VOWELS, "PP"}
+        five = set(visemes) <= set(_VOWELS) or set(visemes) == {*_VOWELS, "PP"}
         wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
         drives = _visemes({viseme: f"viseme_{viseme}" for viseme in visemes}, opener)
         return Speech("five vowels" if five else "15 visemes", drives, wanted)

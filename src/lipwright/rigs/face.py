@@ -105,25 +105,25 @@ class Face:
             floor: float | Floats = self._floor
             if expression is not None:  # a smile may narrow the gap, but must not swallow the vowels
                 floor += ((1 - close) * envelope * np.maximum(gap(lips, spoken) - self._floor - lips.scale, 0))[:, None]
-            weights = self._meet(lips, weights, close, floor)
+            if len(closing := np.flatnonzero(close > 0.2)):
+                weights[closing] = self._seal(lips, weights[closing], np.square(np.square(close[closing, None])))
+            # Lips that would pass through each other are parted.
+            push = self._opener.reach(weights, floor).max(axis=1, initial=0, keepdims=True)
+            weights = np.minimum(weights + push * self._opener.pose, self._high)
         for shut, jaw in self._paired:
             np.minimum(weights[:, shut], weights[:, jaw], out=weights[:, shut])
         self._mixer.refine(weights)
         return weights
 
-    def _meet(self, lips: Lips, weights: Floats, close: Floats, floor: float | Floats) -> Floats:
-        """Shut what a closure has left open on this head, then part lips that pass through each other."""
-        if close.any():
-            firm = (close**4)[:, None]
-            for lever in self._closers:
-                pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1, initial=1, keepdims=True)
-                weights = np.minimum(weights + np.maximum(pull, 0) * firm * lever.pose, self._high)
-            # Where the closers fall short, or the head has none, whatever holds the lips apart is eased off.
-            parting = weights * self._parting
-            excess = (weights @ lips.moves + lips.rest) / np.maximum(parting @ lips.moves, 1e-9)
-            weights = weights - np.maximum(excess.min(axis=1, initial=1, keepdims=True), 0) * firm * parting
-        push = self._opener.reach(weights, floor).max(axis=1, initial=0)
-        return np.minimum(weights + push[:, None] * self._opener.pose, self._high)
+    def _seal(self, lips: Lips, weights: Floats, firmness: Floats) -> Floats:
+        """Shut what a closure has left open on this head."""
+        for lever in self._closers:
+            pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1, initial=1, keepdims=True)
+            weights = np.minimum(weights + np.maximum(pull, 0) * firmness * lever.pose, self._high)
+        # Where the closers fall short, or the head has none, whatever holds the lips apart is eased off.
+        parting = weights * self._parting
+        excess = (weights @ lips.moves + lips.rest) / np.maximum(parting @ lips.moves, 1e-9)
+        return weights - np.maximum(excess.min(axis=1, initial=1, keepdims=True), 0) * firmness * parting
 
 
 class _Lever:

@@ -87,7 +87,7 @@ class _File:
     def each(self, entries: Iterator[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
         """Each control that the keys name, with its entry. TOML reads the unquoted vrc.v_aa as a table in a table."""
         for name, entry in entries:
-            if isinstance(entry.value, dict) and not entry.place.lower().startswith(("inbetweens", "infl", "bones")):
+            if isinstance(entry.value, dict) and not entry.place.lower().startswith(("inbetweens", "influences")):
                 yield from self.each((f"{name}.{inner}", value) for inner, value in entry.items())
             else:
                 yield from ((control, entry) for control in self.controls(name))
@@ -151,7 +151,7 @@ def _drawn(file: _File, path: Path) -> Rig:
 def _beside(path: Path, entry: Entry) -> Path:
     found = path.parent / entry.name().replace("\\", "/")
     if not os.path.exists(found):  # noqa: PTH110 (Path.exists raises for a name that is too long)
-        entry.refuse(f"there is no {found}. Give a path from the rig file's folder.")
+        entry.refuse(f"there is no {found}. Give a path from the rig file's folder, or check the spelling.")
     return found
 
 
