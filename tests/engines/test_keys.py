@@ -13,7 +13,7 @@ def played(curve, keep, linear):
 @pytest.mark.parametrize("linear", [True, False])
 def test_no_frame_strays_and_no_closure_moves(linear):
     random = np.random.default_rng(0)
-    for count in [1, 2, 3, *random.integers(4, 300, 60)]:
+    for count in [1, 2, 3, 601, 602, 1500, *random.integers(4, 300, 60)]:
         steps = random.normal(0, random.choice([0.003, 0.03, 0.3], 4), (count, 4))
         weights = np.clip(steps.cumsum(axis=0), 0, 1).astype(np.float32)
         contacts, tolerance = random.random(count) < 0.1, random.choice([0, 0.005, 0.02, 0.2])

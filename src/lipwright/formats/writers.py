@@ -135,6 +135,7 @@ def save_clips(
 ) -> list[Path]:
     """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
     files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
-    sources = {source for clip in clips for source in (clip.audio, clip.rig.path, clip.rig.head and clip.rig.head.path)}
-    write_files(files, inputs=[*sources, options.into])
+    heads = {clip.rig.head.path for clip in clips if clip.rig.head}
+    sources = {source for clip in clips for source in (clip.audio, clip.rig.path)}
+    write_files(files, inputs=[*heads, *sources, options.into])
     return list(files)

@@ -100,7 +100,7 @@ def _skinned(
     by_joint = _OnDemand(np.unique(nodes[holds > 0]).tolist(), lambda joint: (holds * (nodes == joint)).sum(axis=1))
     if np.allclose(matrices, matrices[0], atol=1e-5):  # the rest pose is the bind pose, as in most files
         return matrices[0], by_joint
-    return sum(hold[:, None, None] * matrices[slot] for hold, slot in zip(holds.T, slots.T, strict=True)), by_joint
+    return np.einsum("vk,vkij->vij", holds, matrices[slots]), by_joint
 
 
 def _triangles(corners: Ints, mode: int) -> Ints:

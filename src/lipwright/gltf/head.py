@@ -92,7 +92,7 @@ def _shapes(document: Json, mesh: Json) -> tuple[str, ...]:
     """Most exporters put the names on the mesh, UniVRM on the primitive, FBX2glTF on the accessor."""
     primitive = max(mesh["primitives"], key=lambda primitive: len(primitive.get("targets", ())))
     lists = (owner["extras"].get("targetNames") for owner in (mesh, primitive) if isinstance(owner.get("extras"), dict))
-    names = next(filter(None, lists), [])
+    names: list[str] = next(filter(None, lists), [])
 
     def name(index: int, target: Json) -> str:
         if index < len(names):
