@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -84,6 +85,12 @@ def test_a_missing_input_is_one_line_and_status_1(studio):
         "",
         "Error: There is no file or folder no.wav. Check the path.\n",
     )
+
+
+def test_a_name_too_long_for_the_system_is_one_line_too(studio):
+    studio.record("a.wav")
+    status, _, err = studio.call("bake", "a.wav", "-o", f"{'x' * 300}.csv")
+    assert status == 1 and err.startswith("Error: ") and len(err.splitlines()) == 1
 
 
 @pytest.mark.parametrize("command", ["bake", "align"])
@@ -170,6 +177,20 @@ def test_japanese_and_spaces_in_every_path_on_a_western_console(studio):
     result = subprocess.run(command, env=environment, capture_output=True)
     assert result.returncode == 1 and b"\\u7a7a.Wav is empty" in result.stderr
     assert set(studio.files("出力 先")) == {f"台詞 {number}.csv" for number in range(30)}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_progress_and_the_time_left(studio):
+    import termios
+
+    studio.record("voice/a.wav", "voice/b.wav")
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    environment = os.environ | {"TQDM_MININTERVAL": "0"}
+    subprocess.run([*COMMAND, "bake", "voice", "-o", "out"], stderr=terminal, env=environment, check=True)
+    assert re.search(rb"1/2 \[\d\d:\d\d<\d\d:\d\d", os.read(screen, 10_000))
+    os.close(screen)
+    os.close(terminal)
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])

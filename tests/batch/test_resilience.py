@@ -150,6 +150,13 @@ def test_kills_and_ctrl_c_leave_no_worker_and_the_next_run_goes_on(studio):
     assert studio.files(hidden=True) == clean
 
 
+def test_a_report_that_cannot_be_written_hides_no_result(studio):
+    studio.record("voice/a.wav")
+    Path("out/.lipwright/report.csv").mkdir(parents=True)
+    summary = studio.bake()
+    assert summary.done == 1 and [failure.name for failure in summary.failures] == ["report.csv"]
+
+
 def test_a_newer_state_is_refused(studio):
     studio.record("voice/a.wav")
     studio.bake()

@@ -57,7 +57,7 @@ def test_a_sheet_reads_the_same_however_it_is_saved(way):
 
 
 def test_a_producers_headings_and_layout():
-    header = [" Line ID", "AUDIO_FILE", "Dialogue ", "Character", "Lang", "Emotion", "Notes"]
+    header = [" Line ID", "AUDIO_FILE", "Dialogue ", "Character", "Lang", "Expression:", "Emotion"]
     first, second, third = ([*row, "retake"] for row in ROWS)
     first[1], second[1] = "VO\\A.WAV", " ./vo/b "
     rows = [header, ["Act 1"], first, [], [""] * 7, second, header, third, ["Total: 3"]]

@@ -23,7 +23,7 @@ COLUMNS = {
     "text": ("transcript", "dialogue", "dialog", "line text", "subtitle", "line"),
     "speaker": ("character", "speaker name", "character name"),
     "language": ("lang", "locale", "language code"),
-    "expression": ("emotion",),
+    "expression": (),  # not "emotion", which holds directions to the actor
 }
 _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)')  # what Windows forbids, and hidden or empty parts
 

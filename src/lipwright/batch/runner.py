@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +17,9 @@ from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, PathLike, write_files
 
 if TYPE_CHECKING:
-    from collections.abc import Generator
     from concurrent.futures import Executor
 
-# A chunk is a fifth of a second's work or so: sending it costs little, and so do the wait for the last and its loss.
+# A chunk is well under a second's work: sending it costs little, and so do the wait for the last and its loss.
 CHUNK_LINES = 24
 CHUNK_BYTES = 4 * MEGABYTE
 EXECUTOR_WINDOW = 256  # chunks under way on an executor whose size we are not told
@@ -69,12 +68,9 @@ def run(
         for key, record in plan.restamped.items():
             state.commit(key, record)
 
-    def outcomes(tasks: Sequence[Task]) -> "closing[Generator[tuple[Task, Outcome]]]":
-        return closing(_outcomes(tasks, jobs, executor))
-
     reviews, failed = list(plan.current), set()
     steps = {id(step.task): step for step in plan.steps}
-    with outcomes([step.task for step in plan.steps]) as results:
+    with closing(_outcomes([step.task for step in plan.steps], jobs, executor)) as results:
         for task, outcome in results:
             (line, _, _), key, recipe, stamp = steps[id(task)]
             outcome = _store(plan, summary, outcome, key, recipe, stamp)
@@ -88,23 +84,29 @@ def run(
                 summary.failures.append(Failure(line.name, outcome))
                 on_line(line.name, outcome)
     if state:
-        stale = {
-            library.task.subject: library
-            for library in plan.libraries
-            if not failed.issuperset(library.member_keys)
-            and not library.is_current(state, failed, overwrite=plan.overwrite)
-        }
-        with outcomes([library.without(failed) for library in stale.values()]) as results:
-            for task, outcome in results:
-                library = stale[task.subject]
-                if isinstance(
-                    problem := _store(plan, summary, outcome, library.key, library.recipe(state, failed)), str
-                ):
-                    summary.failures.append(Failure(task.subject.name, problem))
+        _gather(plan, state, summary, failed, jobs, executor)
     _conclude(summary, reviews)
     if state:
         state.end()
     return summary
+
+
+def _gather(
+    plan: Plan, state: State, summary: Summary, failed: set[str], jobs: int | None, executor: "Executor | None"
+) -> None:
+    """Rebuild the libraries whose lines have changed, without those that failed."""
+    stale = {
+        library.task.subject: library
+        for library in plan.libraries
+        if not failed.issuperset(library.member_keys)
+        and not library.is_current(state, failed, overwrite=plan.overwrite)
+    }
+    with closing(_outcomes([library.without(failed) for library in stale.values()], jobs, executor)) as results:
+        for task, outcome in results:
+            library = stale[task.subject]
+            outcome = _store(plan, summary, outcome, library.key, library.recipe(state, failed))
+            if isinstance(outcome, str):
+                summary.failures.append(Failure(task.subject.name, outcome))
 
 
 def _check_report(plan: Plan, path: Path) -> None:
@@ -118,7 +120,7 @@ def _check_report(plan: Plan, path: Path) -> None:
 
 def _outcomes(
     tasks: Sequence[Task], jobs: int | None, executor: "Executor | None"
-) -> "Generator[tuple[Task, Outcome]]":
+) -> Generator[tuple[Task, Outcome], None, None]:
     chunks = list(_chunks(tasks))
     if executor is None and min(jobs or 1, len(chunks)) <= 1:
         yield from ((task, attempt(task)) for task in tasks)
@@ -194,11 +196,17 @@ def _conclude(summary: Summary, reviews: list[tuple[Line, Review]]) -> None:
     doubts = ranked(reviews)
     summary.failures.sort()
     if summary.report:
-        content = report_csv(summary.failures, doubts)
-        with suppress(OSError):
-            if summary.report.read_bytes() == content:
-                content = b""
-        if content:
-            write_files({summary.report: content})
+        try:
+            _update(summary.report, report_csv(summary.failures, doubts))
+        except LipwrightError as error:  # on Windows, a spreadsheet that has the last report open locks it
+            summary.failures.append(Failure(summary.report.name, f"{error} Close it if it is open."))
+            summary.report = None
     summary.failures += (Failure(line.name, message) for line, review in doubts if (message := _silence(line, review)))
     summary.doubts = [(line, review) for line, review in doubts if not review.silence]
+
+
+def _update(path: Path, content: bytes) -> None:
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_files({path: content})

@@ -57,6 +57,6 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     prepare_streams()
     try:
         group.main(args, prog_name="lipwright")
-    except LipwrightError as error:
+    except (LipwrightError, OSError) as error:  # the system's own message names the file and the cause too
         click.echo(f"Error: {error}", err=True)
         sys.exit(1)

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from lipwright.batch import Line, Plan, Review, Summary
+from lipwright.batch import Plan, Summary
 from lipwright.batch.runner import Listener
 
 SHOWN_DOUBTS = 10  # lines; the report has them all
@@ -50,7 +50,7 @@ class Messages:
 
     def sum_up(self, plan: Plan, summary: Summary) -> None:
         for line, review in summary.doubts[:SHOWN_DOUBTS]:
-            self._say(*_findings(line, review))
+            self._say(*(f"Note: {line.source}: {finding.message}" for finding in review.findings))
         self._say(*(f"Error: {failure.message}" for failure in summary.failures), always=True)
         if plan.state is None:
             self._say(*(f"Wrote {path}" for path in summary.written))
@@ -59,7 +59,7 @@ class Messages:
             f"{_count(summary.done, 'line')} done ({_span(summary.seconds)} of audio), {summary.current:,} up to date, "
             f"{len(summary.failures):,} failed. Wrote {_count(len(summary.written), 'file')} in {plan.state.root}"
         )
-        if summary.doubts or summary.failures:
+        if summary.report and (summary.doubts or summary.failures):
             self._say(f"{_count(len(summary.doubts) + len(summary.failures), 'line')} worth a look: {summary.report}")
 
     def _notes(self, plan: Plan) -> None:
@@ -115,11 +115,6 @@ def _emit(event: str, **fields: Any) -> None:
     except OSError:
         # The reader has gone, and the files are still wanted.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _findings(line: Line, review: Review) -> Iterator[str]:
-    for _, start, message in review.findings:
-        yield f"Note: {line.source}{f', at {start:.2f} s' if start else ''}: {message}"
 
 
 def _fate(plan: Plan, path: Path) -> str:
