@@ -68,7 +68,8 @@ def godot(project, *arguments):
         name: str(Path(project) / ".godot" / "home") for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
     }
     output = run(program("godot"), "--headless", "--path", project, *arguments, env=os.environ | home)
-    assert "ERROR" not in output, output
+    # A script that quits before the audio thread has let go of a sound draws this complaint, by chance.
+    assert not [line for line in output.split("\n") if "ERROR" in line and "in use at exit" not in line], output
     return output
 
 

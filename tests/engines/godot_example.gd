@@ -12,6 +12,5 @@ func _initialize() -> void:
 		await process_frame
 		widest = maxf(widest, main.face.get("blend_shapes/jawOpen"))
 	main.get_node("Controls/Stop").pressed.emit()
-	await create_timer(0.2).timeout  # for the mixer to let go of the voice
 	print("REPORT ", widest)
 	quit()

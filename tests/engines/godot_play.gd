@@ -8,7 +8,6 @@ func _initialize() -> void:
 	var cases: Dictionary = JSON.parse_string(FileAccess.get_file_as_string("res://cases.json"))
 	for title in cases:
 		report[title] = play(cases[title])
-	await create_timer(0.2).timeout  # for the mixer to let go of the voice
 	print("REPORT ", JSON.stringify(report, "", false))
 	quit()
 

@@ -69,7 +69,6 @@ func _initialize() -> void:
 	cartoon.voice.pitch_scale = 2.0
 	report.sprite = await watch(cartoon, func() -> Array: return [cartoon.time, mouth.frame])
 	report.after_sprite = mouth.frame
-	await create_timer(0.1).timeout
 	print("REPORT ", JSON.stringify(report))
 	quit()
 
