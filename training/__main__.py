@@ -5,6 +5,7 @@ Each stage leaves its result in WORK and is skipped if that is there, so the com
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,9 @@ import torch
 
 from lipwright.arrays import Ints
 from lipwright.speech import listener
-from training import augment, bootstrap, fit, relabel, sounds, voices
+from training import augment, bootstrap, fit, japanese, relabel, sounds, voices
 from training.export import export
-from training.recipe import CORPORA, ROUNDS, SCENERY, VOICES_FROM, VOICES_HOURS, VOICES_WEIGHT
+from training.recipe import CORPORA, ROUNDS, SCENERY, SYNTHETIC, VOICES_FROM, VOICES_HOURS, VOICES_WEIGHT
 from training.tapes import Recording, has_tape, read_corpus, read_tape, write_tape
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("listener.pt")
@@ -25,7 +26,8 @@ def make_tapes(corpora: Path, work: Path) -> augment.Scenery:
     hours = {name: corpus.hours for name, corpus in CORPORA.items()} | dict.fromkeys(SCENERY, np.inf)
     for name in hours:
         if not has_tape(work, name):
-            write_tape(work, name, read_corpus(corpora / name, hours[name]))
+            read = japanese.nonsense if name == SYNTHETIC else partial(read_corpus, corpora / name)
+            write_tape(work, name, read(hours[name]))
     if not has_tape(work, "music"):
         write_tape(work, "music", sounds.music())
     return augment.scenery(*(read_tape(work, name) for name in (*SCENERY, "music")))

@@ -77,9 +77,9 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Int
     level = rms(sound)
     if rng.random() < 0.25:
         sound, labels = with_pause(rng, sound, labels)
-    if rng.random() < 0.3:
+    if indoors := rng.random() < 0.28:
         sound = in_room(rng, sound, scene)
-    if rng.random() < 0.55:
+    if rng.random() < (0.8 if indoors else 0.4):  # a distant microphone hears more of both
         noise = background(rng, scene)
         sound = sound + noise * (
             level / rms(noise) * 10 ** (-rng.choice([rng.uniform(4, 20), rng.uniform(15, 55)]) / 20)

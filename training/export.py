@@ -10,7 +10,7 @@ from torch import nn
 
 from lipwright.phones import PHONES
 from lipwright.speech.features import BANDS
-from training.network import LIVE_FRAMES, STEM_TAPS, STRIDE, WIDTH, Block, Listener
+from training.network import LIVE_FRAMES, STEM_TAPS, STRIDE, VOICE_REACH, WIDTH, Block, Listener
 
 # Seven bits: x86 processors without VNNI sum pairs of products in 16 bits, which eight would overflow.
 WEIGHT_STEPS = 63
@@ -72,17 +72,29 @@ class Graph:
         quantised = np.round(weights / steps).astype(np.int8), steps, np.zeros(len(steps), np.int8)
         return self.op("QGemm", x, *scale, *quantised, bias, *out_scale, domain="com.microsoft")
 
+    def norm(self, x: str) -> str:
+        return self.op("LayerNormalization", x, np.ones(WIDTH, np.float32))
+
     def block(self, x: str, block: Block) -> str:
         scale = self.signed(block.widen)
         positive = np.float32(self.ranges[block.narrow] / 255), np.uint8(0)  # saturating at zero is the ReLU
-        x = self.gather(self.op("LayerNormalization", x, np.ones(WIDTH, np.float32)), WIDTH, block.taps, scale)
+        x = self.gather(self.norm(x), WIDTH, block.taps, scale)
         return self.linear(self.linear(x, block.widen, scale, positive), block.narrow, positive)
+
+    def summed_nearby(self, x: str) -> str:
+        span = 2 * VOICE_REACH + 1
+        running = self.op("CumSum", self.op("Pad", self.norm(x), [VOICE_REACH + 1, 0, VOICE_REACH, 0]), 0)
+        return self.op("Sub", self.op("Slice", running, [span], [TO_THE_END]), self.op("Slice", running, [0], [-span]))
 
     def build(self, model: Listener) -> onnx.ModelProto:
         scale = self.signed(model.stem)
         x = self.linear(self.gather("features", STRIDE * BANDS, STEM_TAPS, scale), model.stem, scale)
-        for block in [*model.trunk, *([] if self.streaming else model.ahead)]:
+        for block in model.trunk:
             x = self.op("Add", x, self.block(x, block))
+        if not self.streaming:
+            x = self.op("Add", x, self.block(self.summed_nearby(x), model.voice))
+            for block in model.ahead:
+                x = self.op("Add", x, self.block(x, block))
         shape = [-1, LIVE_FRAMES, len(PHONES)] if self.streaming else [-1, len(PHONES)]
         x = self.op("Softmax", self.op("Reshape", self.block(x, model.live if self.streaming else model.bake), shape))
         outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, *shape[1:]]), *self.memories]

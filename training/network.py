@@ -14,6 +14,7 @@ LIVE_FRAMES = 8  # at each step the live head judges this many of the latest fra
 STEM_TAPS = (-2, -1, 0)
 TRUNK_TAPS = ((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0))
 AHEAD_TAPS = ((-1, 0, 1), (-3, 0, 3), (-9, 0, 9))
+VOICE_REACH = 100  # steps on each side that are summed up as the sound of this voice and room
 
 
 def gather(x: Tensor, taps: tuple[int, ...]) -> Tensor:
@@ -23,6 +24,13 @@ def gather(x: Tensor, taps: tuple[int, ...]) -> Tensor:
         x.to(torch.bfloat16 if torch.is_autocast_enabled(x.device.type) else x.dtype), (0, 0, before, taps[-1])
     )
     return torch.cat([padded[:, before + tap : before + tap + steps] for tap in taps], dim=2)
+
+
+def summed_nearby(x: Tensor) -> Tensor:
+    """A vowel is known by how it differs from the same speaker's other vowels."""
+    span = 2 * VOICE_REACH + 1
+    running = F.pad(F.layer_norm(x, (WIDTH,)), (0, 0, VOICE_REACH + 1, VOICE_REACH)).cumsum(1)
+    return running[:, span:] - running[:, :-span]
 
 
 class Block(nn.Module):
@@ -45,6 +53,7 @@ class Listener(nn.Module):
         self.ahead = nn.ModuleList(map(Block, AHEAD_TAPS))
         self.live = Block((0,), WIDTH, LIVE_FRAMES * len(PHONES))
         self.bake = Block((0,), WIDTH, STRIDE * len(PHONES))
+        self.voice = Block((0,), WIDTH // 2)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits for each frame, and for the LIVE_FRAMES frames that end with each step."""
@@ -53,6 +62,7 @@ class Listener(nn.Module):
         for block in self.trunk:
             x = x + block(x)
         live = self.live(x).reshape(batch, -1, LIVE_FRAMES, len(PHONES))
+        x = x + self.voice(summed_nearby(x))
         for block in self.ahead:
             x = x + block(x)
         return self.bake(x).reshape(batch, frames, len(PHONES)), live

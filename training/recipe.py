@@ -10,6 +10,7 @@ class Corpus(NamedTuple):
     bootstrap_every: int = 0  # PocketSphinx labels every nth take, or none
 
 
+SYNTHETIC = "japanese"  # made by the recipe, so it needs no folder
 CORPORA = {
     "commonvoice_multi": Corpus(9, 1.8),
     "commonvoice_en": Corpus(9, 1.4, 2),
@@ -24,11 +25,12 @@ CORPORA = {
     "emodb_de": Corpus(9, 2.0),
     "commonvoice_zh": Corpus(3, 0.6),
     "commonvoice_fa": Corpus(1, 0.8),
+    SYNTHETIC: Corpus(0.5, 1.5),
 }
 SCENERY = ("aug_ir", "aug_esc10", "aug_ambience")
 # Listed twice to be drawn twice as often: songs in languages with pure vowels are the harder case.
-VOICES_FROM = ("librispeech", "commonvoice_en", "commonvoice_multi", "commonvoice_multi")
-VOICES_HOURS, VOICES_WEIGHT = 3.5, 1.7
+VOICES_FROM = ("librispeech", "commonvoice_en", "commonvoice_multi", "commonvoice_multi", SYNTHETIC)
+VOICES_HOURS, VOICES_WEIGHT = 4.3, 1.5
 
 # Each round trains up to a step, with the learning rate going between two shares of its peak, on fresh labels.
 ROUNDS = ((700, (1.0, 1.0)), (4000, (1.0, 0.8)), (11_000, (0.8, 0.0)))

@@ -15,7 +15,7 @@ from torch import nn
 from lipwright.arrays import Floats, Ints
 from lipwright.phones import PHONE_INDEX, PHONES
 from lipwright.speech import features, languages, listener, script
-from lipwright.speech.force import Entry, force
+from lipwright.speech.force import QUIET, Entry, force
 from lipwright.speech.pronounce import pronounce
 from training.recipe import held_aside
 from training.tapes import UNLABELLED, Take, Tape
@@ -23,9 +23,10 @@ from training.tapes import UNLABELLED, Take, Tape
 # Languages that eSpeak NG lacks, read as one that spells much the same way.
 READ_AS = {"lg": "sw", "rw": "sw", "hsb": "pl", "sah": "ky", "zh-HK": "yue"}
 MISREAD = {"ar", "th"}  # their spelling hides the vowels or the words
-WIDE_POWER, NARROW_POWER, PRIOR_POWER = 0.4, 0.4, 0.7
+WIDE_POWER, NARROW_POWER, PRIOR_POWER = 0.5, 0.33, 0.7
 # A glide melts into its vowel, and the vowel is what shows: it gets the frames that are in doubt.
-GLIDES, GLIDE_COST = [PHONE_INDEX[phone] for phone in ("R", "L", "W", "Y")], 0.7
+GLIDES, GLIDE_COST = [PHONE_INDEX[phone] for phone in ("R", "L", "W", "Y")], 0.6
+QUIET_BONUS = 0.5  # a sound dies away after the mouth has stopped making it
 MOST_UNHEARD, WORST_SHARE = 0.15, 0.04
 
 
@@ -65,6 +66,7 @@ def combined(power: Floats, narrow: nn.Module) -> Floats:
         torch.tensor(frames_of(power))
     )
     logits[:, GLIDES] -= GLIDE_COST
+    logits[:, QUIET] += QUIET_BONUS
     return logits.softmax(1).numpy()
 
 

@@ -72,7 +72,7 @@ def test_a_word_that_no_lexicon_has(stand_in):
     ("text", "told", "word"),
     [
         (SAID.replace("made", "made perfectly"), '"perfectly"', None),
-        (SAID.replace("amiable", "ghostwriter"), '"ghostwriter"', 6),
+        (SAID.replace("amiable", "castles"), '"castles"', 6),
         (SAID.replace("amiable ", ""), "not in the transcript", 6),
     ],
 )

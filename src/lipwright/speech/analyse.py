@@ -13,13 +13,13 @@ from lipwright.phones import PHONES, VOWELS
 from lipwright.speech import features, findings, languages, listener, prosody, script
 from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
 from lipwright.speech.english import ANY_VOWEL
-from lipwright.speech.force import QUIET, Entry, Stretch, force
+from lipwright.speech.force import PATIENT, STRICT, Entry, Stretch, force, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
 from lipwright.speech.script import Script, Tag
 from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Timeline, Word, fill_gaps
 
 NEUTRAL = "neutral"  # the tag that ends an expression
-_LEAST_AGREEMENT = 0.35  # with fewer of the words heard, and less of the speech in them, it is the wrong text
+_LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _FREELY = "The line was heard without its transcript"
 
 
@@ -43,7 +43,7 @@ def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timel
     measured, chances = prosody.measure(audio, power), listener.hear(power)
     del power  # an hour of it is 70 MB
     entries, origins, excuse = _entries(written, language, own)
-    stretches = force(chances, entries) if entries else []
+    stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
     if stretches and not _agree(stretches, entries):
         stretches, excuse = (
             [],
@@ -105,11 +105,8 @@ def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry],
 
 def _agree(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> bool:
     heard = sum(entry is not None and entries[entry].token.sure for entry, _ in stretches)
-    frames = {True: 0, False: 0}
-    for entry, spans in stretches:
-        frames[entry is not None] += sum(span.end - span.start for span in spans if span.phone != QUIET)
     sure = sum(entry.token.sure for entry in entries)
-    return heard >= _LEAST_AGREEMENT * sure or frames[True] > _LEAST_AGREEMENT * sum(frames.values())
+    return heard >= _LEAST_AGREEMENT * sure or share_in_words(stretches) > _LEAST_AGREEMENT
 
 
 def _phones(spans: Sequence[Span], chances: Floats, duration: float) -> list[Phone]:

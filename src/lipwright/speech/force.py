@@ -25,10 +25,13 @@ _IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
 
 # Costs, in nats. All are tuned.
 _WORST_FRAME = 7.0
-_UNKNOWN_FRAME, _AD_LIB_FRAME = 1.2, 2.0
-_AD_LIB_ENTRY = 14.0
+# How badly the text may fit each frame before the recording wins. Rules of spelling are further from real speech
+# than a lexicon is, and the listener is less sure of other languages.
+STRICT, PATIENT = 1.2, 1.9
+_UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
+_AD_LIB_ENTRY = 13.0
 _PAUSE = 1.0
-_SKIP_WORD, _SKIP_MANY = 14.0, 40.0
+_SKIP_WORD, _SKIP_MANY = 13.0, 40.0
 _UNSURE_WORD = 3.0
 _LATE_FRAME, _LATE_MOST, _LATE_SLACK = 0.15, 8.0, 15  # for a word that strays from where another tool placed it
 _LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 2, 3, 8  # frames
@@ -53,30 +56,34 @@ class Stretch(NamedTuple):
     spans: list[Span]
 
 
-def force(chances: Floats, entries: Sequence[Entry]) -> list[Stretch]:
+def force(chances: Floats, entries: Sequence[Entry], patience: float = PATIENT) -> list[Stretch]:
     """Stretches that cover the frames. Entries that are not heard are left out."""
-    if len(chances) < _LEAST_FREE:
-        return [Stretch(None, decode(chances))]
-    text, placed, at, first = _Text(entries), [], 0, 0
-    while True:
+    text, at, first = _Text(entries), 0, 0
+    placed: list[Stretch] = []
+    while len(chances) - at >= _LEAST_FREE:
         is_last = len(chances) - at <= 1.25 * _WINDOW
         window = chances[at : None if is_last else at + _WINDOW]
-        laid = _lay(window, at, entries, text.within_reach(first, len(window)))
-        if not text.trusted(laid, first) and (found := text.search(window, first)) is not None:
-            further = _lay(window, at, entries, text.within_reach(found, len(window)))
-            laid = (
-                further if len(text.trusted(further, first)) > 0.5 * sum(s.entry is not None for s in further) else laid
-            )
-        if is_last:
-            return placed + laid
+        reach = text.within_reach(first, len(window))
+        laid = _lay(window, at, entries, reach, patience)
+        if reach.stop < len(entries) and len(text.trusted(laid, first)) < 3 and share_in_words(laid) < 0.5:
+            further = _lay(window, at, entries, text.within_reach(text.search(window, first), len(window)), patience)
+            laid = further if share_in_words(further) > 0.5 else laid
         # The window's end cuts a word, so its last part is laid again with what follows.
-        settled = at + int(0.85 * _WINDOW)
-        if keep := [i for i in text.trusted(laid, first) if laid[i].spans[-1].end <= settled]:
-            placed += laid[: keep[-1] + 1]
-            first = cast(int, placed[-1].entry) + 1
-        else:
-            placed.append(Stretch(None, decode(chances[at:settled], at)))
-        at = placed[-1].spans[-1].end
+        settled = at + int(0.85 * len(window))
+        keep = [index for index in text.trusted(laid, first) if laid[index].spans[-1].end <= settled]
+        if is_last and (reach.stop == len(entries) or not keep):
+            return placed + laid
+        placed += laid[: keep[-1] + 1] if keep else [Stretch(None, decode(chances[at:settled], at))]
+        at, first = placed[-1].spans[-1].end, first if placed[-1].entry is None else placed[-1].entry + 1
+    return [*placed, Stretch(None, decode(chances[at:], at))]
+
+
+def share_in_words(stretches: Sequence[Stretch]) -> float:
+    """How much of the speech lies in the transcript's words."""
+    frames = {True: 0, False: 0}
+    for entry, spans in stretches:
+        frames[entry is not None] += sum(span.end - span.start for span in spans if span.phone != QUIET)
+    return frames[True] / max(1, frames[True] + frames[False])
 
 
 class _Text:
@@ -104,13 +111,11 @@ class _Text:
                     found.append(index)
         return found
 
-    def search(self, chances: Floats, first: int) -> int | None:
+    def search(self, chances: Floats, first: int) -> int:
         """An entry a little before the later passage that sounds most like these frames."""
-        if self.within_reach(first, len(chances)).stop == len(self.entries):
-            return None
         heard = [PHONES[span.phone] for span in decode(chances) if span.phone != QUIET]
         votes = Counter(b for gram in _grams(heard) for b in self.buckets.get(gram, ()) if b * _BUCKET > first)
-        return max(first, (min(votes, key=lambda b: (-votes[b], b)) - 3) * _BUCKET) if votes else None
+        return max(first, (min(votes, key=lambda b: (-votes[b], b)) - 3) * _BUCKET) if votes else first
 
     @cached_property
     def buckets(self) -> dict[tuple[str, ...], set[int]]:
@@ -137,16 +142,16 @@ def _tolerance() -> Floats:
 _PASSES_FOR = _tolerance()
 
 
-def likelihoods(chances: Floats) -> Floats:
+def _likelihoods(chances: Floats, patience: float) -> Floats:
     """Log-likelihoods against the best phone of each frame, by rows for phones and for the three wild cards."""
     fits = np.log(chances @ _PASSES_FOR + 1e-9)
     fits = np.maximum(fits - fits.max(1, keepdims=True), -_WORST_FRAME)
-    unknown = fits[:, QUIET + 1 :].max(1) - _UNKNOWN_FRAME
-    return np.column_stack([fits, unknown, np.maximum(fits[:, QUIET], -_AD_LIB_FRAME)])
+    unknown = fits[:, QUIET + 1 :].max(1) - _UNKNOWN_SHARE * patience
+    return np.column_stack([fits, unknown, np.maximum(fits[:, QUIET], -patience)])
 
 
-def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range) -> list[Stretch]:
-    rows = running_sums(likelihoods(chances))
+def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range, patience: float) -> list[Stretch]:
+    rows = running_sums(_likelihoods(chances, patience))
     path = anywhere = _gap(begin(len(chances)), rows)
     for index in reach:
         token = entries[index].token

@@ -15,7 +15,7 @@ from lipwright.speech.features import BANDS, HOP, MARGIN, WINDOW
 STRIDE = 2  # frames per step of the network
 LIVE_FRAMES = 8
 # A long recording is heard in pieces, each with more on both sides than the network can see.
-_PIECE, _BEFORE, _AFTER = 3000, 100, 30
+_PIECE, _BEFORE, _AFTER = 8000, 300, 230
 _ZERO = 128  # in the network's 8-bit memory
 MODELS = Path(__file__).parents[1] / "data"
 
