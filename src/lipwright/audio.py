@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import soxr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lipwright.arrays import Floats
 from lipwright.errors import LipwrightError
@@ -126,7 +126,7 @@ def _open(path: Path) -> Iterator["InputContainer"]:
         raise LipwrightError(f"{path} {cause}. Export it again as WAV, FLAC, Ogg, MP3, M4A or WebM.") from error
 
 
-def _blocks(frames: Iterator["AudioFrame"]) -> Iterator[Floats]:
+def _blocks(frames: Iterator["AudioFrame"]) -> Iterator[NDArray[Any]]:
     """The decoder's many short frames as a few arrays of channels by samples."""
     from av import AudioFifo
 
@@ -148,13 +148,13 @@ def _promised_seconds(path: Path, file: "InputContainer") -> float:
         with path.open("rb") as raw:
             size = int.from_bytes(raw.read(8)[4:], "little")
         # The decoder hides this size. A program that streams its output writes 0 or about 2 or 4 GB there.
-        return seconds * size / file.size if size < 0x7FFF_0000 else 0
+        return seconds * size / path.stat().st_size if size < 0x7FFF_0000 else 0
     # An MP3's length is a guess from its size, unless it has the header that also gives its encoder's delay.
     exact = file.format.name in ("flac", "aiff") or "mp4" in file.format.name
     return seconds if exact or (file.format.name == "mp3" and stream.start_time) else 0
 
 
-def _assemble(blocks: Iterator[Floats], rate: int, new_rate: int, name: str) -> Audio:
+def _assemble(blocks: Iterator[NDArray[Any]], rate: int, new_rate: int, name: str) -> Audio:
     """Blocks of channels by samples as one channel, without ever holding the whole recording at its first size."""
     if not MIN_RATE <= rate <= MAX_RATE:
         raise LipwrightError(f"{name} has a sample rate of {rate} Hz. Use one from 8,000 to {MAX_RATE:,} Hz.")
@@ -204,4 +204,4 @@ def _voice_channel(channels: Floats) -> Floats:
     opposed = together[loudest] < -0.3 * np.sqrt(power[loudest]) * np.sqrt(power)
     gains = np.where(opposed, -1, 1).astype(np.float32)
     gains *= gains[0]  # the first channel keeps its polarity from block to block, whichever is the loudest
-    return gains / np.float32(max(1, np.count_nonzero(power > power[loudest] / 100))) @ channels
+    return gains / max(1, int(np.count_nonzero(power > power[loudest] / 100))) @ channels

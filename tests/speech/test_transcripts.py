@@ -179,7 +179,7 @@ def test_a_long_recording_finds_its_place_after_pages_that_were_not_read():
     names = ["amiable"] * 8 + ["leisure", "young_man"] * 5
     text = TEXTS["amiable"] * 8 + unread + (TEXTS["leisure"] + TEXTS["young_man"]) * 5
     timeline = lipwright.align(long_take(names), text=text)
-    assert words(timeline).count("Dashwood") >= 4
+    assert words(timeline).count("Dashwood") == 5
     assert "zebras" not in words(timeline)
     assert any("Quick brown" in note.message for note in timeline.notes)
 

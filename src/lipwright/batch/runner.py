@@ -25,7 +25,7 @@ CHUNK_BYTES = 4 * MEGABYTE
 EXECUTOR_WINDOW = 256  # chunks under way on an executor whose size we are not told
 _EMPTY_REPORT = report_csv((), ())
 
-Listener = Callable[[str, str | None], None]  # takes a line's name, and the message if it failed
+Listener = Callable[[str, str | None], object]  # takes a line's name, and the message if it failed
 
 
 @dataclass

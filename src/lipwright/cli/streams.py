@@ -41,6 +41,6 @@ def prepare_streams() -> None:
     """Escape what the console's encoding lacks, and keep a closed or full stderr from ending or blocking the run."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.stderr is not None and sys.stderr is sys.__stderr__ and not sys.stderr.isatty():
-        messages = io.BufferedWriter(_Messages(sys.stderr.fileno()))
-        sys.stderr = io.TextIOWrapper(messages, sys.stderr.encoding, "backslashreplace", line_buffering=True)
+    if (stderr := sys.__stderr__) is sys.stderr and stderr is not None and not stderr.isatty():
+        messages = io.BufferedWriter(_Messages(stderr.fileno()))
+        sys.stderr = io.TextIOWrapper(messages, stderr.encoding, "backslashreplace", line_buffering=True)

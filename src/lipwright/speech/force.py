@@ -32,6 +32,7 @@ _UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
 _AD_LIB_ENTRY = 13.0
 _PAUSE = 1.0
 _SKIP_WORD, _SKIP_MANY = 13.0, 40.0
+_SKIP_FURTHER = 0.05  # for each word of many, so that the earlier of two like passages wins
 _UNSURE_WORD = 3.0
 _LATE_FRAME, _LATE_MOST, _LATE_SLACK = 0.15, 8.0, 15  # for a word that strays from where another tool placed it
 _LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 2, 3, 8  # frames
@@ -115,7 +116,8 @@ class _Text:
         """An entry a little before the later passage that sounds most like these frames."""
         heard = [PHONES[span.phone] for span in decode(chances) if span.phone != QUIET]
         votes = Counter(b for gram in _grams(heard) for b in self.buckets.get(gram, ()) if b * _BUCKET > first)
-        return max(first, (min(votes, key=lambda b: (-votes[b], b)) - 3) * _BUCKET) if votes else first
+        enough = 0.7 * max(votes.values(), default=0)  # of two like passages, the reader comes to the earlier first
+        return max(first, (min((b for b in votes if votes[b] >= enough), default=0) - 3) * _BUCKET)
 
     @cached_property
     def buckets(self) -> dict[tuple[str, ...], set[int]]:
@@ -152,14 +154,14 @@ def _likelihoods(chances: Floats, patience: float) -> Floats:
 
 def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range, patience: float) -> list[Stretch]:
     rows = running_sums(_likelihoods(chances, patience))
-    path = anywhere = _gap(begin(len(chances)), rows)
+    path = anywhere = stopped = _gap(begin(len(chances)), rows)
     for index in reach:
         token = entries[index].token
         if token.is_word:
             said = _gap(_say(path, rows, index, entries[index], offset), rows)
             path = either(said, pay(path, _SKIP_WORD * token.sure), pay(anywhere, _SKIP_MANY))
-            anywhere = either(anywhere, said)
-    steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(path)))
+            anywhere, stopped = either(pay(anywhere, _SKIP_FURTHER), said), either(stopped, said)
+    steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(either(path, pay(stopped, _SKIP_MANY)))))
     return [
         Stretch(entry, [span for (_, row), a, b in its_steps for span in _spans(chances[a:b], row, offset + a)])
         for entry, its_steps in groupby(reversed(steps), key=lambda step: step[0][0])

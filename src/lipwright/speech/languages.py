@@ -97,10 +97,9 @@ def _mandarin() -> Reader:
             return ()
 
     def read(phrase: str) -> list[tuple[str, tuple[Pronunciation, ...]]]:
-        if not re.search("[\u3400-\u9fff]", phrase):
-            return [(phrase, ())]
-        return list(
-            zip(phrase, map(syllable, lazy_pinyin(phrase, errors=lambda other: ["?"] * len(other))), strict=True)
-        )
+        words: list[tuple[str, tuple[Pronunciation, ...]]] = []
+        for signs, other in re.findall("([\u3400-\u9fff]+)|([^\u3400-\u9fff]+)", phrase):
+            words += [(other, ())] if other else zip(signs, map(syllable, lazy_pinyin(signs)), strict=False)
+        return words
 
     return read
