@@ -14,7 +14,7 @@ _KEPT = 300  # rows: more than the longest offset and look-ahead, and a frame at
 # All tuned.
 _BLUR = 1.0  # rows over which the beliefs are averaged
 _MARGIN = 0.1  # of probability, by which a viseme must beat the one that shows
-_AHEAD, _SURE = 4, 0.5  # lips shut only if a closure is this likely on average over so many rows
+_AHEAD, _SURE = 3, 0.55  # lips shut only if a closure is this likely on average over so many rows
 _SHUT = VISEMES.index(SHUT)
 
 
