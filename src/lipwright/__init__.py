@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lipwright.motion import Style as Style
     from lipwright.rigs import load_rig as load_rig
     from lipwright.rigs.animate import idle as idle
+    from lipwright.rigs.mapper import Mapper as Mapper
     from lipwright.rigs.rig import Rig as Rig
     from lipwright.timeline import Timeline as Timeline
 
@@ -36,6 +37,7 @@ _MODULE_OF = {
     "Style": "motion",
     "load_rig": "rigs",
     "idle": "rigs.animate",
+    "Mapper": "rigs.mapper",
     "Rig": "rigs.rig",
     "Timeline": "timeline",
 }

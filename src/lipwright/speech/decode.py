@@ -10,7 +10,9 @@ from lipwright.phones import PHONES, VISEME_OF, VISEMES
 VISEME_INDEX = np.array([VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
 _MEMBERS = np.eye(len(VISEMES), dtype=np.float32)[VISEME_INDEX]
 # A run with less than this much probability, summed over its frames, is a flicker between two phones. Tuned.
-_LEAST_EVIDENCE = 1.4
+_LEAST_EVIDENCE = 1.1
+# Viewers notice a missed closure more than a spare one, and a schwa is a vowel that shows nothing. Tuned.
+_FAVOUR = np.array([{"P": 1.7, "B": 1.7, "M": 1.7, "AX": 0.5}.get(phone, 1.0) for phone in PHONES], np.float32)
 
 
 class Span(NamedTuple):
@@ -28,6 +30,7 @@ def viseme_chances(chances: Floats) -> Floats:
 
 def decode(chances: Floats, offset: int = 0) -> list[Span]:
     """Phones that cover the frames, counted from `offset`."""
+    chances = chances * _FAVOUR
     # The look is chosen first: p at 0.3 and b at 0.3 should beat d at 0.4.
     looks = viseme_chances(chances)
     look = _steady(looks, _LEAST_EVIDENCE)

@@ -161,7 +161,8 @@ def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range, p
             said = _gap(_say(path, rows, index, entries[index], offset), rows)
             path = either(said, pay(path, _SKIP_WORD * token.sure), pay(anywhere, _SKIP_MANY))
             anywhere, stopped = either(pay(anywhere, _SKIP_FURTHER), said), either(stopped, said)
-    steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(either(path, pay(stopped, _SKIP_MANY)))))
+    ending = either(path, pay(stopped, _SKIP_MANY)) if reach.stop == len(entries) else stopped
+    steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(ending)))
     return [
         Stretch(entry, [span for (_, row), a, b in its_steps for span in _spans(chances[a:b], row, offset + a)])
         for entry, its_steps in groupby(reversed(steps), key=lambda step: step[0][0])
