@@ -66,11 +66,12 @@ def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> t
 
 def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Ints]:
     kind = rng.random()
-    if kind < 0.04:
-        sound, labels = background(rng, scene), np.full(CROP, QUIET, np.uint8)
-    elif kind < 0.05:
+    if kind < 0.07:
+        sound = background(rng, scene) if kind < 0.03 else excerpt(rng, pick(rng, scene.music))
+        labels = np.full(CROP, QUIET, np.uint8)
+    elif kind < 0.08:
         sound, labels = cry(rng, scene)
-    elif kind < 0.065:
+    elif kind < 0.09:
         sound, labels = held_vowel(rng)
     else:
         sound, labels = speech(rng, source)

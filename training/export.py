@@ -1,5 +1,6 @@
 """Write the listener as two 8-bit ONNX graphs, one for baking and one for live use."""
 
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,11 @@ class Graph:
         return self.op("QGemm", x, *scale, *quantised, bias, *out_scale, domain="com.microsoft")
 
     def norm(self, x: str) -> str:
-        return self.op("LayerNormalization", x, np.ones(WIDTH, np.float32))
+        """Layer norm for rows whose mean is zero. ONNX Runtime's own would take a third of the network's time."""
+        if self.streaming:  # where a call is one row, and the number of operations is what counts
+            return self.op("LayerNormalization", x, np.ones(WIDTH, np.float32))
+        size = self.op("Sqrt", self.op("ReduceMean", self.op("Mul", x, x), axes=[1]))
+        return self.op("Mul", x, self.op("Reciprocal", size))
 
     def block(self, x: str, block: Block) -> str:
         scale = self.signed(block.widen)
@@ -103,7 +108,17 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
+def centred(model: Listener) -> Listener:
+    """The same function, but what each layer adds to the trunk has a mean of zero, as every norm would make it."""
+    model = copy.deepcopy(model).requires_grad_(False)
+    for layer in (model.stem, *(block.narrow for block in (*model.trunk, model.voice, *model.ahead))):
+        for values in layer.parameters():
+            values -= values.mean(0)
+    return model
+
+
 def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
+    model = centred(model)
     ranges = input_ranges(model, examples)
     folder.mkdir(exist_ok=True)
     for name, streaming in (("bake", False), ("live", True)):

@@ -15,7 +15,7 @@ from training.tapes import UNLABELLED
 CROPS = 32
 PEAK_RATE = 0.004
 WARM_UP = 60
-LIVE_WEIGHT = 0.5
+LIVE_WEIGHT = 0.7
 SAVE_EVERY = 100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 

@@ -1,13 +1,19 @@
 """Tapes of what is not speech: rooms, noise, music, and voices that say nothing."""
 
+import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import mido
 import numpy as np
 
 from training.tapes import RATE, Recording, decode
 
 SONIC_PI = Path("/usr/share/sonic-pi/samples")
+SOUND_FONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
+INSTRUMENTS = [program for program in range(120) if program not in (52, 53, 54, 85, 91)]  # no choirs or voices
+DRUMS = 9
 
 
 def unspoken(name: str) -> dict[str, str]:
@@ -22,6 +28,32 @@ def music() -> Iterator[Recording]:
     rng = np.random.default_rng(0)
     for number in range(250):
         yield unspoken(f"tune {number}"), sum(part(rng) for _ in range(rng.integers(1, 5)))
+    for number, sound in enumerate(np.array_split(band(rng, 500), 500)):
+        yield unspoken(f"band {number}"), sound
+
+
+def band(rng: np.random.Generator, tunes: int, seconds: int = 5) -> np.ndarray:
+    """Random tunes on General MIDI's sampled instruments, played by FluidSynth."""
+    events = []
+    for start in range(0, tunes * seconds, seconds):
+        key, pulse = rng.integers(12), rng.uniform(0.12, 0.3)
+        for channel in [*range(rng.integers(1, 5)), *[DRUMS] * (rng.random() < 0.4)]:
+            program = 0 if channel == DRUMS else int(rng.choice(INSTRUMENTS))
+            events.append((start, mido.Message("program_change", channel=channel, program=program)))
+            beat, root = pulse * rng.choice([1, 2, 4, 8]), 36 + (channel != DRUMS) * (key + 12 * rng.integers(4))
+            chord = rng.choice([1, 1, 3])
+            for at in np.arange(start, start + seconds, beat):
+                for note in root + rng.choice([0, 2, 4, 5, 7, 9, 12], chord, replace=False):
+                    on = mido.Message("note_on", channel=channel, note=int(note), velocity=int(rng.integers(60, 120)))
+                    events += [(at, on), (min(at + 0.95 * beat, start + seconds), on.copy(velocity=0))]
+    events.sort(key=lambda event: event[0])
+    ticks = np.diff([round(960 * at) for at, _ in events], prepend=0).tolist()  # a second at MIDI's default tempo
+    track = mido.MidiTrack(message.copy(time=tick) for (_, message), tick in zip(events, ticks, strict=True))
+    with tempfile.TemporaryDirectory() as folder:
+        score, sound = Path(folder, "tunes.mid"), Path(folder, "tunes.wav")
+        mido.MidiFile(tracks=[track]).save(score)
+        subprocess.run(["fluidsynth", "-niq", "-C0", "-r", str(RATE), "-F", sound, SOUND_FONT, score], check=True)
+        return decode(sound)
 
 
 def part(rng: np.random.Generator, seconds: int = 5) -> np.ndarray:

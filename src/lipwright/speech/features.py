@@ -25,7 +25,7 @@ def _mel_filters() -> tuple[Floats, Floats]:
 
 
 _FILTERS, BAND_HERTZ = _mel_filters()
-_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_HANN = (np.hanning(WINDOW + 1)[:-1] * WINDOW**0.5).astype(np.float32)
 
 
 def windows(samples: Floats, size: int, hop: int) -> Floats:
@@ -36,7 +36,7 @@ def windows(samples: Floats, size: int, hop: int) -> Floats:
 
 def band_power(frames: Floats) -> Floats:
     """The power in each band, for rows of WINDOW samples."""
-    spectrum = np.fft.rfft(frames * _HANN)
+    spectrum = np.fft.rfft(frames * _HANN, norm="ortho")  # unscaled, NumPy would work in double precision
     return (np.square(spectrum.real) + np.square(spectrum.imag)) @ _FILTERS
 
 

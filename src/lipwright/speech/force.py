@@ -39,6 +39,7 @@ _LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 2, 3, 8  # frames
 
 _WINDOW = 20 * FRAME_RATE  # a long recording is laid a window at a time
 _FRAMES_PER_PHONE = 4  # faster than anyone speaks for long
+_LONG_AD_LIB = FRAME_RATE  # after which the place in the text must be proved again
 _GRAM, _BUCKET = 4, 20  # phones that make a clue to the place in the text, and the words that share such clues
 
 
@@ -83,8 +84,12 @@ def share_in_words(stretches: Sequence[Stretch]) -> float:
     """How much of the speech lies in the transcript's words."""
     frames = {True: 0, False: 0}
     for entry, spans in stretches:
-        frames[entry is not None] += sum(span.end - span.start for span in spans if span.phone != QUIET)
+        frames[entry is not None] += _spoken(spans)
     return frames[True] / max(1, frames[True] + frames[False])
+
+
+def _spoken(spans: list[Span]) -> int:
+    return sum(span.end - span.start for span in spans if span.phone != QUIET)
 
 
 class _Text:
@@ -104,8 +109,10 @@ class _Text:
     def trusted(self, laid: list[Stretch], first: int) -> list[int]:
         """The stretches that go on from entry `first`, or end three words in a row: one word may fit by chance."""
         found, run, expected = [], 3, first
-        for index, (entry, _) in enumerate(laid):
-            if entry is not None:
+        for index, (entry, spans) in enumerate(laid):
+            if entry is None:
+                run *= _spoken(spans) < _LONG_AD_LIB
+            else:
                 run = run + 1 if self.sure_before[entry] == self.sure_before[expected] else 1
                 expected = entry + 1
                 if run >= 3:

@@ -46,7 +46,7 @@ def _pitch(samples: Floats, count: int) -> Floats:
 
 
 def _frame_pitch(frames: Floats) -> Floats:
-    spectrum = np.fft.rfft(frames * _PITCH_HANN, _PITCH_FFT)
+    spectrum = np.fft.rfft(frames * _PITCH_HANN, _PITCH_FFT, norm="ortho")
     likeness = np.fft.irfft(np.square(spectrum.real) + np.square(spectrum.imag))
     before, at, after = (likeness[:, _LAGS[0] + side : _LAGS[-1] + 1 + side] for side in (-1, 0, 1))
     # A high voice's period falls between two lags, so each peak is taken as the top of a parabola.
