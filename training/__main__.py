@@ -12,10 +12,22 @@ import numpy as np
 import torch
 
 from lipwright.arrays import Ints
+from lipwright.files import write_files
 from lipwright.speech import listener
 from training import augment, bootstrap, fit, japanese, relabel, sounds, voices
 from training.export import export
-from training.recipe import CORPORA, ROUNDS, SCENERY, SYNTHETIC, VOICES_FROM, VOICES_HOURS, VOICES_WEIGHT
+from training.network import Listener
+from training.recipe import (
+    CORPORA,
+    LAST_RATES,
+    LAST_STEPS,
+    SCENERY,
+    SHARED_ROUNDS,
+    SYNTHETIC,
+    VOICES_FROM,
+    VOICES_HOURS,
+    VOICES_WEIGHT,
+)
 from training.tapes import Recording, has_tape, read_corpus, read_tape, write_tape
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("listener.pt")
@@ -65,10 +77,11 @@ def next_labels(work: Path, number: int, before: list[augment.Source]) -> list[a
         narrow = relabel.fit_narrow(
             [(tapes[name], relabel.relabel(tapes[name], narrow, 300)) for name in VOICES_FROM[:3]]
         )
-    return [
+    sources = [
         augment.source(tape, kept(paths[name], lambda t=tape: relabel.relabel(t, narrow)), CORPORA[name].weight)
         for name, tape in tapes.items()
     ]
+    return [*sources, other_voices(work, sources)]
 
 
 def other_voices(work: Path, sources: list[augment.Source]) -> augment.Source:
@@ -94,25 +107,36 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="for tapes, labels and the checkpoint (8 GB)")
     parser.add_argument("--go-on", type=int, metavar="STEPS", help="train the shipped weights for more steps instead")
     options = parser.parse_args()
-    work, checkpoint = options.work, options.work / "listener.pt"
+    work, shared = options.work, options.work / "listener.pt"
     work.mkdir(parents=True, exist_ok=True)
     scene = make_tapes(options.corpora, work)
     sources = first_labels(work)
     examples = torch.tensor(augment.batch(np.random.default_rng(0), sources, scene, 32)[0]).float()
-    rounds = ROUNDS
     if options.go_on:
-        fit.start_from(SHIPPED_WEIGHTS, checkpoint)
-        rounds = ((0, (0, 0)), (options.go_on, (0.7, 0)))
-    for number, (until, rates) in enumerate(rounds):
-        if number:
-            sources = next_labels(work, number, sources)
-            sources.append(other_voices(work, sources))
-        fit.fit(checkpoint, sources, scene, until=until, rates=rates)
-        if not (work / f"model-{number}" / "live.onnx").exists():
-            export(fit.averaged(checkpoint), examples, work / f"model-{number}")
-    model = fit.averaged(checkpoint)
-    export(model, examples, SHIPPED_MODELS)
-    torch.save(model.half().state_dict(), SHIPPED_WEIGHTS)
+        write_files({work / "model-0" / "bake.onnx": (SHIPPED_MODELS / "bake.onnx").read_bytes()})
+        sources = next_labels(work, 1, sources)
+    for number, (until, rates) in enumerate(() if options.go_on else SHARED_ROUNDS):
+        sources = next_labels(work, number, sources) if number else sources
+        fit.fit(shared, sources, scene, until=until, rates=rates)
+        if not (work / f"model-{number}" / "bake.onnx").exists():
+            export(fit.averaged(shared), "bake", examples, work / f"model-{number}")
+
+    weights = {}
+    for head, until in LAST_STEPS.items():
+        checkpoint = work / f"{head}.pt"
+        if options.go_on:
+            fit.start_from(torch.load(SHIPPED_WEIGHTS)[head], checkpoint)
+        elif not checkpoint.exists():
+            write_files({checkpoint: shared.read_bytes()})
+        fit.fit(checkpoint, sources, scene, until=options.go_on or until, rates=LAST_RATES, heads=(head,))
+        weights[head] = fit.averaged(checkpoint)
+    ship(weights, examples)
+
+
+def ship(models: dict[str, Listener], examples: torch.Tensor) -> None:
+    for head, model in models.items():
+        export(model, head, examples, SHIPPED_MODELS)
+    torch.save({head: model.half().weights_of(head) for head, model in models.items()}, SHIPPED_WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write the listener as two 8-bit ONNX graphs, one for baking and one for live use."""
+"""Write the listener as an 8-bit ONNX graph, for baking or for live use."""
 
 import copy
 from pathlib import Path
@@ -9,6 +9,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
+from lipwright.files import write_files
 from lipwright.phones import PHONES
 from lipwright.speech.features import BANDS
 from training.network import LIVE_FRAMES, STEM_TAPS, STRIDE, VOICE_REACH, WIDTH, Block, Listener
@@ -18,7 +19,7 @@ WEIGHT_STEPS = 63
 TO_THE_END = 2**62
 
 
-def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, float]:
+def input_ranges(model: Listener, head: str, examples: torch.Tensor) -> dict[nn.Module, float]:
     """Fixed scales, so that the output does not depend on where the audio is cut."""
     ranges: dict[nn.Module, float] = {}
 
@@ -27,7 +28,7 @@ def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, flo
 
     hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, nn.Linear)]
     with torch.no_grad():
-        model(examples)
+        model(examples, (head,))
     for hook in hooks:
         hook.remove()
     return ranges
@@ -117,11 +118,7 @@ def centred(model: Listener) -> Listener:
     return model
 
 
-def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
+def export(model: Listener, head: str, examples: torch.Tensor, folder: Path) -> None:
     model = centred(model)
-    ranges = input_ranges(model, examples)
-    folder.mkdir(exist_ok=True)
-    for name, streaming in (("bake", False), ("live", True)):
-        draft = folder / f"{name}.part"
-        draft.write_bytes(Graph(ranges, streaming=streaming).build(model).SerializeToString())
-        draft.replace(folder / f"{name}.onnx")
+    graph = Graph(input_ranges(model, head, examples), streaming=head == "live").build(model)
+    write_files({folder / f"{head}.onnx": graph.SerializeToString()})

@@ -9,25 +9,26 @@ from torch.nn import functional as F
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from training.augment import Scenery, Source, batch
-from training.network import LIVE_FRAMES, STRIDE, Listener
+from training.network import HEADS, LIVE_FRAMES, STRIDE, Listener
 from training.tapes import UNLABELLED
 
 CROPS = 32
 PEAK_RATE = 0.004
 WARM_UP = 60
-LIVE_WEIGHT = 0.7
+LOSS_WEIGHTS = {"bake": 1.0, "live": 0.5}
 SAVE_EVERY = 100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def losses(model: Listener, heard: torch.Tensor, labels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def mean_loss(model: Listener, heard: torch.Tensor, labels: torch.Tensor, heads: tuple[str, ...]) -> torch.Tensor:
     with torch.autocast(DEVICE, torch.bfloat16):
-        baked, live = model(heard)
+        logits = model(heard, heads)
     latest = F.pad(labels, (LIVE_FRAMES - STRIDE, 0), value=UNLABELLED).unfold(1, LIVE_FRAMES, STRIDE)
-    return (
-        F.cross_entropy(baked.flatten(0, 1), labels.flatten(), ignore_index=UNLABELLED),
-        F.cross_entropy(live.flatten(0, 2), latest.flatten(), ignore_index=UNLABELLED),
+    wanted = {"bake": labels.flatten(), "live": latest.flatten()}
+    losses = (
+        LOSS_WEIGHTS[head] * F.cross_entropy(logits[head], wanted[head], ignore_index=UNLABELLED) for head in heads
     )
+    return sum(losses) / sum(LOSS_WEIGHTS[head] for head in heads)
 
 
 class Muon(torch.optim.Optimizer):
@@ -39,7 +40,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:
         rate = self.param_groups[0]["lr"]
-        for weights in self.param_groups[0]["params"]:
+        for weights in (weights for weights in self.param_groups[0]["params"] if weights.grad is not None):
             momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
             x = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95)
             x = (x / (x.norm() + 1e-7)).bfloat16()  # no matrix here has more rows than columns
@@ -58,7 +59,15 @@ def optimisers(model: Listener) -> list[torch.optim.Optimizer]:
     return [Muon(inner), torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01)]
 
 
-def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, rates: tuple[float, float]) -> None:
+def fit(
+    checkpoint: Path,
+    sources: list[Source],
+    scene: Scenery,
+    *,
+    until: int,
+    rates: tuple[float, float],
+    heads: tuple[str, ...] = HEADS,
+) -> None:
     """Train up to step `until`, the learning rate going from one share of its peak to the other."""
     torch.manual_seed(0)
     model, average = Listener().to(DEVICE), Listener().to(DEVICE)
@@ -72,9 +81,9 @@ def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, 
         heard, labels = (
             torch.tensor(a, device=DEVICE) for a in batch(np.random.default_rng(step), sources, scene, CROPS)
         )
-        baked, live = losses(model, heard.float(), labels.long())
-        (baked + LIVE_WEIGHT * live).backward()
-        recent.append((baked.item(), live.item()))
+        loss = mean_loss(model, heard.float(), labels.long(), heads)
+        loss.backward()
+        recent.append(loss.item())
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         for stepper in steppers:
             stepper.param_groups[0]["lr"] = (
@@ -88,7 +97,7 @@ def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, 
             draft = checkpoint.with_suffix(".part")
             torch.save({"step": step, "first": first, "until": until, "parts": [p.state_dict() for p in parts]}, draft)
             draft.replace(checkpoint)
-            print(f"step {step}: loss {np.mean(recent, 0).round(3)} in {time.time() - clock:.0f} s", flush=True)
+            print(f"step {step}: loss {np.mean(recent):.3f} in {time.time() - clock:.0f} s", flush=True)
             recent, clock = [], time.time()
 
 
@@ -98,6 +107,6 @@ def averaged(checkpoint: Path) -> Listener:
     return model.eval()
 
 
-def start_from(weights: Path, checkpoint: Path) -> None:
+def start_from(weights: dict[str, torch.Tensor], checkpoint: Path) -> None:
     if not checkpoint.exists():
-        torch.save({"step": 0, "first": 0, "until": 0, "parts": [torch.load(weights)] * 2}, checkpoint)
+        torch.save({"step": 0, "first": 0, "until": 0, "parts": [Listener().state_dict() | weights] * 2}, checkpoint)

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from lipwright.phones import PHONES
 from lipwright.speech.features import BANDS
 
+HEADS = ("bake", "live")
 WIDTH, HIDDEN = 192, 320
 STRIDE = 2  # 10 ms frames per step of the network
 LIVE_FRAMES = 8  # at each step the live head judges this many of the latest frames
@@ -55,14 +56,19 @@ class Listener(nn.Module):
         self.bake = Block((0,), WIDTH, STRIDE * len(PHONES))
         self.voice = Block((0,), WIDTH // 2)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits for each frame, and for the LIVE_FRAMES frames that end with each step."""
-        batch, frames, _ = features.shape
-        x = self.stem(gather(features.reshape(batch, -1, STRIDE * BANDS), STEM_TAPS)).float()
+    def forward(self, features: Tensor, heads: tuple[str, ...] = HEADS) -> dict[str, Tensor]:
+        """Logits by head: "bake" for each frame, and "live" for the LIVE_FRAMES frames that end with each step."""
+        x = self.stem(gather(features.reshape(len(features), -1, STRIDE * BANDS), STEM_TAPS)).float()
         for block in self.trunk:
             x = x + block(x)
-        live = self.live(x).reshape(batch, -1, LIVE_FRAMES, len(PHONES))
-        x = x + self.voice(summed_nearby(x))
-        for block in self.ahead:
-            x = x + block(x)
-        return self.bake(x).reshape(batch, frames, len(PHONES)), live
+        logits = {"live": self.live(x)} if "live" in heads else {}
+        if "bake" in heads:
+            x = x + self.voice(summed_nearby(x))
+            for block in self.ahead:
+                x = x + block(x)
+            logits["bake"] = self.bake(x)
+        return {head: values.reshape(-1, len(PHONES)) for head, values in logits.items()}
+
+    def weights_of(self, head: str) -> dict[str, Tensor]:
+        unused = ("live.",) if head == "bake" else ("voice.", "ahead.", "bake.")
+        return {name: values for name, values in self.state_dict().items() if not name.startswith(unused)}
