@@ -24,6 +24,7 @@ from lipwright.speech import features, listener
 LIPWRIGHT = [sys.executable, "-m", "lipwright"]
 COPIES = 15  # of the folder, so that it is an afternoon's recording and start-up counts for little
 PEER_LINES = 20
+MODES = {"no transcript": ["--no-text"], "transcript": []}
 POCKETSPHINX = """
 import sys, wave, pocketsphinx
 with wave.open(sys.argv[1]) as file:
@@ -55,9 +56,9 @@ def run(*command: object) -> Cost:
     return Cost(*map(float, done.stdout.split()))
 
 
-def peer(path: Path) -> Cost:
+def peer(path: Path, *, text: bool) -> Cost:
     if shutil.which("rhubarb"):
-        return run("rhubarb", "--threads", 1, "-q", path)
+        return run("rhubarb", "--threads", 1, "-q", path, *(["-d", path.with_suffix(".txt")] if text else []))
     return run(sys.executable, "-c", POCKETSPHINX, path)
 
 
@@ -73,14 +74,11 @@ def save(path: Path, samples: np.ndarray, text: str) -> Path:
 def folder(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
     paths = [save(work / "in" / f"{n}.wav", *line) for n, line in enumerate(lines * COPIES)]
     seconds = [len(samples) / audio.ANALYSIS_RATE for samples, _ in lines * COPIES]
-    theirs = sum(seconds[:PEER_LINES]) / sum(peer(path).cpu for path in paths[:PEER_LINES])
-    print(f"folder, seconds of audio per CPU second: peer {theirs:.1f}")
-    for name, flags in (("no transcript", ["--no-text"]), ("transcript", [])):
-        ours = (
-            sum(seconds)
-            / run(*LIPWRIGHT, "bake", work / "in", "-o", work / name, "--format", "csv", "--jobs", 1, *flags).cpu
-        )
-        print(f"  {name}: {ours:.0f}, {ours / theirs:.0f} times the peer")
+    print("folder, seconds of audio per CPU second")
+    for name, flags in MODES.items():
+        theirs = sum(seconds[:PEER_LINES]) / sum(peer(path, text=not flags).cpu for path in paths[:PEER_LINES])
+        ours = sum(seconds) / run(*LIPWRIGHT, "bake", work / "in", "-o", work / name, "--jobs", 1, *flags).cpu
+        print(f"  {name}: peer {theirs:.2f}, ours {ours:.0f}, {ours / theirs:.0f} times as much")
     inputs = [
         np.zeros((len(s) // features.HOP // listener.STRIDE, listener.STRIDE * features.BANDS), "f4") for s, _ in lines
     ]
@@ -93,13 +91,12 @@ def folder(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
 def cold(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
     """The five lines nearest to 3 s, since the peer's time depends on what is said."""
     nearest = sorted(lines, key=lambda line: abs(len(line[0]) - 3 * audio.ANALYSIS_RATE))[:5]
-    paths = [save(work / f"line{n}.wav", *line) for n, line in enumerate(nearest)] * 3
-    theirs = statistics.median(peer(path).wall for path in paths)
-    print(f"one 3 s line, wall seconds: peer {theirs:.3f}")
-    for name, flags in (("no transcript", ["--no-text"]), ("transcript", [])):
-        costs = [run(*LIPWRIGHT, "bake", path, "-o", work / f"{name}{n}.csv", *flags) for n, path in enumerate(paths)]
-        ours = statistics.median(cost.wall for cost in costs)
-        print(f"  {name}: {ours:.3f}, {theirs / ours:.1f} times as fast")
+    paths = [save(work / f"line{n}.wav", *line) for n, line in enumerate(nearest)] * 2
+    print("one 3 s line, wall seconds")
+    for name, flags in MODES.items():
+        theirs = statistics.median(peer(path, text=not flags).wall for path in paths)
+        ours = statistics.median(run(*LIPWRIGHT, "bake", path, "-o", work / "line.csv", *flags).wall for path in paths)
+        print(f"  {name}: peer {theirs:.3f}, ours {ours:.3f}, {theirs / ours:.1f} times as fast")
 
 
 def lengths(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:

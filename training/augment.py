@@ -73,6 +73,8 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Int
         sound, labels = cry(rng, scene)
     elif kind < 0.09:
         sound, labels = held_vowel(rng)
+    elif kind < 0.105:
+        sound, labels = breaths(rng), np.full(CROP, QUIET, np.uint8)
     else:
         sound, labels = speech(rng, source)
     level = rms(sound)
@@ -141,6 +143,17 @@ def held_vowel(rng: Generator) -> tuple[Floats, Ints]:
     start, end = np.maximum(rng.integers(-60, 60, 2), 0) * (1, -1) + (0, CROP)
     gate = np.clip(np.minimum(t - start / 100, end / 100 - t) / rng.uniform(0.005, 0.06), 0, 1)
     return (sound * gate).astype(np.float32), np.where(gate[HOP // 2 :: HOP] > 0, PHONE_INDEX[vowel], QUIET)
+
+
+def breaths(rng: Generator) -> Floats:
+    """Slow swells of hiss, with no speech beside them to show how quiet they are."""
+    hertz = fft.rfftfreq(SAMPLES, 1 / RATE) + 1
+    low, high = rng.uniform(100, 1200), rng.uniform(1500, 6000)
+    band = 1 / (1 + (low / hertz) ** rng.uniform(2, 20)) / (1 + (hertz / high) ** rng.uniform(1, 8))
+    ripple = np.exp(rng.uniform(0, 0.8) * np.sin(hertz / rng.uniform(120, 250) + rng.uniform(0, 6)))
+    swell = np.concatenate([np.pad(np.hanning(rng.integers(6000, 24_000)), rng.integers(6000)) for _ in range(8)])
+    hiss = fft.irfft(fft.rfft(rng.standard_normal(SAMPLES)) * band * ripple)
+    return (hiss * swell[:SAMPLES] ** rng.uniform(0.5, 2)).astype(np.float32)
 
 
 def with_pause(rng: Generator, sound: Floats, labels: Ints) -> tuple[Floats, Ints]:

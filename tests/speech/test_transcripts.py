@@ -134,7 +134,11 @@ def test_expression_tags_hold_until_the_next():
 
 @pytest.mark.parametrize(
     "row",
-    ["Xq EY1 M IY0 AH0 B AH0 L", "word;pronunciation\r\n\r\nXQ;ey m iy ax b ax l", '# names\n"xq","/ˈeɪmiəbəl/"'],
+    [
+        "Xq EY1 M IY0 AH0 B AH0 L",
+        "Our names\r\nnote;Pronunciation;Word\r\n\r\na villain;ey m iy ax b ax l;XQ",
+        '# names\n"xq","/ˈeɪmiəbəl/"',
+    ],
 )
 def test_own_pronunciations(tmp_path, row):
     (tmp_path / "names.txt").write_text(row, "utf-8-sig")

@@ -1,5 +1,7 @@
 """The `lipwright` command. Each subcommand is the `command` of the module of its name, imported only when called."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +34,9 @@ COMMANDS = {
 # NumPy reads these when it is first imported, and workers inherit them.
 for _variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ.setdefault(_variable, "1")
+# Importing makes many objects and no garbage. Searching them, then and again at exit, is a tenth of one line's time.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 
 class _LazyGroup(click.Group):

@@ -13,7 +13,7 @@ from lipwright.formats.wav import wav_bytes
 
 VOICE = "en_US-ljspeech-medium"  # trained on recordings in the public domain
 REPOSITORY = "rhasspy/piper-voices"
-_EXTRA = "Speaking needs an extra, which is under the GPL: pip install 'lipwright[say]'."
+_EXTRA = 'Speaking needs an extra, which is under the GPL. In the folder of Lipwright, run: pip install ".[say]"'
 _PAUSE = 0.2  # seconds after each sentence
 # RIFF's own way to name the program that wrote a file. It tells a stand-in from a recording, which must be kept.
 _SIGNATURE = b"LIST" + struct.pack("<I", 26) + b"INFOISFT" + struct.pack("<I", 14) + b"Lipwright say\0"

@@ -39,7 +39,9 @@ def microphone(device: str | None) -> Source:
     try:
         import sounddevice
     except ImportError as error:
-        raise LipwrightError("The microphone needs an extra: pip install 'lipwright[microphone]'.") from error
+        raise LipwrightError(
+            'The microphone needs an extra. In the folder of Lipwright, run: pip install ".[microphone]"'
+        ) from error
     except OSError as error:
         raise LipwrightError("The microphone needs PortAudio. Install it: apt install libportaudio2.") from error
     try:

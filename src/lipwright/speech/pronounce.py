@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 20 * MEGABYTE
 Pronunciations = PathLike | Mapping[str, str]
 Lexicon = Mapping[str, tuple[Pronunciation, ...]]
 
-_ROW = re.compile(r"""["']?([^\s,;:="(]+)(?:\(\d+\))?"?[\s,;:=]+(.+)""")
+_TITLES = (re.compile("(?i)(word|name)s?"), re.compile("(?i)(pronunciation|phone|phoneme|sound)s?"))
 _LATIN = re.compile("[\0-\u024f\u1e00-\u1eff€]*")
 
 
@@ -54,16 +54,26 @@ def own_lexicon(pronunciations: Pronunciations | None) -> Lexicon:
 @lru_cache(maxsize=4)
 def _read_lexicon(path: Path, _version: int) -> Lexicon:
     lexicon: dict[str, tuple[Pronunciation, ...]] = {}
-    for number, line in enumerate(read_text(path, limit=MAX_FILE_BYTES).split("\n"), 1):
-        line = plain(line).partition("#")[0].strip()
-        if line.strip(',;"') and not line.startswith(";;;"):
-            word, said = row.groups() if (row := _ROW.fullmatch(line)) else (line, "")
-            if lexicon or not re.fullmatch(r"\W*(pronunciation|phone(me)?|sound)s?\W*", said, re.IGNORECASE):
-                lexicon[word.lower()] = (
-                    *lexicon.get(word.lower(), ()),
-                    _sounds(said, f'{path}, line {number}: "{word}"'),
-                )
+    for number, word, said in _rows(plain(read_text(path, limit=MAX_FILE_BYTES)).split("\n")):
+        sounds = _sounds(said, f'{path}, line {number}: "{word}"')
+        lexicon[word.lower()] = (*lexicon.get(word.lower(), ()), sounds)
     return lexicon
+
+
+def _rows(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """The number, word and sounds of each line: by a spreadsheet's header if there is one, else in that order."""
+    table = [[cell.strip('" ') for cell in re.split("[,;\t]", line.partition("#")[0])] for line in lines]
+    for top, cells in enumerate(table, 1):
+        if len(columns := [at for title in _TITLES for at, cell in enumerate(cells) if title.fullmatch(cell)]) == 2:
+            for number, row in enumerate(table[top:], top + 1):
+                if any(row) and row != cells:
+                    word, said = (row[at] if at < len(row) else "" for at in columns)
+                    yield number, word, said
+            return
+    for number, (line, cells) in enumerate(zip(lines, table, strict=True), 1):
+        if any(cells) and not line.startswith(";;;"):  # CMUdict's comments
+            word, _, said = " ".join(cells).strip().partition(" ")
+            yield number, re.sub(r"\(\d+\)$|[:=]$", "", word), said
 
 
 def _sounds(said: str, where: str) -> Pronunciation:
