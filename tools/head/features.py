@@ -8,7 +8,7 @@ from tools.head.mesh import Part, grid_uvs, join_grids, mix, ramp
 
 EYE_RADIUS = 14.6
 EYE_LATITUDES = np.radians([0, 9, 18, 27, 38, 52, 68, 86, 110])
-# From the midline back, each tooth's width, height and thickness. Tuned by eye.
+# From the midline back, each tooth's width, height and thickness. Tuned.
 UPPER_TEETH = ((8.4, 11, 3), (6.6, 10, 3), (7.2, 10.6, 4.6), (6.6, 9, 7), (6.6, 8.6, 7.5), (9.6, 8, 9))
 LOWER_TEETH = ((5.4, 9.5, 3), (5.8, 9.5, 3), (6.6, 10, 4.2), (6.8, 9, 6.5), (7, 8.6, 7.5), (10.4, 8, 9))
 # The collar's rings, from inside the neck to under the chest: height, half width, half depth, centre's z, tilt.

@@ -1,4 +1,4 @@
-"""Short hair, as one sculpted shell whose locks run from the crown to the hairline. All numbers are tuned by eye."""
+"""Short hair, as one sculpted shell whose locks run from the crown to the hairline. All numbers are tuned."""
 
 import numpy as np
 

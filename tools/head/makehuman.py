@@ -15,7 +15,7 @@ from lipwright.arrays import Floats, Ints
 from tools.head.mesh import ramp
 
 MILLIMETRES = 100  # MakeHuman works in decimetres
-# The character, as weights of MakeHuman's modelling targets. Tuned by eye.
+# The character, as weights of MakeHuman's modelling targets. Tuned.
 LOOKS = {
     "macrodetails/caucasian-male-young": 0.42,
     "macrodetails/african-male-young": 0.15,

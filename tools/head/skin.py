@@ -1,4 +1,4 @@
-"""The skin: cut from the body, and painted by where each texel lies on the face. All numbers are tuned by eye."""
+"""The skin: cut from the body, and painted by where each texel lies on the face. All numbers are tuned."""
 
 import numpy as np
 from PIL import Image, ImageFilter

@@ -27,7 +27,7 @@ from lipwright.timeline import FRAME_RATE
 
 LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
 # Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of
-# these look-aheads, by so many seconds. Tuned by eye.
+# these look-aheads, by so many seconds. Tuned.
 _TRAIL = ((0.05, 0.12), (0.02, 0.005))
 _MOUTH, _CONTACTS = slice(len(MOUTH)), slice(COLUMN["close"], COLUMN["bite"] + 1)
 _ROOM_POWER = 1e-4  # -40 dB of full scale

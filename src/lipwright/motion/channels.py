@@ -17,7 +17,7 @@ COLUMN = {name: index for index, name in enumerate(CHANNELS)}
 
 # A row gives each articulator's target, then the dominance over the jaw and over the lips, then how much of the
 # sound's own shape a face of visemes shows. The order of the targets follows the vowel chart and the places of
-# articulation; the values are tuned by eye.
+# articulation; the values are tuned.
 _TABLE = """
           jaw  round funnel spread part  up   back  out    jaw  lips   look
 SIL       0    0     0      0      0     0    0     0      0    0      0

@@ -48,7 +48,7 @@ PHONE_OF_SHAPE = {
     "X": SILENCE,
 }
 
-# Times are seconds. All of these numbers were tuned by eye.
+# Times are seconds. All of these numbers were tuned.
 HOLD = 1 / 15  # the least that a drawing shows: two frames at 24 and 30 fps
 _LEAD = 0.02  # a mouth takes its shape just before the sound
 _SLACK = 0.03  # how far outside its own span a crowded beat may show

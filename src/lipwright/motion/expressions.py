@@ -7,7 +7,7 @@ import numpy as np
 from lipwright.arrays import Floats
 from lipwright.timeline import Expression
 
-# In ARKit's terms; a name without a side means both sides. Tuned by eye, on the action units usual for each emotion.
+# In ARKit's terms; a name without a side means both sides. Tuned, on the action units usual for each emotion.
 EXPRESSIONS: dict[str, dict[str, float]] = {
     "neutral": {},
     "smile": {"mouthSmile": 0.9, "cheekSquint": 0.45, "eyeSquint": 0.25},

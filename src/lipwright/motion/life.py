@@ -22,7 +22,7 @@ GAZE_SLOT, ACCENT_SLOT = 1.1, 1.9
 SACCADE = 0.04  # seconds
 GAZE_DEGREES = 5.0  # what a `look_` channel means at 1, and the longest saccade
 NOD_DEGREES = 3.0
-# Seconds from the start of a movement, and its height. Lids shut faster than they open. Tuned by eye.
+# Seconds from the start of a movement, and its height. Lids shut faster than they open. Tuned.
 _BLINK = ((0.0, 0.0), (0.03, 0.35), (0.06, 1.0), (0.11, 1.0), (0.17, 0.4), (0.26, 0.0))
 _ACCENT = ((0.0, 0.0), (0.05, 0.2), (0.13, 0.85), (0.2, 1.0), (0.3, 0.85), (0.48, 0.2), (0.6, 0.0))
 MEMORY = 2 * BLINK_SLOT  # seconds after which a pause or a stress no longer matters

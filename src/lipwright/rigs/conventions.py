@@ -1,4 +1,4 @@
-"""What the standard shapes do, and the rig that follows from the ones that a face has. Shares are tuned by eye."""
+"""What the standard shapes do, and the rig that follows from the ones that a face has. Shares are tuned."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

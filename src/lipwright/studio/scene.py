@@ -18,7 +18,7 @@ from lipwright.studio.wire import floats, indices
 
 MAX_TRIANGLES = 1_000_000
 BONE_STEPS = 9
-# In heights from the mouth to the top of the head: the view's centre above the mouth, and its reach. Tuned by eye.
+# In heights from the mouth to the top of the head: the view's centre above the mouth, and its reach. Tuned.
 CENTRE, REACH = 0.3, 0.8
 
 Targets = Sequence[Sequence[tuple[int | None, str, float]]]  # by control, each node, shape or bone, and share
