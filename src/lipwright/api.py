@@ -11,7 +11,7 @@ from lipwright.audio import Audio
 from lipwright.clip import Clip
 from lipwright.companions import EDITS, TRANSCRIPT, beside
 from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, PathLike, read_text
+from lipwright.files import MEGABYTE, NotText, PathLike, read_text
 from lipwright.formats.timings import read_timing
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.rigs import load_rig
@@ -49,7 +49,12 @@ def align(
         sound = audio.load(path) if path else _sound_of(source, sample_rate)
         if path and not timing and (edits := beside(path, EDITS)).is_file():
             timing = edits
-    given = read_timing(timing, audio=sound) if timing else Timeline(())
+    try:
+        given = read_timing(timing, audio=sound) if timing else Timeline(())
+    except NotText:
+        if path and timing == path:
+            raise audio.unreadable(path) from None
+        raise
     if given.phones:
         return given
     if text is None and path and not timing and (transcript := beside(path, TRANSCRIPT)).is_file():

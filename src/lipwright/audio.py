@@ -122,8 +122,12 @@ def _open(path: Path) -> Iterator["InputContainer"]:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
         raise LipwrightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (av.FFmpegError, ValueError) as error:
-        cause = "is empty" if not path.stat().st_size else "is damaged, cut short or not audio"
-        raise LipwrightError(f"{path} {cause}. Export it again as WAV, FLAC, Ogg, MP3, M4A or WebM.") from error
+        raise unreadable(path) from error
+
+
+def unreadable(path: Path) -> LipwrightError:
+    cause = "is empty" if not path.stat().st_size else "is damaged, cut short or not audio"
+    return LipwrightError(f"{path} {cause}. Export it again as WAV, FLAC, Ogg, MP3, M4A or WebM.")
 
 
 def _blocks(frames: Iterator["AudioFrame"]) -> Iterator[NDArray[Any]]:

@@ -11,6 +11,10 @@ PathLike = str | os.PathLike[str]
 MEGABYTE = 1_000_000
 
 
+class NotText(LipwrightError):
+    """A file that should be text is binary."""
+
+
 def read_bytes(path: Path, *, limit: int) -> bytes:
     try:
         if (size := path.stat().st_size) > limit:
@@ -30,7 +34,7 @@ def read_text(path: Path, *, limit: int) -> str:
     raw = read_bytes(path, limit=limit)
     found = chardet.detect(raw, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=limit)
     if not found["encoding"]:
-        raise LipwrightError(f"{path} is not plain text (a word processor's file, perhaps). Save it as UTF-8 text.")
+        raise NotText(f"{path} is not plain text (a word processor's file, perhaps). Save it as UTF-8 text.")
     return raw.decode(found["encoding"], "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

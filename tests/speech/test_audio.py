@@ -181,3 +181,9 @@ def test_damaged_files_give_a_result_or_our_error(tmp_path):
             except LipwrightError:
                 outcomes.add(LipwrightError)
     assert outcomes == {audio.Audio, LipwrightError}
+
+
+def test_a_binary_file_of_unknown_suffix_is_not_blamed_for_being_no_text(tmp_path):
+    (tmp_path / "line.xwm").write_bytes(bytes(range(256)))
+    with pytest.raises(LipwrightError, match=r"line\.xwm.*not audio"):
+        lipwright.align(tmp_path / "line.xwm")

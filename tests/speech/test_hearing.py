@@ -128,3 +128,10 @@ def test_a_stream_is_fed_to_the_network_as_in_training():
     at_once = network.run(None, {"features": inputs.reshape(150, -1), **memory})[0]
     streamed = np.array([beliefs for beliefs, _ in listener.Ear().push(SPEECH)])[:150]
     assert np.abs(streamed - at_once).sum(2).mean() < 0.05
+
+
+@pytest.mark.parametrize(("doubt", "moves"), [(0.3, True), (0.01, False)])
+def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doubt, moves):
+    belief = np.r_[1 - doubt, np.full(len(PHONES) - 1, doubt / (len(PHONES) - 1))].astype(np.float32)
+    monkeypatch.setattr(listener, "hear", lambda power: np.tile(belief, (len(power), 1)))
+    assert (lipwright.bake(aah(0.25), sample_rate=RATE).curves["jawOpen"].max() > 0.1) == moves

@@ -20,7 +20,7 @@ WEIGHTS = {
     "clipping": 2,
     "language": 1,
 }
-LOW_CONFIDENCE = 0.6  # tuned: clean speech scores 0.7 to 0.8, and falls to this in noise 5 dB below it
+LOW_CONFIDENCE = 0.5  # tuned: clean speech scores about 0.8, and cartoon voices about 0.65
 HEADER = ("rank", "line", "problems", "at", "confidence", "speaker", "language", "text", "audio", "details")
 
 

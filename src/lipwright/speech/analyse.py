@@ -9,17 +9,18 @@ import numpy as np
 from lipwright.arrays import Floats
 from lipwright.audio import Audio
 from lipwright.errors import LipwrightError
-from lipwright.phones import PHONES, VOWELS
+from lipwright.phones import PHONE_INDEX, PHONES, VOICE, VOWELS
 from lipwright.speech import features, findings, languages, listener, prosody, script
 from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
 from lipwright.speech.english import ANY_VOWEL
-from lipwright.speech.force import PATIENT, STRICT, Entry, Stretch, force, share_in_words
+from lipwright.speech.force import PATIENT, QUIET, STRICT, Entry, Stretch, force, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
 from lipwright.speech.script import Script, Tag
-from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Timeline, Word, fill_gaps
+from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 
 NEUTRAL = "neutral"  # the tag that ends an expression
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
+_GRUNT_DB, _GRUNT_FRAMES, _SURELY_QUIET = -20, 60, 0.85  # tuned
 _FREELY = "The line was heard without its transcript"
 
 
@@ -51,7 +52,7 @@ def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timel
         )
     notes = list(findings.disagreements(stretches, entries)) if stretches else []
     notes += [excuse._replace(end=audio.duration)] if excuse else []
-    stretches = stretches or [Stretch(None, decode(chances))]
+    stretches = stretches or [Stretch(None, _freely(chances, measured))]
     phones = _phones([span for stretch in stretches for span in stretch.spans], chances, audio.duration)
     words = dict(_words(stretches, phones, entries))
     starts = {origins[index]: word.start for index, word in reversed(words.items())}
@@ -89,6 +90,20 @@ def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, 
         origin: entry.token.during[0] for origin, entry in zip(origins, entries, strict=True) if entry.token.during
     }
     return replace(timeline, phones=fill_gaps(phones, duration), expressions=_expressions(written, starts, duration))
+
+
+def _freely(chances: Floats, measured: Prosody) -> list[Span]:
+    """The phones heard. A recording that is one short, pitched burst is a grunt, if the listener has any doubt."""
+    spans = decode(chances)
+    loud = np.flatnonzero(measured.loudness > _GRUNT_DB)
+    if len(spans) > 1 or spans[0].phone != QUIET or not len(loud):
+        return spans
+    burst = slice(int(loud[0]), int(loud[-1]) + 1)
+    pitched = np.mean(measured.pitch[burst] > 0) > 0.3
+    if pitched and burst.stop - burst.start <= _GRUNT_FRAMES and chances[burst, QUIET].min() < _SURELY_QUIET:
+        edges = pairwise((0, burst.start, burst.stop, len(chances)))
+        return [Span(p, a, b) for p, (a, b) in zip((QUIET, PHONE_INDEX[VOICE], QUIET), edges, strict=True) if b > a]
+    return spans
 
 
 def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry], list[int], Note | None]:

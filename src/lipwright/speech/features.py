@@ -42,10 +42,14 @@ def band_power(frames: Floats) -> Floats:
 
 def mel_power(samples: Floats) -> Floats:
     """A row of band powers for each 10 ms of a recording, the last part of one included."""
-    padded = np.zeros(-(-len(samples) // HOP) * HOP + 2 * MARGIN, np.float32)
-    padded[MARGIN : MARGIN + len(samples)] = samples
-    frames = windows(padded, WINDOW, HOP)
-    return np.concatenate([band_power(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
+    power = np.empty((-(-len(samples) // HOP), BANDS), np.float32)
+    for at in range(0, len(power), _BLOCK):
+        rows, start = power[at : at + _BLOCK], at * HOP - MARGIN
+        padded = np.zeros(len(rows) * HOP + 2 * MARGIN, np.float32)
+        known = samples[max(start, 0) : start + len(padded)]
+        padded[max(-start, 0) :][: len(known)] = known
+        rows[:] = band_power(windows(padded, WINDOW, HOP))
+    return power
 
 
 def decibels(power: Floats) -> Floats:
