@@ -48,6 +48,18 @@ def against_labels(folder: Path, *, text: bool = False, noisy: bool = False) -> 
     return score.summarise(total)
 
 
+def with_lyrics(folder: Path) -> dict[str, float]:
+    """The songs come with no text, so their labels are spelled out in romaji, a phrase to a word."""
+    total = Counter()
+    for path in sorted(folder.glob("*.flac")):
+        labels = path.with_suffix(".phones.tsv")
+        sounds = [row.split("\t")[2] for row in labels.read_text("utf-8").splitlines()]
+        lyrics = "".join({"pau": " ", "cl": ""}.get(sound, sound.lower()) for sound in sounds)
+        truth = score.read_frames(labels, predicted=False)
+        total += score.count(truth, visemes(lipwright.align(path, text=lyrics, language="ja"), len(truth)))
+    return score.summarise(total)
+
+
 def against_text(folder: Path) -> dict[str, int]:
     """With no labels, the closures heard freely are paired with those of the aligned transcript."""
     total = Counter()
@@ -63,6 +75,7 @@ def main(sets: Path) -> None:
         "english, noisy room": against_labels(sets / "english", noisy=True),
         "languages": against_labels(sets / "languages"),
         "singing": against_labels(sets / "singing"),
+        "singing, with lyrics": with_lyrics(sets / "singing"),
         "acted": against_text(sets / "acted"),
     }
     for path in sorted((sets / "voices").glob("*.flac")):

@@ -1,8 +1,9 @@
 """Whether a transcript helps in other languages: python -m benchmarks.transcripts CORPORA
 
-The speakers are those that training holds aside. Nobody has labelled their phones, so the reference is what the
-listener hears in the clean recording with no text. The recording is then put in a noisy room and heard with and
-without its text. The reference shares the free listener's own mistakes, which counts against the transcript.
+The speakers are those that training holds aside. Nobody has labelled their phones, so the reference comes from the
+clean recording: the frames on which the listener gives the same viseme with and without the text. The recording is
+then put in a noisy room and heard both ways. "Against free" takes every frame of the clean recording heard without its
+text; that reference shares the free listener's own mistakes, which counts against the transcript.
 """
 
 import csv
@@ -12,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import numpy as np
 import score
 from hearing import in_noisy_room, visemes
 
@@ -29,19 +31,27 @@ def main(corpora: Path) -> None:
             for row in csv.DictReader(manifest, delimiter="\t", quoting=csv.QUOTE_NONE):
                 if held_aside(row["speaker"], row["language"]):
                     lines[row["language"]].append((corpora / corpus / row["path"], row["transcript"]))
-    print("language lines  words aligned  viseme: free, with text  closure F1: free, with text")
+    print(
+        "| Language | Lines | With no mismatch note | Viseme | Closure F1 | Viseme, against free | Closure F1, against free |"
+    )
     for language, its in sorted(lines.items()):
-        free, told, aligned = Counter(), Counter(), 0
+        counts, whole = defaultdict(Counter), 0
         for number, (path, text) in enumerate(its[:MOST_LINES]):
             clean = audio.load(path)
-            truth, noisy = visemes(lipwright.align(clean)), in_noisy_room(clean, number)
-            free += score.count(truth, visemes(lipwright.align(noisy)))
-            told += score.count(truth, visemes(lipwright.align(noisy, text=text, language=language)))
-            aligned += all(
-                note.kind != "mismatch" for note in lipwright.align(clean, text=text, language=language).notes
-            )
-        figures = [score.summarise(n)[name] for name in ("viseme", "closure_f1") for n in (free, told)]
-        print(f"{language:8} {number + 1:5} {aligned:5} lines whole", *(f"{figure:8}" for figure in figures))
+            noisy = in_noisy_room(clean, number)
+            free, told = (lipwright.align(clean, text=words, language=language) for words in ("", text))
+            whole += all(note.kind != "mismatch" for note in told.notes)
+            agreed = np.where(visemes(free) == visemes(told), visemes(free), score.UNSCORED)
+            for words in ("", text):
+                heard = visemes(lipwright.align(noisy, text=words, language=language))
+                counts["agreed", bool(words)] += score.count(agreed, heard)
+                counts["free", bool(words)] += score.count(visemes(free), heard)
+        pairs = [
+            " → ".join(str(score.summarise(counts[reference, with_text])[name]) for with_text in (False, True))
+            for reference in ("agreed", "free")
+            for name in ("viseme", "closure_f1")
+        ]
+        print("|", " | ".join([language, str(number + 1), str(whole), *pairs]), "|")
 
 
 if __name__ == "__main__":

@@ -135,3 +135,8 @@ def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doub
     belief = np.r_[1 - doubt, np.full(len(PHONES) - 1, doubt / (len(PHONES) - 1))].astype(np.float32)
     monkeypatch.setattr(listener, "hear", lambda power: np.tile(belief, (len(power), 1)))
     assert (lipwright.bake(aah(0.25), sample_rate=RATE).curves["jawOpen"].max() > 0.1) == moves
+
+
+def test_a_voice_far_below_the_speaker_moves_nothing():
+    timeline = hear(np.r_[SPEECH, SPEECH[:32_000] / 400, SPEECH])
+    assert {phone.phoneme for phone in timeline.phones if phone.end > 3.4 and phone.start < 5.2} == {"SIL"}

@@ -20,6 +20,7 @@ from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Prosody, Tim
 
 NEUTRAL = "neutral"  # the tag that ends an expression
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
+_HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned
 _GRUNT_DB, _GRUNT_FRAMES, _SURELY_QUIET = -20, 60, 0.85  # tuned
 _FREELY = "The line was heard without its transcript"
 
@@ -42,6 +43,7 @@ def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timel
     audio = audio.resampled(features.RATE)
     power = features.mel_power(audio.samples)
     measured, chances = prosody.measure(audio, power), listener.hear(power)
+    _hush(chances, measured.loudness)
     del power  # an hour of it is 70 MB
     entries, origins, excuse = _entries(written, language, own)
     stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
@@ -90,6 +92,14 @@ def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, 
         origin: entry.token.during[0] for origin, entry in zip(origins, entries, strict=True) if entry.token.during
     }
     return replace(timeline, phones=fill_gaps(phones, duration), expressions=_expressions(written, starts, duration))
+
+
+def _hush(chances: Floats, loudness: Floats) -> None:
+    """Far below the voice, a sound is a breath or the next room, however like a whisper it is."""
+    padded = np.concatenate([np.full(_HUSH_REACH, -np.inf), loudness, np.full(_HUSH_REACH, -np.inf)], dtype=np.float32)
+    hushed = np.interp(features.windows(padded, 2 * _HUSH_REACH + 1, 1).max(1), _HUSH_DB, (1, 0)).astype(np.float32)
+    chances *= 1 - hushed[:, None]
+    chances[:, QUIET] += hushed
 
 
 def _freely(chances: Floats, measured: Prosody) -> list[Span]:

@@ -10,9 +10,12 @@ from lipwright.phones import PHONES, VISEME_OF, VISEMES
 VISEME_INDEX = np.array([VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
 _MEMBERS = np.eye(len(VISEMES), dtype=np.float32)[VISEME_INDEX]
 # A run with less than this much probability, summed over its frames, is a flicker between two phones. Tuned.
-_LEAST_EVIDENCE = 1.1
+_LEAST_EVIDENCE = 1.0
+# Each viseme's share of the training speech against the mean. A network shies from the rare ones, which show the most.
+_COMMONNESS = np.array([1, 0.9, 0.45, 0.23, 1.3, 0.95, 0.4, 1.48, 1.28, 0.71, 2.01, 1.44, 1.51, 0.78, 0.56])
 # Viewers notice a missed closure more than a spare one, and a schwa is a vowel that shows nothing. Tuned.
-_FAVOUR = np.array([{"P": 1.7, "B": 1.7, "M": 1.7, "AX": 0.5}.get(phone, 1.0) for phone in PHONES], np.float32)
+_WORTH = {"P": 1.4, "B": 1.4, "M": 1.4, "AX": 0.4, "SIL": 1.5}
+FAVOUR = ([_WORTH.get(phone, 1) for phone in PHONES] * _COMMONNESS[VISEME_INDEX] ** -0.4).astype(np.float32)
 
 
 class Span(NamedTuple):
@@ -30,7 +33,7 @@ def viseme_chances(chances: Floats) -> Floats:
 
 def decode(chances: Floats, offset: int = 0) -> list[Span]:
     """Phones that cover the frames, counted from `offset`."""
-    chances = chances * _FAVOUR
+    chances = chances * FAVOUR
     # The look is chosen first: p at 0.3 and b at 0.3 should beat d at 0.4.
     looks = viseme_chances(chances)
     look = _steady(looks, _LEAST_EVIDENCE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from lipwright.audio import Audio
 from lipwright.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.speech.decode import Span
 from lipwright.speech.force import Entry, Stretch
 from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody
 
@@ -18,18 +19,20 @@ _QUOTED_WORDS = 8
 
 def disagreements(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> Iterator[Note]:
     """A note for each place between two heard words where text was left out, or speech was added."""
-    expected, start, extra = 0, 0, 0
-    last = stretches[-1].spans[-1].end
+    expected, at = 0, 0
+    extra: list[Span] = []
     for entry, spans in [*stretches, Stretch(len(entries), [])]:
         if entry is None:
-            extra += sum(span.end - span.start for span in spans if span.phone not in _NOT_SPEECH)
+            extra += (span for span in spans if span.phone not in _NOT_SPEECH)
             continue
         passed = [e.token for e in entries[expected:entry]]
         unheard = [token.text for token in passed if token.sure]
-        added = extra >= _LEAST_AD_LIB and (bool(unheard) or not passed)  # a direction accounts for any sound
+        # A direction accounts for any sound.
+        added = sum(span.end - span.start for span in extra) >= _LEAST_AD_LIB and (bool(unheard) or not passed)
         if unheard or added:
-            yield _disagreement(unheard, added, start / FRAME_RATE, (spans[0].start if spans else last) / FRAME_RATE)
-        expected, start, extra = entry + 1, spans[-1].end if spans else last, 0
+            start, end = (extra[0].start, extra[-1].end) if added else (at, spans[0].start if spans else at)
+            yield _disagreement(unheard, added, start / FRAME_RATE, end / FRAME_RATE)
+        expected, at, extra = entry + 1, spans[-1].end if spans else at, []
 
 
 def _disagreement(unheard: list[str], added: bool, start: float, end: float) -> Note:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VOWELS
-from lipwright.speech.decode import VISEME_INDEX, Span, decode
+from lipwright.speech.decode import FAVOUR, VISEME_INDEX, Span, decode
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.lexicon import Pronunciation
 from lipwright.speech.script import Token
@@ -27,7 +27,7 @@ _IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
 _WORST_FRAME = 7.0
 # How badly the text may fit each frame before the recording wins. Rules of spelling are further from real speech
 # than a lexicon is, and the listener is less sure of other languages.
-STRICT, PATIENT = 1.2, 1.9
+STRICT, PATIENT = 1.2, 2.4
 _UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
 _AD_LIB_ENTRY = 13.0
 _PAUSE = 1.0
@@ -35,7 +35,7 @@ _SKIP_WORD, _SKIP_MANY = 13.0, 40.0
 _SKIP_FURTHER = 0.05  # for each word of many, so that the earlier of two like passages wins
 _UNSURE_WORD = 3.0
 _LATE_FRAME, _LATE_MOST, _LATE_SLACK = 0.15, 8.0, 15  # for a word that strays from where another tool placed it
-_LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 2, 3, 8  # frames
+_LEAST_PHONE, _LEAST_PAUSE, _LEAST_FREE = 3, 3, 8  # frames
 
 _WINDOW = 20 * FRAME_RATE  # a long recording is laid a window at a time
 _FRAMES_PER_PHONE = 4  # faster than anyone speaks for long
@@ -143,7 +143,7 @@ def _grams(phones: list[str]) -> Iterator[tuple[str, ...]]:
 def _tolerance() -> Floats:
     """How far a heard phone (row) passes for a written one (column): nobody speaks like the dictionary."""
     passes = np.where(VISEME_INDEX[:, None] == VISEME_INDEX, 0.2, 0.0)
-    passes = np.maximum(passes, 0.02 * np.outer(_IS_VOWEL, _IS_VOWEL))
+    passes = np.maximum(passes, 0.06 * np.outer(_IS_VOWEL, _IS_VOWEL))
     np.fill_diagonal(passes, 1)
     return np.column_stack([passes, 0.7 * _IS_VOWEL]).astype(np.float32)
 
@@ -153,7 +153,7 @@ _PASSES_FOR = _tolerance()
 
 def _likelihoods(chances: Floats, patience: float) -> Floats:
     """Log-likelihoods against the best phone of each frame, by rows for phones and for the three wild cards."""
-    fits = np.log(chances @ _PASSES_FOR + 1e-9)
+    fits = np.log(chances * FAVOUR @ _PASSES_FOR + 1e-9)
     fits = np.maximum(fits - fits.max(1, keepdims=True), -_WORST_FRAME)
     unknown = fits[:, QUIET + 1 :].max(1) - _UNKNOWN_SHARE * patience
     return np.column_stack([fits, unknown, np.maximum(fits[:, QUIET], -patience)])
@@ -209,5 +209,6 @@ def _say(path: Path, rows: Floats, index: int, entry: Entry, offset: int) -> Pat
 def _spans(chances: Floats, row: int, start: int) -> list[Span]:
     if row in (_UNKNOWN_WORD, _AD_LIB):
         return decode(chances, start)
-    phone = int((chances.sum(0) * _IS_VOWEL).argmax()) if row == _VOWEL else row
+    # The lexicon has a schwa for any weak vowel, and a careful speaker often says the full one.
+    phone = int((chances.sum(0) * FAVOUR * _IS_VOWEL).argmax()) if row in (_VOWEL, PHONE_INDEX["AX"]) else row
     return [Span(phone, start, start + len(chances))]
