@@ -35,7 +35,7 @@ VOICES_HOURS, VOICES_WEIGHT = 4.3, 1.5
 # Each round trains up to a step, with the learning rate going between two shares of its peak, on fresh labels.
 SHARED_ROUNDS = ((700, (1.0, 1.0)), (4000, (1.0, 0.8)), (4900, (0.8, 0.7)))
 # Then each head goes on with a trunk of its own: they ship as two files, and so need not share.
-LAST_STEPS, LAST_RATES = {"bake": 9200, "live": 10_600}, (0.7, 0.0)
+LAST_STEPS, LAST_RATES = {"bake": 9200, "live": 10_200}, (0.7, 0.0)
 
 HELD_ASIDE_LANGUAGES = {"es", "fr", "de", "it", "pt", "pl", "ru", "ja", "zh-CN"}
 

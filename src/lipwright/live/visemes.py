@@ -6,7 +6,7 @@ import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.phones import VISEMES
-from lipwright.speech.decode import viseme_chances
+from lipwright.speech.decode import FAVOUR, viseme_chances
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 
 REST, SHUT = "sil", "PP"
@@ -33,7 +33,8 @@ class Visemes:
         self._asked, self._told = 0, REST
 
     def hear(self, beliefs: Floats) -> None:
-        means = (self._means @ viseme_chances(beliefs)).tolist()
+        looks = viseme_chances(beliefs * FAVOUR)
+        means = (self._means @ (looks / np.add.reduce(looks, 1, keepdims=True))).tolist()
         for chances, ahead in zip(means[:STRIDE], means[STRIDE:], strict=True):
             if self._showing != _SHUT and ahead[_SHUT] < _SURE:
                 chances[_SHUT] = 0

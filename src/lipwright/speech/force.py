@@ -31,7 +31,8 @@ STRICT, PATIENT = 1.2, 2.4
 _UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
 _AD_LIB_ENTRY = 13.0
 _PAUSE = 1.0
-_SKIP_WORD, _SKIP_MANY = 13.0, 40.0
+_SKIP_WORD = 10.8  # times the patience
+_SKIP_MANY = 40.0
 _SKIP_FURTHER = 0.05  # for each word of many, so that the earlier of two like passages wins
 _UNSURE_WORD = 3.0
 _LATE_FRAME, _LATE_MOST, _LATE_SLACK = 0.15, 8.0, 15  # for a word that strays from where another tool placed it
@@ -166,7 +167,7 @@ def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range, p
         token = entries[index].token
         if token.is_word:
             said = _gap(_say(path, rows, index, entries[index], offset), rows)
-            path = either(said, pay(path, _SKIP_WORD * token.sure), pay(anywhere, _SKIP_MANY))
+            path = either(said, pay(path, _SKIP_WORD * patience * token.sure), pay(anywhere, _SKIP_MANY))
             anywhere, stopped = either(pay(anywhere, _SKIP_FURTHER), said), either(stopped, said)
     ending = either(path, pay(stopped, _SKIP_MANY)) if reach.stop == len(entries) else stopped
     steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(ending)))
