@@ -32,7 +32,8 @@ def main(corpora: Path) -> None:
                 if held_aside(row["speaker"], row["language"]):
                     lines[row["language"]].append((corpora / corpus / row["path"], row["transcript"]))
     print(
-        "| Language | Lines | With no mismatch note | Viseme | Closure F1 | Viseme, against free | Closure F1, against free |"
+        "| Language | Lines | With no mismatch note | Viseme | Closure F1 "
+        "| Viseme, against free | Closure F1, against free |"
     )
     for language, its in sorted(lines.items()):
         counts, whole = defaultdict(Counter), 0

@@ -58,13 +58,12 @@ class Graph:
         if not before:
             return x
         if self.streaming:
-            past = helper.make_tensor_value_info(f"past{len(self.memories)}", TensorProto.UINT8, [before, width])
-            x = self.op("Concat", past.name, x, axis=0)
-            kept = self.op("Slice", x, [-before], [TO_THE_END])
-            self.inputs.append(past)
-            self.memories.append(helper.make_tensor_value_info(kept, TensorProto.UINT8, [before, width]))
-        else:
-            x = self.op("Pad", x, [before, 0, after, 0], scale[1])
+            # A call is one step. It gives out this row, and takes it back as "ROW-N", N steps later.
+            pasts = [helper.make_tensor_value_info(f"{x}{tap}", TensorProto.UINT8, [1, width]) for tap in taps[:-1]]
+            self.inputs += pasts
+            self.memories.append(helper.make_tensor_value_info(x, TensorProto.UINT8, [1, width]))
+            return self.op("Concat", *(past.name for past in pasts), x, axis=1)
+        x = self.op("Pad", x, [before, 0, after, 0], scale[1])
         return self.op("Concat", *(self.op("Slice", x, [before + t], [t - after or TO_THE_END]) for t in taps), axis=1)
 
     def linear(self, x: str, layer: nn.Linear, scale: tuple, out_scale: tuple = ()) -> str:

@@ -123,11 +123,17 @@ def test_any_probabilities_decode_to_phones_that_cover_the_frames():
 def test_a_stream_is_fed_to_the_network_as_in_training():
     power = features.mel_power(SPEECH)
     inputs = features.normalise(power, features.peak_so_far(features.decibels(power.sum(1))))[:300]
-    network = listener.network("live")
-    memory = {past.name: np.full(past.shape, 128, np.uint8) for past in network.get_inputs()[1:]}
-    at_once = network.run(None, {"features": inputs.reshape(150, -1), **memory})[0]
-    streamed = np.array([beliefs for beliefs, _ in listener.Ear().push(SPEECH)])[:150]
-    assert np.abs(streamed - at_once).sum(2).mean() < 0.05
+    network, ear = listener.network("live"), listener.Ear()
+    rows = {row.name: [np.full(row.shape, 128, np.uint8)] * 16 for row in network.get_outputs()[1:]}
+    errors = []
+    for step, (beliefs, _) in zip(inputs.reshape(150, 1, -1), ear.push(SPEECH), strict=False):
+        names = [port.name for port in network.get_inputs()[1:]]
+        pasts = {name: rows[name.split("-")[0]][-int(name.split("-")[1])] for name in names}
+        expected, *made = network.run(None, {"features": step, **pasts})
+        for history, row in zip(rows.values(), made, strict=True):
+            history.append(row)
+        errors.append(np.abs(beliefs - expected[0]).sum(1).mean())
+    assert np.mean(errors) < 0.05
 
 
 @pytest.mark.parametrize(("doubt", "moves"), [(0.3, True), (0.01, False)])
@@ -139,4 +145,5 @@ def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doub
 
 def test_a_voice_far_below_the_speaker_moves_nothing():
     timeline = hear(np.r_[SPEECH, SPEECH[:32_000] / 400, SPEECH])
-    assert {phone.phoneme for phone in timeline.phones if phone.end > 3.4 and phone.start < 5.2} == {"SIL"}
+    # The far voice lasts from 3.29 to 5.29 s, and within 0.15 s of a louder sound nothing is hushed.
+    assert {phone.phoneme for phone in timeline.phones if phone.end > 3.44 and phone.start < 5.14} == {"SIL"}

@@ -2,12 +2,13 @@
 
 import math
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from lipwright.arrays import Floats, Ints
+from lipwright.arrays import Floats
 from lipwright.phones import PHONES
 from lipwright.speech import features
 from lipwright.speech.features import BANDS, HOP, MARGIN, WINDOW
@@ -17,6 +18,7 @@ LIVE_FRAMES = 8
 # A long recording is heard in pieces, each with more on both sides than the network can see.
 _PIECE, _BEFORE, _AFTER = 8000, 300, 230
 _ZERO = 128  # in the network's 8-bit memory
+_RING = 17  # steps: the present, and the furthest back that a layer reads
 MODELS = Path(__file__).parents[1] / "data"
 
 
@@ -51,10 +53,11 @@ class Ear:
         self._network = network("live")
         self._features = np.zeros((STRIDE, BANDS), np.float32)
         self._beliefs = np.zeros((LIVE_FRAMES, len(PHONES)), np.float32)
-        # Two memories take turns as the step's input and its output. Arrays bound once save a quarter of each run.
-        pasts = self._network.get_inputs()[1:]
-        self._memories = [[np.full(past.shape, _ZERO, np.uint8) for past in pasts] for _ in range(2)]
-        self._turns = [self._bind(*self._memories), self._bind(*reversed(self._memories))]
+        # Each layer's latest rows lie in a ring, and each place in it has its bindings ready, so a step copies nothing.
+        self._rings = {
+            row.name: np.full((_RING, *row.shape), _ZERO, np.uint8) for row in self._network.get_outputs()[1:]
+        }
+        self._turns = cycle([self._bind(place) for place in range(_RING)])
         self._waiting: Floats = np.zeros(MARGIN, np.float32)
         self._peak = features.NO_SOUND_DB
 
@@ -71,11 +74,13 @@ class Ear:
         # One step at a time, so that rounding too is the same however the stream is cut.
         return [self._step(frames[at : at + STRIDE]) for at in steps]
 
-    def _bind(self, past: list[Ints], kept: list[Ints]) -> onnxruntime.IOBinding:
-        binding = self._network.io_binding()
+    def _bind(self, place: int) -> onnxruntime.IOBinding:
+        """The network gives out a row of each layer, and takes the one of N steps ago as "ROW-N"."""
+        inputs, outputs, binding = self._network.get_inputs(), self._network.get_outputs(), self._network.io_binding()
+        pasts = [self._rings[row][place - int(ago)] for row, ago in (port.name.split("-") for port in inputs[1:])]
         for bind, ports, arrays in (
-            (binding.bind_input, self._network.get_inputs(), [self._features.reshape(1, -1), *past]),
-            (binding.bind_output, self._network.get_outputs(), [self._beliefs[None], *kept]),
+            (binding.bind_input, inputs, [self._features.reshape(1, -1), *pasts]),
+            (binding.bind_output, outputs, [self._beliefs[None], *(ring[place] for ring in self._rings.values())]),
         ):
             for port, array in zip(ports, arrays, strict=True):
                 bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
@@ -89,6 +94,5 @@ class Ear:
             self._peak = max(level, self._peak - features.SINK_DB_PER_FRAME, features.NO_SOUND_DB)
             row *= 10 ** (self._peak / -10)
         self._features[:] = np.log10(np.maximum(power, 10 ** (features.FLOOR_DB / 10))) / 2 + 2
-        self._network.run_with_iobinding(self._turns[0])
-        self._turns.reverse()
+        self._network.run_with_iobinding(next(self._turns))
         return self._beliefs.copy(), power
