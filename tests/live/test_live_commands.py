@@ -116,7 +116,12 @@ def test_say_writes_speech_and_a_clip_that_matches_it(tmp_path):
         consumers.missing("piper-tts")
     clip, recording = tmp_path / "hello.json", tmp_path / "hello.wav"
     recording.write_bytes(piper.wav(audio.Audio(np.zeros(9), 16000)))  # an earlier take, which may be replaced
-    assert call("say", "[smile] Maybe, my boy.", "-o", clip).exit_code == 0
+    try:
+        assert call("say", "[smile] Maybe, my boy.", "-o", clip).exit_code == 0
+    except LipwrightError as error:
+        if "Cannot download" not in str(error):
+            raise
+        consumers.missing("Piper's voice, which needs the network,")
     baked = json.loads(clip.read_text("utf-8"))
     with wave.open(str(recording)) as sound:
         assert baked["duration"] == pytest.approx(sound.getnframes() / sound.getframerate(), abs=0.04)
