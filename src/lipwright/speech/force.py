@@ -27,11 +27,11 @@ _IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
 _WORST_FRAME = 7.0
 # How badly the text may fit each frame before the recording wins. Rules of spelling are further from real speech
 # than a lexicon is, and the listener is less sure of other languages.
-STRICT, PATIENT = 1.2, 2.4
+STRICT, PATIENT = 1.5, 2.4
 _UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
-_AD_LIB_ENTRY = 13.0
+_AD_LIB_ENTRY = 16.0
 _PAUSE = 1.0
-_SKIP_WORD = 10.8  # times the patience
+_SKIP_WORD = 14.0  # times the patience
 _SKIP_MANY = 40.0
 _SKIP_FURTHER = 0.05  # for each word of many, so that the earlier of two like passages wins
 _UNSURE_WORD = 3.0
