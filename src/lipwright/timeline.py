@@ -9,6 +9,7 @@ from lipwright.phones import SILENCE, VISEME_OF
 
 FRAME_RATE = 100  # of the listener and of prosody; frame i covers i / 100 to (i + 1) / 100
 MAX_SECONDS = 4 * 3600
+NEUTRAL = "neutral"  # the expression that ends another
 
 
 class Phone(NamedTuple):

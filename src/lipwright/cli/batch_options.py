@@ -9,6 +9,7 @@ import click
 from lipwright import batch
 from lipwright.batch.recipes import checking_the_call
 from lipwright.cli import reporting
+from lipwright.cli.transcript import chosen_text
 
 Command = Callable[..., Any]
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,9 +56,7 @@ def carry_out(
     **given: Any,
 ) -> None:
     """Plan, run and report. What is `given` on the command line takes the place of the project's `settings`."""
-    if no_text and given["text"] is not None:
-        raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
-    given["text"] = "" if no_text else given["text"]
+    given["text"] = chosen_text(given["text"], no_text=no_text)
     given["formats"] = tuple(name.strip() for names in formats for name in names.split(",")) or None
     try:
         with checking_the_call():

@@ -8,6 +8,7 @@ from lipwright import video
 from lipwright.api import bake
 from lipwright.cli.face_options import face_options
 from lipwright.cli.stage_options import FILE, stage_options
+from lipwright.cli.transcript import chosen_text
 from lipwright.files import write_files
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
@@ -42,8 +43,7 @@ def command(
     INPUT is a recording or a timing file. OUT.html is one file that works offline. OUT.mp4 and OUT.gif show the 2D
     mouth, and OUT.png writes its frames, with alpha, as OUT_0001.png and so on.
     """
-    if no_text and text is not None:
-        raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
+    text = chosen_text(text, no_text=no_text)
     if (suffix := output.suffix.lower()) not in PAGES + video.SUFFIXES:
         raise click.UsageError(f"{output} is no page or video. End it with one of .html {' '.join(video.SUFFIXES)}.")
     face = load_rig(rig or (HEAD if suffix in PAGES else "rhubarb"))
@@ -52,7 +52,7 @@ def command(
         rig=face,
         fps=fps,
         style=style,
-        text="" if no_text else text,
+        text=text,
         timing=timing,
         language=language,
         pronunciations=pronunciations,

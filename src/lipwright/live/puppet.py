@@ -11,9 +11,8 @@ from lipwright.motion.expressions import FADE, strengths
 from lipwright.motion.style import Style
 from lipwright.rigs.face import face_for
 from lipwright.rigs.rig import Rig
-from lipwright.timeline import Expression
+from lipwright.timeline import NEUTRAL, Expression
 
-_NEUTRAL = "neutral"
 _UNTAGGED = ""  # stands for whatever share of the face a transcript's tags leave
 
 
@@ -43,7 +42,7 @@ class Puppet:
         self._spans = [span._replace(start=-math.inf) for span in self._spans if span.end == math.inf]
 
     def pose(self, times: Floats, performance: Floats, tags: Sequence[Expression] = ()) -> Floats:
-        shown = strengths(self._spans, times, base=_NEUTRAL, intensity=0) if self._spans else {}
+        shown = strengths(self._spans, times, base=NEUTRAL, intensity=0) if self._spans else {}
         if tags:
             tagged = strengths(tags, times, base=_UNTAGGED, intensity=1)
             left = tagged.pop(_UNTAGGED)
@@ -60,5 +59,5 @@ class Puppet:
     def _wear(self, name: str, intensity: float, at: float) -> None:
         ended = (span._replace(end=min(span.end, at)) for span in self._spans)
         self._spans = [span for span in ended if span.start < span.end and span.end + FADE > at]
-        if name.lower() != _NEUTRAL:
+        if name.lower() != NEUTRAL:
             self._spans.append(Expression(name, intensity, at, math.inf))

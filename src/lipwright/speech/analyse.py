@@ -16,9 +16,8 @@ from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.force import PATIENT, QUIET, STRICT, Entry, Stretch, force, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
 from lipwright.speech.script import Script, Tag
-from lipwright.timeline import FRAME_RATE, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
+from lipwright.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 
-NEUTRAL = "neutral"  # the tag that ends an expression
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned
 _GRUNT_DB, _GRUNT_FRAMES, _SURELY_QUIET = -20, 60, 0.85  # tuned
@@ -58,13 +57,13 @@ def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timel
     phones = _phones([span for stretch in stretches for span in stretch.spans], chances, audio.duration)
     words = dict(_words(stretches, phones, entries))
     starts = {origins[index]: word.start for index, word in reversed(words.items())}
-    phones = list(fill_gaps(phones, audio.duration))
+    filled = fill_gaps(phones, audio.duration)
     return Timeline(
-        tuple(phones),
+        filled,
         tuple(words.values()),
         _expressions(written, starts, audio.duration),
         measured,
-        notes=(*notes, *findings.faults(audio, phones, measured)),
+        notes=(*notes, *findings.faults(audio, filled, measured)),
         audio_digest=audio.digest,
     )
 
@@ -163,9 +162,9 @@ def _expressions(written: Script, starts: dict[int, float], duration: float) -> 
     known = sorted((starts | {0: 0.0, len(written.tokens) or 1: duration}).items())
     first_word = next((at for at, token in enumerate(written.tokens) if token.sure), 0)
     places = [tag.before if tag.before > first_word else 0 for tag in written.tags]
-    times = [*np.interp(places, [at for at, _ in known], [time for _, time in known]).tolist(), duration]
+    times = np.interp(places, [at for at, _ in known], [time for _, time in known]).tolist()
     # Tags side by side hold together, and one after the last word colours the end of the line.
-    times = [min(time, max(starts.values(), default=0.0)) if time == duration else time for time in times[:-1]]
+    times = [min(time, max(starts.values(), default=0.0)) if time == duration else time for time in times]
     ends = np.array([*times, duration])[np.searchsorted(times, times, "right")].tolist()
     spans = zip(written.tags, times, ends, strict=True)
     return tuple(Expression(tag.name, tag.intensity, a, b) for tag, a, b in spans if tag.name != NEUTRAL and b > a)
