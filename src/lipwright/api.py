@@ -1,6 +1,7 @@
 """The two calls that take a voice through the stages."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,6 +43,18 @@ def align(
     in place of listening. `timing` takes the times from another tool's file. `pronunciations` maps words to ARPAbet
     or /IPA/, or is a file that does. Whatever the user should be told is in the timeline's `notes`.
     """
+    return prepare(source, sample_rate, text, language, timing, pronunciations)()
+
+
+def prepare(
+    source: Source,
+    sample_rate: int | None,
+    text: str | None,
+    language: str | None,
+    timing: PathLike | None,
+    pronunciations: Pronunciations | None,
+) -> Callable[[], Timeline]:
+    """The first half of `align`, which reads the files. It returns the second, which listens."""
     path = _path_of(source)
     if path and _is_timing_file(path):
         sound, timing = None, timing or path
@@ -56,15 +69,19 @@ def align(
             raise audio.unreadable(path) from None
         raise
     if given.phones:
-        return given
+        return lambda: given
     if text is None and path and not timing and (transcript := beside(path, TRANSCRIPT)).is_file():
         text = read_text(transcript, limit=MAX_TRANSCRIPT_BYTES)
     text = given.text or text or ""
     words = read_script(text, EXPRESSIONS, given.words), code_of(language), own_lexicon(pronunciations)
     if sound is None:
-        return spread(given, *words, name=str(timing))
-    heard = analyse(sound, *words)
-    return replace(heard, text=text.strip(), notes=given.notes + heard.notes)
+        return lambda: spread(given, *words, name=str(timing))
+
+    def listen() -> Timeline:
+        heard = analyse(sound, *words)
+        return replace(heard, text=text.strip(), notes=given.notes + heard.notes)
+
+    return listen
 
 
 def bake(

@@ -30,10 +30,10 @@ SUFFIXES = frozenset(
 )
 # Playlists and the like are left out, since they would have the decoder open other files and addresses.
 _CONTAINERS = "aac,aiff,asf,au,avi,caf,flac,matroska,mov,mp3,mpegts,ogg,w64,wav"
-# By default, searching a WAV for a hidden codec takes longer than decoding it.
-_DECODER_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1"}
+# By default, searching a WAV for a hidden codec takes longer than decoding it, and it comes in tiny packets.
+_DECODER_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1", "max_size": "4096"}
 _BLOCK_SECONDS = 30
-_FULL_SCALE = 0.99
+_FULL_SCALE, _UNBOUNDED = 0.99, 1.5  # floats that reach the second were never cut off at the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,14 +167,13 @@ def _assemble(blocks: Iterator[NDArray[Any]], rate: int, new_rate: int, name: st
     for block in blocks:
         if (count := count + block.shape[1]) > MAX_SECONDS * rate:
             raise _too_long(name)
-        channels = np.ascontiguousarray(block, np.float32)
-        if not np.abs(channels).max() < 1e15:
+        channels = as_floats(block)
+        if not (peak := max(channels.max(), -channels.min())) < 1e15:
             raise LipwrightError(f"{name} holds samples that are NaN or infinite. Export it again from its source.")
-        if block.dtype.kind != "f":
-            half = 2.0 ** (8 * block.itemsize - 1)
-            channels = (channels - half * (block.dtype.kind == "u")) / half
-        clipped += _count_clipped(channels)
-        mono = _voice_channel(channels)
+        if _FULL_SCALE < peak < _UNBOUNDED:
+            clipped += int(np.count_nonzero(np.abs(channels) > _FULL_SCALE)) // len(channels)
+        channels -= channels.mean(1, keepdims=True)
+        mono = channels[0] if len(channels) == 1 else voice_gains(channels @ channels.T) @ channels
         voice += (resampler.resample_chunk(mono) if resampler else mono).data
     if resampler:
         voice += resampler.resample_chunk(np.zeros(0, np.float32), last=True).data
@@ -191,21 +190,25 @@ def _too_long(name: str) -> LipwrightError:
     return LipwrightError(f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours. Split it.")
 
 
-def _count_clipped(channels: Floats) -> int:
-    size = np.abs(channels)
-    return int(np.count_nonzero(size > _FULL_SCALE)) // len(channels) if size.max() < 1.5 else 0
+def as_floats(samples: NDArray[Any]) -> Floats:
+    """A copy in which an integer type's full scale is 1."""
+    floats = samples.astype(np.float32, order="C")
+    if samples.dtype.kind != "f":
+        floats *= 2.0 ** (1 - 8 * samples.itemsize)
+    if samples.dtype.kind == "u":
+        floats -= 1
+    return floats
 
 
-def _voice_channel(channels: Floats) -> Floats:
-    """A mix in which no channel cancels another, and a silent one does not dilute the voice. It has no DC offset."""
-    channels = channels - channels.mean(1, keepdims=True)
-    if len(channels) == 1:
-        return channels[0]
-    together = channels @ channels.T
+def voice_gains(together: Floats) -> Floats:
+    """A mix in which no channel cancels another, and a silent one does not dilute the voice.
+
+    `together` holds the sums of the products of each pair of channels.
+    """
     power = together.diagonal()
     loudest = power.argmax()
     # Channels that do not follow the loudest count too: they may hold another speaker.
     opposed = together[loudest] < -0.3 * np.sqrt(power[loudest]) * np.sqrt(power)
     gains = np.where(opposed, -1, 1).astype(np.float32)
     gains *= gains[0]  # the first channel keeps its polarity from block to block, whichever is the loudest
-    return gains / max(1, int(np.count_nonzero(power > power[loudest] / 100))) @ channels
+    return gains / max(1, int(np.count_nonzero(power > power[loudest] / 100)))

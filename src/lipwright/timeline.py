@@ -82,10 +82,11 @@ def fill_gaps(phones: Iterable[Phone], duration: float) -> tuple[Phone, ...]:
         if end > start:
             if filled and phone.phoneme == filled[-1].phoneme == SILENCE:
                 start = filled.pop().start
-            filled.append(phone._replace(start=start, end=end))
+            filled.append(Phone(phone.phoneme, start, end, phone.confidence))
 
     for phone in sorted(phones, key=lambda phone: phone.start):
-        extend(Phone(SILENCE, 0.0, phone.start))
+        if not filled or phone.start > filled[-1].end:
+            extend(Phone(SILENCE, 0.0, phone.start))
         extend(phone)
     extend(Phone(SILENCE, 0.0, duration))
     return tuple(filled)

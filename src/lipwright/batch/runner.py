@@ -12,7 +12,7 @@ from lipwright.batch.lines import Failure, Line, real
 from lipwright.batch.plan import Plan
 from lipwright.batch.review import Review, ranked, report_csv
 from lipwright.batch.state import FOLDER, Record, State, digest
-from lipwright.batch.work import Done, Outcome, Task, attempt
+from lipwright.batch.work import Done, Outcome, Task, do_all
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, PathLike, write_files
 
@@ -123,7 +123,8 @@ def _outcomes(
 ) -> Generator[tuple[Task, Outcome], None, None]:
     chunks = list(_chunks(tasks))
     if executor is None and min(jobs or 1, len(chunks)) <= 1:
-        yield from ((task, attempt(task)) for task in tasks)
+        for chunk in chunks:
+            yield from zip(chunk, do_all(chunk), strict=True)
         return
     from lipwright.batch import pool  # one line must not pay for importing what many need
 

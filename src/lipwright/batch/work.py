@@ -1,12 +1,12 @@
 """The work that a worker does. It reads inputs and returns bytes: only the process that planned the run writes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.api import align
+from lipwright.api import prepare
 from lipwright.batch.lines import Line
 from lipwright.batch.review import Review, review
 from lipwright.batch.state import content_of
@@ -62,17 +62,15 @@ class LineTask(NamedTuple):
         except OSError:
             return 0
 
-    def do(self) -> Done:
+    def stages(self) -> Iterator[Done | None]:
         line, recipe = self.line, self.recipe
         # Taken first: a file that changes from here on no longer matches it, and is redone.
         content = content_of((line.source, *line.companions))
-        timeline = align(
-            line.source,
-            text=line.text,
-            language=recipe.language,
-            timing=recipe.timing,
-            pronunciations=recipe.pronunciations,
-        )
+        listen = prepare(line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations)
+        yield None
+        timeline = listen()
+        del listen  # and with it the samples
+        yield None
         rigs = dict.fromkeys(target.rig for target in recipe.targets if isinstance(target, Target))
         clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], line, recipe) for rig in rigs}
         files: dict[Path, bytes] = {}
@@ -82,7 +80,7 @@ class LineTask(NamedTuple):
             else:
                 files[path] = target.encode(timeline)
         notes = dict.fromkeys(note for told in (timeline, *(c.timeline for c in clips.values())) for note in told.notes)
-        return Done(files, review(replace(timeline, notes=tuple(notes))), content)
+        yield Done(files, review(replace(timeline, notes=tuple(notes))), content)
 
 
 class Member(NamedTuple):
@@ -106,10 +104,10 @@ class LibraryTask(NamedTuple):
     def size(self) -> float:
         return math.inf  # each library goes to a worker by itself
 
-    def do(self) -> Done:
+    def stages(self) -> Iterator[Done | None]:
         writer, rig = self.target
         clips = [_clip(read_timing(path), rig, name, line, recipe) for name, line, recipe, path in self.members]
-        return Done(render_clips(clips, self.subject, writer, self.members[0].recipe.options), Review(0, 1, ()))
+        yield Done(render_clips(clips, self.subject, writer, self.members[0].recipe.options), Review(0, 1, ()))
 
 
 Task = LineTask | LibraryTask
@@ -117,12 +115,17 @@ Outcome = Done | str  # or the message of a failure
 
 
 def do_all(tasks: Sequence[Task]) -> list[Outcome]:
-    return [attempt(task) for task in tasks]
+    """A stage at a time for all the tasks, since the network drives all other code out of the processor's cache."""
+    running = [task.stages() for task in tasks]
+    outcomes: list[Outcome | None] = [None] * len(tasks)
+    while not all(outcomes):
+        outcomes = [done or _attempt(task, rest) for done, task, rest in zip(outcomes, tasks, running, strict=True)]
+    return list(filter(None, outcomes))
 
 
-def attempt(task: Task) -> Outcome:
+def _attempt(task: Task, stages: Iterator[Done | None]) -> Outcome | None:
     try:
-        return task.do()
+        return next(stages)
     except LipwrightError as error:
         return str(error) if task.subject.stem in str(error) else f"{task.subject}: {error}"
     except MemoryError:

@@ -34,10 +34,15 @@ def windows(samples: Floats, size: int, hop: int) -> Floats:
     return np.ndarray((count, size), samples.dtype, samples, 0, (hop * samples.itemsize, samples.itemsize))
 
 
+def power_spectrum(frames: Floats, size: int) -> Floats:
+    parts = np.fft.rfft(frames, size, norm="ortho").view(frames.dtype)  # unscaled, NumPy works in double precision
+    parts *= parts
+    return parts[:, ::2] + parts[:, 1::2]
+
+
 def band_power(frames: Floats) -> Floats:
     """The power in each band, for rows of WINDOW samples."""
-    spectrum = np.fft.rfft(frames * _HANN, norm="ortho")  # unscaled, NumPy would work in double precision
-    return (np.square(spectrum.real) + np.square(spectrum.imag)) @ _FILTERS
+    return power_spectrum(frames * _HANN, WINDOW) @ _FILTERS
 
 
 def mel_power(samples: Floats) -> Floats:

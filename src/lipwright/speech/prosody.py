@@ -1,7 +1,6 @@
 """Loudness and pitch."""
 
 import numpy as np
-import soxr
 
 from lipwright.arrays import Floats
 from lipwright.audio import Audio
@@ -11,12 +10,16 @@ from lipwright.timeline import FRAME_RATE, Prosody
 _VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
 _PITCH_RATE = 4000  # holds the first harmonics of any voice
 _PITCH_WINDOW, _PITCH_FFT = 180, 256
-_PITCH_STRIDE = 2  # pitch moves slowly, so every second frame is measured
+_PITCH_STRIDE = 3  # pitch moves slowly, so every third frame is measured
 _LAGS = np.arange(_PITCH_RATE // 800, _PITCH_RATE // 60)
 _PITCH_HANN = np.hanning(_PITCH_WINDOW).astype(np.float32)
 # Undoing the window's own autocorrelation is Boersma's method (1993); the slope makes the first of equal peaks win.
 _TAPER = np.correlate(_PITCH_HANN, _PITCH_HANN, "full")[_PITCH_WINDOW - 1 :] / (_PITCH_HANN @ _PITCH_HANN)
 _LAG_GAIN = ((1 - 0.07 * np.log2(_LAGS / _LAGS[0])) / _TAPER[_LAGS]).astype(np.float32)
+# The inverse transform of what lies under 900 Hz, for lag 0 and then for _LAGS with one more on each side.
+_HERTZ = np.fft.rfftfreq(_PITCH_FFT, 1 / _PITCH_RATE)[:, None]
+_PHASES = 2 * np.pi / _PITCH_RATE * _HERTZ * [0, _LAGS[0] - 1, *_LAGS, _LAGS[-1] + 1]
+_COSINES = (np.cos(_PHASES) / (1 + (_HERTZ / 900) ** 6)).astype(np.float32)
 _VOICED, _AUDIBLE_DB = 0.45, -40
 _BLOCK = 2048
 
@@ -38,7 +41,9 @@ def levels(power: Floats) -> tuple[Floats, Floats]:
 
 def _pitch(samples: Floats, count: int) -> Floats:
     hop = _PITCH_STRIDE * _PITCH_RATE // FRAME_RATE
-    low = soxr.resample(samples, features.RATE, _PITCH_RATE, "LQ")
+    # Plain sums let some high harmonics fold down, but those repeat with the same period.
+    group = features.RATE // _PITCH_RATE
+    low = features.windows(samples, group, group) @ np.ones(group, np.float32)
     padded = np.concatenate([np.zeros((_PITCH_WINDOW - hop) // 2), low, np.zeros(_PITCH_WINDOW)], dtype=np.float32)
     frames = features.windows(padded, _PITCH_WINDOW, hop)
     hertz = np.concatenate([_frame_pitch(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
@@ -46,9 +51,8 @@ def _pitch(samples: Floats, count: int) -> Floats:
 
 
 def _frame_pitch(frames: Floats) -> Floats:
-    spectrum = np.fft.rfft(frames * _PITCH_HANN, _PITCH_FFT, norm="ortho")
-    likeness = np.fft.irfft(np.square(spectrum.real) + np.square(spectrum.imag))
-    before, at, after = (likeness[:, _LAGS[0] + side : _LAGS[-1] + 1 + side] for side in (-1, 0, 1))
+    likeness = features.power_spectrum(frames * _PITCH_HANN, _PITCH_FFT) @ _COSINES
+    before, at, after = likeness[:, 1:-2], likeness[:, 2:-1], likeness[:, 3:]
     # A high voice's period falls between two lags, so each peak is taken as the top of a parabola.
     between = ((after - before) / (2 * (2 * at - before - after) + 1e-20)).clip(-1, 1)
     height = (at + between * (after - before) / 4) * _LAG_GAIN * ((at > before) & (at >= after))
