@@ -167,7 +167,7 @@ def _assemble(blocks: Iterator[NDArray[Any]], rate: int, new_rate: int, name: st
     for block in blocks:
         if (count := count + block.shape[1]) > MAX_SECONDS * rate:
             raise _too_long(name)
-        channels = as_floats(block)
+        channels = _as_floats(block)
         if not (peak := max(channels.max(), -channels.min())) < 1e15:
             raise LipwrightError(f"{name} holds samples that are NaN or infinite. Export it again from its source.")
         if _FULL_SCALE < peak < _UNBOUNDED:
@@ -190,7 +190,7 @@ def _too_long(name: str) -> LipwrightError:
     return LipwrightError(f"{name} is longer than the limit of {MAX_SECONDS // 3600} hours. Split it.")
 
 
-def as_floats(samples: NDArray[Any]) -> Floats:
+def _as_floats(samples: NDArray[Any]) -> Floats:
     """A copy in which an integer type's full scale is 1."""
     floats = samples.astype(np.float32, order="C")
     if samples.dtype.kind != "f":

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from lipwright.errors import LipwrightError
 
@@ -36,6 +37,29 @@ def read_text(path: Path, *, limit: int) -> str:
     if not found["encoding"]:
         raise NotText(f"{path} is not plain text (a word processor's file, perhaps). Save it as UTF-8 text.")
     return raw.decode(found["encoding"], "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path, *, limit: int) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(read_text(path, limit=limit))
+    except (ValueError, RecursionError) as error:
+        raise LipwrightError(
+            f"{path} is not valid TOML: {error}. Write decimals with a point, and put text, paths, and names that have "
+            "dots or spaces, in straight 'single quotes'."
+        ) from error
+
+
+def real(path: PathLike) -> Path:
+    """As `Path.resolve`, which fails on a link that leads to itself."""
+    return Path(os.path.realpath(path))
+
+
+def link(target: Path, source: Path) -> str:
+    """How the file `source` names `target`, so that the two can be moved together."""
+    target, folder = target.parent.resolve() / target.name, source.parent.resolve()
+    return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()
 
 
 @contextmanager

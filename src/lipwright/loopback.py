@@ -62,13 +62,21 @@ async def listening(app: web.Application, *, host: str = HOST, port: int = 0) ->
         await runner.cleanup()
 
 
-def serve(app: web.Application, *, host: str = HOST, port: int = 0, ready: Callable[[str], None]) -> None:
-    """Serve until Ctrl+C. `ready` is called with the address once connections are taken."""
+def serve(
+    app: web.Application,
+    *,
+    host: str = HOST,
+    port: int = 0,
+    ready: Callable[[str], None],
+    done: Callable[[], bool] = lambda: False,
+) -> None:
+    """Serve until `done`, or Ctrl+C. `ready` is called with the address once connections are taken."""
 
     async def run() -> None:
         async with listening(app, host=host, port=port) as address:
             ready(address)
-            await asyncio.Event().wait()
+            while not done():
+                await asyncio.sleep(0.5)
 
     with suppress(KeyboardInterrupt):
         asyncio.run(run())

@@ -89,7 +89,7 @@ def test_a_skeleton_that_would_not_talk_is_refused(tmp_path, skeleton, options, 
 
 
 def test_the_users_skeleton_and_other_lines_are_never_overwritten(tmp_path):
-    with pytest.raises(LipwrightError, match="own name"):
+    with pytest.raises(LipwrightError, match="Rename one"):
         merge(tmp_path, [drawn(), drawn()])
     for into in (None, tmp_path / "hero.json"):
         with pytest.raises(LipwrightError):

@@ -16,9 +16,9 @@ from click.testing import CliRunner
 from oscpy.parser import read_packet
 from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
-from lipwright import LipwrightError, audio, load_rig
+from lipwright import LipwrightError, audio, load_rig, piper
 from lipwright.cli import group
-from lipwright.live import Frame, Live, piper, senders
+from lipwright.live import Frame, Live, senders
 
 LIVE = [sys.executable, "-m", "lipwright", "live"]
 RAW = ["-", "--sample-rate", "16000", "--encoding", "f32le"]

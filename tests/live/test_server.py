@@ -286,7 +286,7 @@ def test_a_line_is_baked_over_http(port, recording, speech, text):
     for body, query, words in [
         (b"not audio", {}, "The request's body is damaged"),
         (b"", raw, "no sound"),
-        (bytes(8), raw | {"fps": "nan"}, "frames a second"),
+        (bytes(8), raw | {"fps": "nan"}, "fps is nan"),
         (bytes(8), raw | {"txt": "Hi"}, "no parameter"),
         (bytes(8), raw | {"rig": str(recording)}, "no preset"),
     ]:

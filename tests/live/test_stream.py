@@ -76,6 +76,14 @@ def test_the_resampler_keeps_a_tone_in_time_and_drops_what_would_alias(rate):
     assert np.abs(heard - np.sin(2 * np.pi * 1000 * (np.arange(len(heard)) - 48) / 16000))[100:].max() < 0.01
 
 
+def test_channels_wired_against_each_other_still_speak_however_they_are_cut(speech, frames):
+    opposed = np.stack([speech, -speech], axis=1)
+    heard, live = follow(opposed, fps=100), Live(fps=100)
+    cuts = np.sort(np.random.default_rng(0).integers(len(opposed), size=200))
+    assert [frame for piece in np.split(opposed, cuts) for frame in live.push(piece)] + live.flush() == heard
+    assert agreement(heard, frames) > 0.9
+
+
 def test_level_sample_type_and_channels_change_nothing_visible(speech, frames):
     stereo = np.stack([speech * 32767, 0 * speech], axis=1).astype(np.int16)
     for samples in (speech / 100, speech.astype(float) * 30, stereo):

@@ -12,7 +12,7 @@ from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, read_table
 from lipwright.companions import EDITS, TRANSCRIPT
 from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
+from lipwright.files import real
 from lipwright.formats.timings import read_timing
 
 MAX_DEPTH = 64  # of folders in folders
@@ -56,11 +56,6 @@ def safe_name(name: str) -> str:
             f'{name!r} cannot name a file. Leave out < > : " | ? *, a leading dot, and a / at either end.'
         )
     return name
-
-
-def real(path: PathLike) -> Path:
-    """As `Path.resolve`, which fails on a link that leads to itself."""
-    return Path(os.path.realpath(path))
 
 
 def name_of(path: Path) -> str:

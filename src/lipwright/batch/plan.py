@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lipwright import audio
-from lipwright.batch.lines import Failure, Finder, Line, folded, name_of, real
+from lipwright.batch.lines import Failure, Finder, Line, folded, name_of
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
@@ -17,7 +17,7 @@ from lipwright.batch.state import FOLDER, Record, State, content_of, digest_of, 
 from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target
 from lipwright.companions import EDITS, TRANSCRIPT, beside
 from lipwright.errors import LipwrightError
-from lipwright.files import PathLike, refuse_overwriting
+from lipwright.files import PathLike, real, refuse_overwriting
 from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
 from lipwright.formats.writers import WRITERS, Writer, choose_writer
 from lipwright.rigs.rig import Rig

@@ -118,7 +118,5 @@ def _fields(value: Any) -> list[Any]:
 
 def _files_of(value: Recipe | Rig) -> list[Path]:
     if isinstance(value, Rig):
-        paths = [value.path, value.head.path if value.head else None]
-    else:
-        paths = [value.pronunciations, value.timing, value.options.into]
-    return [Path(path) for path in dict.fromkeys(paths) if path]
+        return list(value.files)
+    return [Path(path) for path in dict.fromkeys([value.pronunciations, value.timing, value.options.into]) if path]

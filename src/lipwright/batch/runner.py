@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lipwright.batch.lines import Failure, Line, real
+from lipwright.batch.lines import Failure, Line
 from lipwright.batch.plan import Plan
 from lipwright.batch.review import Review, ranked, report_csv
 from lipwright.batch.state import FOLDER, Record, State, digest
 from lipwright.batch.work import Done, Outcome, Task, do_all
 from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, PathLike, write_files
+from lipwright.files import MEGABYTE, PathLike, real, write_files
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

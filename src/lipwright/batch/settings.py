@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, PathLike, read_text
+from lipwright.errors import LipwrightError, check_range
+from lipwright.files import MEGABYTE, PathLike, read_toml
 from lipwright.formats.writers import Options, choose_writer
 from lipwright.motion.style import Style, parse_expression
 from lipwright.rigs import PRESETS
@@ -44,8 +44,7 @@ class Settings:
     path: Path | None = None  # the project file that these come from
 
     def __post_init__(self) -> None:
-        if not MIN_FPS <= self.fps <= MAX_FPS:
-            raise LipwrightError(f"fps is {self.fps}. Give a number from {MIN_FPS} to {MAX_FPS}.")
+        check_range("fps", self.fps, MIN_FPS, MAX_FPS)
 
     def changed(self, **changes: Any) -> "Settings":
         """A copy with new values for fields of its own, of its style or of its options."""
@@ -59,16 +58,8 @@ class Settings:
 
 def read_project(path: PathLike) -> Settings:
     """The settings in a project file. Paths in it start from its folder."""
-    import tomllib
-
     path = Path(path)
-    text = read_text(path, limit=MAX_BYTES)
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise LipwrightError(
-            f"{path} is not valid TOML: {error}. Put text in straight quotes, and write paths with /."
-        ) from error
+    document = read_toml(path, limit=MAX_BYTES)
     try:
         return replace(_project(document, path.parent), path=path)
     except LipwrightError as error:

@@ -11,9 +11,9 @@ from lipwright import batch
 from lipwright.cli.batch_options import batch_options, carry_out
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
+from lipwright.cli.options import fps_option, rig_option
 from lipwright.formats.writers import Options
 from lipwright.motion.style import LIFE, Style
-from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 # The flags that set a field other than their own.
 _ALSO_SET_BY = {"intensity": "expression", **dict.fromkeys(LIFE, "life")}
@@ -21,11 +21,11 @@ _ALSO_SET_BY = {"intensity": "expression", **dict.fromkeys(LIFE, "life")}
 
 @click.command("bake")
 @batch_options
-@click.option("--rig", metavar="RIG", help="A preset, a .glb, .gltf or .vrm head, or a rig file.  [default: by format]")
-@click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), help="Frames a second.  [default: 30]")
+@rig_option("by format")
+@fps_option(batch.Settings.fps)
 @face_options
 @export_options
-def command(project: Path | None, style: Style, options: Options, **arguments: Any) -> None:
+def command(project: Path | None, fps: float, style: Style, options: Options, **arguments: Any) -> None:
     """Turn voice lines into facial animation.
 
     INPUT is a recording, a folder of them, a line sheet (CSV, TSV or XLSX) or a timing file. NAME.txt beside a
@@ -33,7 +33,8 @@ def command(project: Path | None, style: Style, options: Options, **arguments: A
     format. For many, OUT is a folder, the format is csv unless --format says otherwise, and a second run redoes only
     what has changed.
     """
-    typed = {name: value for name, value in (asdict(style) | asdict(options)).items() if _was_typed(name)}
+    defaulted: dict[str, Any] = asdict(style) | asdict(options) | {"fps": fps}
+    typed = {name: value for name, value in defaulted.items() if _was_typed(name)}
     carry_out(batch.plan_bake, batch.read_project(project) if project else batch.Settings(), **arguments, **typed)
 
 

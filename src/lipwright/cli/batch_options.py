@@ -9,34 +9,22 @@ import click
 from lipwright import batch
 from lipwright.batch.recipes import checking_the_call
 from lipwright.cli import reporting
-from lipwright.cli.transcript import chosen_text
+from lipwright.cli.options import FILE, chosen_text, language_options, stacked, text_options
 
-Command = Callable[..., Any]
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
-_FLAGS = (
+batch_options = stacked(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(readable=False)),
     click.option("-o", "--output", metavar="OUT", required=True, help="A file for one line, a folder for many."),
     click.option("-f", "--format", "formats", metavar="F", multiple=True, help="See `lipwright formats`. Repeatable."),
-    click.option("--text", help="The transcript, in place of NAME.txt beside the audio."),
-    click.option("--no-text", is_flag=True, help="Ignore transcripts, and only listen."),
-    click.option("--timing", type=_FILE, help="Take the times from another tool's file."),
-    click.option("--language", metavar="CODE", help="The transcripts' language, if it is not English."),
-    click.option("--pronunciations", type=_FILE, help="Your own words, each with its ARPAbet or /IPA/."),
-    click.option("--project", type=_FILE, help="A TOML file of settings, for all lines and for each speaker."),
+    text_options,
+    language_options,
+    click.option("--project", type=FILE, help="A TOML file of settings, for all lines and for each speaker."),
     click.option("-j", "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes.  [default: all cores]"),
     click.option("--overwrite", is_flag=True, help="In a folder, replace outputs that were edited or are not ours."),
-    click.option("--report", type=_FILE, help="Where to write the CSV that ranks the lines worth a look."),
+    click.option("--report", type=FILE, help="Where to write the CSV that ranks the lines worth a look."),
     click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
     click.option("--json", "as_json", is_flag=True, help="Print progress and results to stdout as JSON lines."),
 )
-
-
-def batch_options(command: Command) -> Command:
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
 
 
 def carry_out(

@@ -12,6 +12,7 @@ from lipwright.api import bake
 from lipwright.batch.review import review
 from lipwright.batch.table import read_table
 from lipwright.cli.face_options import face_options
+from lipwright.cli.options import EXISTING_FILE, FOLDER
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.files import read_bytes, write_files
@@ -25,16 +26,15 @@ from lipwright.rigs import load_rig
 from lipwright.rigs.rig import Rig
 
 WWISE_RATE = 48_000
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command("cyberpunk")
-@click.argument("table", type=_FILE)
+@click.argument("table", type=EXISTING_FILE)
+@click.option("-o", "--output", required=True, type=FOLDER, help="The WolvenKit project.")
+@click.option("--into", type=EXISTING_FILE, help="A lip-sync set that WolvenKit exported from your game (.anims.glb).")
 @click.option(
-    "-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path), help="The WolvenKit project."
+    "--anims", type=EXISTING_FILE, help="That set's .anims, to copy wherever WolvenKit needs one to import over."
 )
-@click.option("--into", type=_FILE, help="A lip-sync set that WolvenKit exported from your game (.anims.glb).")
-@click.option("--anims", type=_FILE, help="That set's .anims, to copy wherever WolvenKit needs one to import over.")
 @click.option("--mod", "name", metavar="NAME", help="The folder under mod\\ in the archive.  [default: TABLE's name]")
 @click.option("--rig", default="cyberpunk", show_default=True, help="The preset, or a rig file that changes it.")
 @click.option("--check", is_flag=True, help="Write nothing: look each line up, and list what is still to be made.")
@@ -98,7 +98,7 @@ def _read_lines(table: Path) -> list[Line]:
 def _write_mod(
     lines: Sequence[Line], mod: Mod, rig: Rig, style: Style, *, into: Path, anims: Path | None, table: Path
 ) -> None:
-    inputs = [table, into]
+    inputs = [table, into, *rig.files]
     sets: dict[str, dict[str, Line]] = {}
     for line in lines:
         sets.setdefault(mod.animation_set(line), {})[line.clip] = line

@@ -1,16 +1,15 @@
 """The flags that say how clips are written."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
+from lipwright.cli.options import EXISTING_FILE, Command, stacked
 from lipwright.formats.writers import INTERPOLATIONS, MAX_TOLERANCE, Options
 
-FLAGS = (
+_FLAGS = stacked(
     click.option(
         "--interpolation",
         type=click.Choice(INTERPOLATIONS),
@@ -40,14 +39,14 @@ FLAGS = (
     ),
     click.option(
         "--into",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=EXISTING_FILE,
         help="Spine, Cyberpunk: your file, which is copied to the output with the clips added.",
     ),
     click.option("--slot", metavar="NAME", help="Spine: the slot that shows the mouth."),
 )
 
 
-def export_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def export_options(command: Command) -> Command:
     """Add the flags to a command, which receives them as one `options`."""
 
     @wraps(command)
@@ -55,7 +54,4 @@ def export_options(command: Callable[..., Any]) -> Callable[..., Any]:
         options = Options(**{field.name: values.pop(field.name) for field in fields(Options)})
         return command(*arguments, options=options, **values)
 
-    decorated: Callable[..., Any] = with_options
-    for flag in reversed(FLAGS):
-        decorated = flag(decorated)
-    return decorated
+    return _FLAGS(with_options)

@@ -1,16 +1,15 @@
 """The options that say how a line is performed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import wraps
 from typing import Any
 
 import click
 
+from lipwright.cli.options import Command, Flag
 from lipwright.errors import LipwrightError
 from lipwright.motion.expressions import EXPRESSIONS
 from lipwright.motion.style import CHOICES, LIFE, RANGES, Style, parse_expression
-
-Command = Callable[..., Any]
 
 _HELP = {
     "expression": f"One of {', '.join(EXPRESSIONS)}, or the rig file's own; intensity runs from 0 to 1.",
@@ -34,7 +33,7 @@ _HELP = {
 }
 
 
-def style_options(names: Iterable[str]) -> Callable[[Command], Command]:
+def style_options(names: Iterable[str]) -> Flag:
     """A decorator that adds an option for each of these fields, and hands the command one `style`."""
     names = tuple(names)
 
@@ -60,7 +59,7 @@ def style_options(names: Iterable[str]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _option(name: str) -> Callable[[Command], Command]:
+def _option(name: str) -> Flag:
     flag = name.replace("_", "-")
     if name in LIFE:
         return click.option(f"--{flag}/--no-{flag}", default=None, help=_HELP[name])

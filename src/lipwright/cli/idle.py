@@ -6,19 +6,20 @@ import click
 
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import style_options
+from lipwright.cli.options import FILE, fps_option, rig_option
 from lipwright.formats.writers import Options, choose_writer, save_clips
 from lipwright.motion import Style
-from lipwright.rigs.animate import MAX_FPS, MAX_IDLE_SECONDS, MIN_FPS, idle
+from lipwright.rigs.animate import MAX_IDLE_SECONDS, idle
 
 
 @click.command("idle")
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The clip's file.")
-@click.option("--rig", help="A preset, a head or a rig file.  [default: the format's own]")
+@click.option("-o", "--output", required=True, type=FILE, help="The clip's file.")
+@rig_option("by format")
 @click.option("--format", "format_name", help="One of `lipwright formats`, where the suffix does not say.")
 @click.option(
     "--seconds", type=click.FloatRange(1, MAX_IDLE_SECONDS), default=10, show_default=True, help="Its length."
 )
-@click.option("--fps", type=click.FloatRange(MIN_FPS, MAX_FPS), default=30, show_default=True, help="Its frame rate.")
+@fps_option(30)
 @style_options(("expression", "upper_face", "lower_face", "blinks", "saccades", "seed"))
 @export_options
 def command(

@@ -1,7 +1,6 @@
 """`lipwright live`."""
 
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,18 @@ import click
 
 from lipwright.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from lipwright.cli.face_options import face_options
+from lipwright.cli.options import Flag, fps_option, rig_option
 from lipwright.live import Frame, Live, senders, sources
 from lipwright.live.samples import ENCODINGS, Pcm
 from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 Address = tuple[str, int]
 _HERE = "127.0.0.1"
 
 
-def _address_option(flag: str, port: int, receiver: str) -> Callable[[Any], Any]:
+def _address_option(flag: str, port: int, receiver: str) -> Flag:
     def parse(context: click.Context, parameter: click.Parameter, text: str | None) -> Address | None:
         if text is None:
             return None
@@ -48,8 +47,8 @@ def _address_option(flag: str, port: int, receiver: str) -> Callable[[Any], Any]
 @_address_option("--vmc", senders.VMC_PORT, "a VMC receiver")
 @_address_option("--live-link", senders.LIVE_LINK_PORT, "Unreal's Live Link")
 @click.option("--subject", metavar="NAME", default="Lipwright", show_default=True, help="The Live Link subject.")
-@click.option("--rig", metavar="RIG", help="A preset, a head or a rig file.  [default: arkit, or vrm for --vmc]")
-@click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), default=60, help="[default: 60]")
+@rig_option("arkit, or vrm for --vmc")
+@fps_option(60)
 @click.option(
     "--lookahead",
     metavar="SECONDS",

@@ -7,8 +7,8 @@ import click
 from lipwright import video
 from lipwright.api import bake
 from lipwright.cli.face_options import face_options
-from lipwright.cli.stage_options import FILE, stage_options
-from lipwright.cli.transcript import chosen_text
+from lipwright.cli.options import FILE, chosen_text, text_options
+from lipwright.cli.stage_options import stage_options
 from lipwright.files import write_files
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
@@ -21,9 +21,7 @@ PAGES = (".html", ".htm")
 @click.command("preview")
 @click.argument("source", metavar="INPUT", type=FILE)
 @click.option("-o", "--output", metavar="OUT", type=FILE, required=True, help="A .html, .mp4, .gif or .png file.")
-@click.option("--text", help="The transcript, in place of NAME.txt beside the audio.")
-@click.option("--no-text", is_flag=True, help="Ignore the transcript, and only listen.")
-@click.option("--timing", type=FILE, help="Take the times from another tool's file.")
+@text_options
 @stage_options
 @face_options
 def command(
@@ -60,7 +58,7 @@ def command(
     if suffix in PAGES:
         stage = set_stage(face, fps=fps)
         html = page.preview(stage, source.name, clip.timeline, clip.audio, style)
-        write_files({output: html}, inputs=[source, timing, face.path, pronunciations])
+        write_files({output: html}, inputs=[source, timing, *face.files, pronunciations])
         written, notes = [output], stage.notes
     else:
         written, notes = video.save_video(clip, output), face.notes

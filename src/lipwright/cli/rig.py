@@ -1,14 +1,13 @@
 """`lipwright rig`: what a head has, lacks and will do."""
 
-import os
 import shutil
 import textwrap
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from lipwright import files
+from lipwright.cli.options import FILE
 from lipwright.errors import LipwrightError
 from lipwright.rigs import PRESETS, Rig, load_rig
 from lipwright.rigs.conventions import speaking
@@ -22,7 +21,7 @@ _HEADING = 15  # columns
 
 @click.command("rig", epilog=f"Presets: {', '.join(PRESETS)}.")
 @click.argument("head")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Draft a rig file (.toml).")
+@click.option("-o", "--output", type=FILE, help="Draft a rig file (.toml).")
 def command(head: str, output: Path | None) -> None:
     """Say what HEAD has, lacks and will do.
 
@@ -49,11 +48,6 @@ def _write_draft(rig: Rig, head: str, shapes: tuple[str, ...], output: Path) -> 
         raise click.UsageError("A draft is made from a head, a list of shapes or a preset, and is named NAME.toml.")
     if output.exists():
         raise LipwrightError(f"{output} exists and may hold your edits. Delete it, or choose another name.")
-    base = preset_name(head)
-    if base is None:
-        source = Path(head).resolve()
-        with suppress(ValueError):  # on Windows, no relative path leads to another drive
-            source = Path(os.path.relpath(source, output.resolve().parent))
-        base = source.as_posix()
+    base = preset_name(head) or files.link(Path(head), output)
     files.write_files({output: draft(rig, base, shapes).encode("utf-8")})
     click.echo(f"Wrote {output}", err=True)

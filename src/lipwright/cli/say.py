@@ -6,30 +6,29 @@ from pathlib import Path
 
 import click
 
+from lipwright import piper
 from lipwright.api import bake
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
+from lipwright.cli.options import FILE, fps_option, rig_option
 from lipwright.errors import LipwrightError
 from lipwright.files import write_files
 from lipwright.formats.writers import WRITERS, Options, choose_writer, render_clips
-from lipwright.live import piper
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 MAX_CHARACTERS = 10_000
 _TAG = re.compile(r"\[[^][]*]")
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("say")
 @click.argument("text")
-@click.option("-o", "--output", metavar="OUT", type=_FILE, default="line.json", show_default=True, help="The clip.")
+@click.option("-o", "--output", metavar="OUT", type=FILE, default="line.json", show_default=True, help="The clip.")
 @click.option(
     "--format", metavar="NAME", type=click.Choice(list(WRITERS), case_sensitive=False), help="[default: by suffix]"
 )
-@click.option("--rig", metavar="RIG", help="A preset, a head or a rig file.  [default: by format]")
-@click.option("--fps", metavar="N", type=click.FloatRange(MIN_FPS, MAX_FPS), default=30, help="[default: 30]")
+@rig_option("by format")
+@fps_option(30)
 @click.option("--voice", default=piper.VOICE, show_default=True, help="A Piper voice's name, or its .onnx file.")
 @click.option("--speaker", metavar="N", type=click.IntRange(0), default=0, help="For a voice that has several.")
 @click.option("--speed", metavar="N", type=click.FloatRange(0.5, 2), default=1.0, help="[default: 1]")
@@ -66,9 +65,7 @@ def command(
     sound, language = piper.speak(words, voice, speaker=speaker, speed=speed)
     clip = bake(sound, rig=face, fps=fps, style=style, text=text, language=language)
     files = render_clips([replace(clip, name=name, audio=recording)], output, writer, options)
-    write_files(
-        {recording: piper.wav(sound), **files}, inputs=[face.path, face.head.path if face.head else None, options.into]
-    )
+    write_files({recording: piper.wav(sound), **files}, inputs=[*face.files, options.into])
     for note in (*face.notes, *(note.message for note in clip.timeline.notes)):
         click.echo(note, err=True)
     click.echo(f"Wrote {recording} and {', '.join(map(str, files))}.", err=True)

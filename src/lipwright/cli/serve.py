@@ -1,7 +1,6 @@
 """`lipwright serve`."""
 
-import asyncio
-from contextlib import suppress
+import math
 
 import click
 
@@ -32,8 +31,8 @@ def command(
     for note in face.notes:
         click.echo(note, err=True)
     server = Server(face, style, [origin.lower().rstrip("/") for origin in allow_origin])
-    with suppress(KeyboardInterrupt):
-        asyncio.run(server.run(host, port, idle=idle_exit, ready=_announce))
+    patience = idle_exit or math.inf
+    loopback.serve(server.app, host=host, port=port, ready=_announce, done=lambda: server.idle_seconds() > patience)
 
 
 def _announce(address: str) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from lipwright.clip import Clip
+from lipwright.files import link
 from lipwright.formats.numbers import Cells, fixed, rows_of, runs_of
-from lipwright.formats.tracks import keys_of, link, motion_of
+from lipwright.formats.tracks import keys_of, motion_of
 from lipwright.formats.writers import Options
 from lipwright.gltf.transforms import relative
 

@@ -3,18 +3,15 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats.keys import reduce_keys
+from lipwright.formats.writers import Options
 from lipwright.gltf.builder import Builder
 from lipwright.gltf.container import Gltf, Json, read_gltf, understanding
-
-if TYPE_CHECKING:
-    from lipwright.formats.writers import Options
 
 FPS = 30
 MAX_SECONDS = 600  # a key's time is stored in 16 bits of its clip's length
@@ -26,7 +23,7 @@ def clip_name(ruid: int, gender: str = "f") -> str:
     return f"{gender}_{ruid:016X}"
 
 
-def write(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     """A copy of `options.into` with the clips added. One that has the name of an old clip takes its place."""
     if not options.into:
         raise LipwrightError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,13 @@ from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats.numbers import fixed, rows_of
 from lipwright.formats.wav import wav_bytes
+from lipwright.formats.writers import Options
 from lipwright.rigs.facade import REST
-
-if TYPE_CHECKING:
-    from lipwright.formats.writers import Options
 
 FPS = 30
 
 
-def write(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     clip = clips[0]
     if clip.fps != FPS:
         raise LipwrightError(f"A .lips file has {FPS} frames a second, not {clip.fps:g}. Use --fps {FPS}.")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
+from lipwright.files import link
 from lipwright.formats.godot_scene import Scene, bone_name, shape_name
 from lipwright.formats.numbers import fixed, rows_of, runs_of
-from lipwright.formats.tracks import Track, distinct_names, keys_of, link, motion_of
+from lipwright.formats.tracks import Track, distinct_names, keys_of, motion_of
 from lipwright.formats.writers import Options
 from lipwright.rigs.rig import Rig
 

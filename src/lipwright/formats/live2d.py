@@ -48,7 +48,7 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
   "Meta": {{
     "Duration": {clip.duration:.4f},
     "Fps": {clip.fps:.4f},
-    "Loop": false,
+    "Loop": {json.dumps(clip.loops)},
     "AreBeziersRestricted": true,
     "FadeInTime": 0.0,
     "FadeOutTime": 0.0,

@@ -3,20 +3,17 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.formats.drawn import check_names
+from lipwright.formats.writers import Options
 from lipwright.timeline import Timeline
-
-if TYPE_CHECKING:
-    from lipwright.formats.writers import Options
 
 HEADER = "MohoSwitch1"
 
 
-def write(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     clip = clips[0]
     check_names(clip)
     keys = [(round(cue.start * clip.fps), cue.drawing) for cue in clip.cues]

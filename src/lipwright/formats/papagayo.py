@@ -12,24 +12,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lipwright.clip import Clip, Cue
 from lipwright.errors import LipwrightError
 from lipwright.formats.drawn import BLAIR_NAMES, check_names, drawn_timeline
 from lipwright.formats.marks import Mark
+from lipwright.formats.writers import Options
 from lipwright.motion.cues import frame_count
 from lipwright.timeline import Note, Timeline, Word
-
-if TYPE_CHECKING:
-    from lipwright.formats.writers import Options
 
 _HEADER = re.compile(r"\s*lipsync\s+version\s", re.IGNORECASE)
 _NUMBER = r"(-?\d{1,9})"
 _NO_WORDS = "..."  # stands for a stretch of voice without a transcript, since a word cannot be empty
 
 
-def write(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     clip = clips[0]
     check_names(clip)
     if clip.fps != round(clip.fps):

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
@@ -13,12 +12,10 @@ from lipwright.formats import records, rows
 from lipwright.formats.alphabets import unspoken
 from lipwright.formats.drawn import BLAIR_NAMES, LETTERS, check_names, drawn_timeline, mostly
 from lipwright.formats.marks import Mark, until_next
+from lipwright.formats.writers import Options
 from lipwright.phones import VOWELS
 from lipwright.rigs.drawings import recognise_drawings
 from lipwright.timeline import Timeline
-
-if TYPE_CHECKING:
-    from lipwright.formats.writers import Options
 
 _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"})
 _NOT_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -30,14 +27,14 @@ _CLOSING = re.compile(r"(?<![a-z])(x|a|rest)$", re.IGNORECASE)
 _LAST_CUE = 0.2  # seconds for a final cue that has no end
 
 
-def write_tsv(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write_tsv(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     spans = _spans(clips[0])
     _, end, rest = spans[-1]
     names = {start: name for start, _, name in spans} | {end: rest}
     return {path: "".join(f"{time}\t{name}\n" for time, name in names.items()).encode("utf-8")}
 
 
-def write_json(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write_json(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     spans = _spans(clips[0])
     quoted = {name: json.dumps(name) for name in clips[0].rig.drawings.values()}
     cues = ",\n".join(
@@ -56,7 +53,7 @@ def write_json(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Pa
     return {path: text.encode("ascii")}
 
 
-def write_xml(clips: Sequence[Clip], path: Path, options: "Options") -> dict[Path, bytes]:
+def write_xml(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     spans = _spans(clips[0])
     cues = "\n".join(
         f'    <mouthCue start="{start}" end="{end}">{name.translate(_XML_ESCAPES)}</mouthCue>'

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
@@ -11,6 +10,7 @@ from typing import Any
 from lipwright.clip import Clip
 from lipwright.errors import LipwrightError
 from lipwright.files import MEGABYTE, read_bytes
+from lipwright.formats.tracks import distinct_names
 from lipwright.formats.writers import Options
 from lipwright.motion.cues import stand_ins
 from lipwright.rigs.drawings import recognise_drawings
@@ -25,9 +25,7 @@ _EXPORT = "In Spine, choose Export, then JSON, and pass that file to --into."
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     if options.into is None:
         raise LipwrightError(f"A Spine animation lives inside a skeleton, and none was given. {_EXPORT}")
-    name, count = Counter(clip.name for clip in clips).most_common(1)[0]
-    if count > 1:
-        raise LipwrightError(f"{count} lines are called {name!r}, and each animation needs its own name. Rename them.")
+    distinct_names(clips, path)
     try:
         skeleton = json.loads(read_bytes(options.into, limit=_MAX_BYTES))
         attachments = _attachments(skeleton)

@@ -1,6 +1,5 @@
 """What a clip moves: the step from a rig's controls to the shapes and bones of a scene, and to their keys."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,9 +109,3 @@ def distinct_names(clips: Sequence[Clip], path: Path, spell: Callable[[str], str
             )
         names[name] = clip
     return list(names)
-
-
-def link(target: Path, source: Path) -> str:
-    """How the file `source` names `target`, so that the two can be moved together."""
-    target, folder = target.parent.resolve() / target.name, source.parent.resolve()
-    return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()

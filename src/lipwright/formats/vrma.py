@@ -31,10 +31,11 @@ PRESETS = (
     "blinkRight",
 )
 # Players give the presets of a VRM 0 avatar their VRM 1 names.
-SPELLINGS = {name.lower(): name for name in PRESETS} | {
-    "a": "aa", "i": "ih", "u": "ou", "e": "ee", "o": "oh",
-    "joy": "happy", "sorrow": "sad", "fun": "relaxed", "blink_l": "blinkLeft", "blink_r": "blinkRight",
+VRM0_NAMES = {
+    "aa": "A", "ih": "I", "ou": "U", "ee": "E", "oh": "O", "blinkLeft": "Blink_L", "blinkRight": "Blink_R",
+    "happy": "Joy", "sad": "Sorrow", "relaxed": "Fun",
 }  # fmt: skip
+SPELLINGS = {name.lower(): name for name in PRESETS} | {old.lower(): name for name, old in VRM0_NAMES.items()}
 ROLES = VOWELS | {"eyeBlinkLeft": "blinkLeft", "eyeBlinkRight": "blinkRight"}
 
 

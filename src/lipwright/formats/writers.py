@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from lipwright.clip import Clip
-from lipwright.errors import LipwrightError
+from lipwright.errors import LipwrightError, check_range
 from lipwright.files import PathLike, write_files
 from lipwright.rigs.rig import Rig
 
@@ -32,10 +32,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.interpolation not in INTERPOLATIONS:
             raise LipwrightError(f"There is no interpolation {self.interpolation!r}. Choose linear or nearest.")
-        if not 0 <= self.tolerance <= MAX_TOLERANCE:
-            raise LipwrightError(f"The tolerance is {self.tolerance}. Choose one from 0 to {MAX_TOLERANCE}.")
-        if not 1 <= self.full_weight <= 100:
-            raise LipwrightError(f"The full weight is {self.full_weight}. Choose one from 1 to 100.")
+        check_range("tolerance", self.tolerance, 0, MAX_TOLERANCE)
+        check_range("full_weight", self.full_weight, 1, 100)
 
 
 Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]
@@ -135,7 +133,5 @@ def save_clips(
 ) -> list[Path]:
     """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
     files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
-    heads = {clip.rig.head.path for clip in clips if clip.rig.head}
-    sources = {source for clip in clips for source in (clip.audio, clip.rig.path)}
-    write_files(files, inputs=[*heads, *sources, options.into])
+    write_files(files, inputs={options.into, *(source for clip in clips for source in (clip.audio, *clip.rig.files))})
     return list(files)

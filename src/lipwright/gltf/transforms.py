@@ -1,5 +1,7 @@
 """The node tree and its rotations."""
 
+import math
+
 import numpy as np
 
 from lipwright.arrays import Floats
@@ -38,6 +40,15 @@ def rotation_matrix(rotation: Quaternion) -> Floats:
     x, y, z, w = np.divide(rotation, np.linalg.norm(rotation))
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+
+
+def turned(rotation: Quaternion, axis: Floats, degrees: float) -> Quaternion:
+    """The rotation, followed by a turn about one of its own axes."""
+    half = math.radians(degrees) / 2
+    vector, scalar = np.array(rotation[:3]), rotation[3]
+    turn = axis / np.linalg.norm(axis) * math.sin(half)
+    x, y, z = (scalar * turn + math.cos(half) * vector + np.cross(vector, turn)).tolist()
+    return x, y, z, float(scalar * math.cos(half) - vector @ turn)
 
 
 def relative(rest: Quaternion, rotations: Floats) -> Floats:

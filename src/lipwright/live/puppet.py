@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
-from lipwright.live.samples import check_range
+from lipwright.errors import LipwrightError, check_range
 from lipwright.motion.expressions import FADE, strengths
 from lipwright.motion.style import Style
 from lipwright.rigs.face import face_for

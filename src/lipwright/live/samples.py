@@ -7,24 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lipwright.arrays import Floats, Ints
-from lipwright.audio import MAX_CHANNELS
-from lipwright.errors import LipwrightError
+from lipwright.audio import MAX_CHANNELS, voice_gains
+from lipwright.errors import LipwrightError, check_range
 from lipwright.speech.features import HOP, RATE, windows
 from lipwright.speech.listener import STRIDE
 
 BLOCK = STRIDE * HOP
 ENCODINGS = {"s16le": "<i2", "f32le": "<f4"}
+_MIXES_A_SECOND = 20
 
 
-def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
-    number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
-    if not (number and low <= value <= high) or (whole and value % 1):  # type: ignore[operator]
-        kind = "whole number" if whole else "number"
-        raise LipwrightError(f"{name} is {value!r:.40}. Give a {kind} from {low:,} to {high:,}.")
-
-
-def mono(samples: ArrayLike) -> Floats:
-    """One channel of float32, from samples that may have a column for each of several."""
+def checked(samples: ArrayLike) -> Floats:
+    """The samples as float32, with a column for each channel if there are several."""
     array = np.asarray(samples)
     if array.dtype.kind not in "if" or not (
         array.ndim == 1 or (array.ndim == 2 and 0 < array.shape[1] <= MAX_CHANNELS)
@@ -37,7 +31,35 @@ def mono(samples: ArrayLike) -> Floats:
         array = array.astype(np.float32) / (2**31 if array.itemsize == 4 else 2**15)
     elif not np.abs(array).max(initial=0) < 1e12:
         raise LipwrightError("The samples are NaN or infinite in places. Check their encoding and their source.")
-    return array.astype(np.float32, copy=False) if array.ndim == 1 else array.mean(axis=1, dtype=np.float32)
+    return (array.ravel() if array.shape[1:] == (1,) else array).astype(np.float32, copy=False)
+
+
+class Downmix:
+    """Mixes channels as a file's are mixed, judging by the whole blocks so far, so that it needs no sound ahead."""
+
+    def __init__(self, rate: int) -> None:
+        self._size = rate // _MIXES_A_SECOND
+        self._begin(1)
+
+    def _begin(self, channels: int) -> None:
+        self._block: Floats = np.zeros((0, channels), np.float32)
+        self._together = np.zeros((channels, channels))
+        self._gains: Floats = np.full(channels, 1 / channels, np.float32)
+
+    def push(self, samples: Floats) -> Floats:
+        if samples.ndim == 1:
+            return samples
+        if samples.shape[1] != len(self._gains):
+            self._begin(samples.shape[1])
+        mixed = []
+        for piece in np.split(samples, range(self._size - len(self._block), len(samples), self._size)):
+            mixed.append((piece * self._gains).sum(1))
+            self._block = np.concatenate([self._block, piece])
+            if len(self._block) == self._size:
+                centred, self._block = self._block - self._block.mean(0, dtype=float), self._block[:0]
+                self._together += centred.T @ centred
+                self._gains = voice_gains(self._together) if self._together.any() else self._gains
+        return np.concatenate(mixed)
 
 
 class Pcm:
@@ -61,7 +83,7 @@ class Pcm:
         if len(data) % self._width:
             raise LipwrightError("The audio ends in the middle of a sample. Check its encoding and its channels.")
         samples = np.frombuffer(data, self._kind)
-        return mono(samples if self._channels == 1 else samples.reshape(-1, self._channels))
+        return checked(samples if self._channels == 1 else samples.reshape(-1, self._channels))
 
 
 class Resampler:

@@ -19,11 +19,6 @@ from lipwright.rigs.rig import Rig
 Encoder = Callable[[Frame], bytes]
 
 VMC_PORT, LIVE_LINK_PORT = 39539, 11111
-# VMC's receivers take the presets by their VRM 0 names, whichever version the avatar has.
-_VRM0 = {
-    "aa": "A", "ih": "I", "ou": "U", "ee": "E", "oh": "O", "blinkLeft": "Blink_L", "blinkRight": "Blink_R",
-    "happy": "Joy", "sad": "Sorrow", "relaxed": "Fun",
-}  # fmt: skip
 _LIVE_LINK_VERSION = 6
 # The packet has left before right for these, where the app's CSV has right first.
 _SWAPPED = {"JawLeft": "JawRight", "JawRight": "JawLeft", "MouthLeft": "MouthRight", "MouthRight": "MouthLeft"}
@@ -51,8 +46,9 @@ def vmc(rig: Rig) -> Encoder:
 
 
 def _vmc_name(rig: Rig, control: str) -> str:
+    """Receivers take the presets by their VRM 0 names, whichever version the avatar has."""
     preset = vrma.SPELLINGS.get(control.lower()) or vrma.VOWELS.get(rig.roles.get(control, ""))
-    return _VRM0.get(preset, preset[0].upper() + preset[1:]) if preset else control
+    return vrma.VRM0_NAMES.get(preset, preset[0].upper() + preset[1:]) if preset else control
 
 
 def live_link(rig: Rig, *, fps: float, subject: str) -> Encoder:

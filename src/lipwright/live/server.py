@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,11 +11,11 @@ from aiohttp.typedefs import Handler
 
 from lipwright import audio, loopback
 from lipwright.api import bake
-from lipwright.errors import LipwrightError
+from lipwright.errors import LipwrightError, check_range
 from lipwright.formats.writers import Options, choose_writer, render_clips
 from lipwright.live import protocol
 from lipwright.live.connection import MAX_MESSAGE_BYTES, stream_handler
-from lipwright.live.samples import Pcm, check_range
+from lipwright.live.samples import Pcm
 from lipwright.live.speaker import MAX_QUEUED_SECONDS
 from lipwright.motion.style import Style
 from lipwright.rigs.rig import Rig
@@ -37,12 +37,9 @@ class Server:
         self.app.router.add_options("/bake", _preflight)
         self.app.on_response_prepare.append(_share)
 
-    async def run(self, host: str, port: int, *, idle: float | None, ready: Callable[[str], None]) -> None:
-        """Serve until there has been no client for `idle` seconds, or for ever."""
-        async with loopback.listening(self.app, host=host, port=port) as address:
-            ready(address)
-            while idle is None or self._clients or time.monotonic() - self._last_left < idle:
-                await asyncio.sleep(0.5)
+    def idle_seconds(self) -> float:
+        """For how long there has been no client."""
+        return 0.0 if self._clients else time.monotonic() - self._last_left
 
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:

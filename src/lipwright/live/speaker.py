@@ -10,11 +10,10 @@ import numpy as np
 
 from lipwright.api import Source, align
 from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
+from lipwright.errors import LipwrightError, check_range
 from lipwright.files import PathLike
 from lipwright.live.drawings import Flipbook
 from lipwright.live.puppet import Frame, Puppet
-from lipwright.live.samples import check_range
 from lipwright.live.visemes import REST
 from lipwright.motion.channels import CHANNELS, COLUMN
 from lipwright.motion.expressions import FADE

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from lipwright.arrays import Floats
 from lipwright.audio import MAX_RATE, MIN_RATE
+from lipwright.errors import check_range
 from lipwright.files import PathLike
 from lipwright.live.drawings import Flipbook
 from lipwright.live.puppet import Frame, Puppet
-from lipwright.live.samples import BLOCK, Resampler, check_range, mono
+from lipwright.live.samples import BLOCK, Downmix, Resampler, checked
 from lipwright.live.visemes import REST, Visemes
-from lipwright.motion.channels import COLUMN, MOUTH
+from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import FADE
 from lipwright.motion.performer import Performer
 from lipwright.motion.style import Style
@@ -29,7 +30,7 @@ LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
 # Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of
 # these look-aheads, by so many seconds. Tuned.
 _TRAIL = ((0.05, 0.12), (0.02, 0.005))
-_MOUTH, _CONTACTS = slice(len(MOUTH)), slice(COLUMN["close"], COLUMN["bite"] + 1)
+_MOUTH = slice(len(MOUTH))
 _ROOM_POWER = 1e-4  # -40 dB of full scale
 _SLACK = 1e-6  # of a frame or a row, for times that fall on one
 
@@ -61,7 +62,7 @@ class Live:
 
     def push(self, samples: ArrayLike) -> list[Frame]:
         """The frames that these samples complete: float32 or int16, with a column for each channel if several."""
-        sound = mono(samples)
+        sound = self._downmix.push(checked(samples))
         self._samples += len(sound)
         return self._follow(sound, math.inf)
 
@@ -79,6 +80,7 @@ class Live:
     def reset(self) -> None:
         """At rest at once, and time starts again from 0. The expression stays."""
         self._samples = self._made = 0
+        self._downmix = Downmix(self.sample_rate)
         self._puppet.rewind()
         self._begin()
 
@@ -141,7 +143,7 @@ class Live:
 
     def _steady(self, performance: Floats) -> None:
         """Mix each frame's mouth with the one before, except where the lips touch, which must be whole."""
-        for mouth, contacts in zip(performance[:, _MOUTH], performance[:, _CONTACTS].tolist(), strict=True):
+        for mouth, contacts in zip(performance[:, _MOUTH], performance[:, CONTACT_COLUMNS].tolist(), strict=True):
             mouth += (self._mouth - mouth) * (self._kept * (1 - max(contacts) ** 4))
             self._mouth = mouth + 1e-9  # a copy, which never decays to the subnormal numbers that slow x86 down
 

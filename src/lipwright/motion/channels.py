@@ -14,6 +14,9 @@ LIFE = ("blink", "look_left", "look_right", "look_up", "look_down", "brows", "no
 MOUTH = (*ARTICULATORS, *LOOKS, *CONTACTS, "jaw_shut", *SIZES)
 CHANNELS = (*MOUTH, "envelope", *LIFE)
 COLUMN = {name: index for index, name in enumerate(CHANNELS)}
+LOOK_COLUMNS, CONTACT_COLUMNS, SIZE_COLUMNS = (
+    slice(COLUMN[group[0]], COLUMN[group[-1]] + 1) for group in (LOOKS, CONTACTS, SIZES)
+)
 
 # A row gives each articulator's target, then the dominance over the jaw and over the lips, then how much of the
 # sound's own shape a face of visemes shows. The order of the targets follows the vowel chart and the places of

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from lipwright.arrays import Floats
-from lipwright.timeline import Expression
+from lipwright.timeline import NEUTRAL, Expression
 
 # In ARKit's terms; a name without a side means both sides. Tuned, on the action units usual for each emotion.
 EXPRESSIONS: dict[str, dict[str, float]] = {
-    "neutral": {},
+    NEUTRAL: {},
     "smile": {"mouthSmile": 0.9, "cheekSquint": 0.45, "eyeSquint": 0.25},
     "frown": {"mouthFrown": 0.8, "browDown": 0.55},
     "scowl": {"browDown": 1.0, "eyeSquint": 0.55, "noseSneer": 0.45, "mouthFrown": 0.35},
@@ -33,7 +33,7 @@ def strengths(spans: Iterable[Expression], times: Floats, *, base: str, intensit
             name = span.name.lower()
             shown[name] = shown.get(name, 0.0) + span.intensity * held
             left -= held
-    if base != "neutral":
+    if base != NEUTRAL:
         shown[base] = shown.get(base, 0.0) + intensity * np.maximum(left, 0)
     return shown
 

@@ -11,7 +11,16 @@ import numpy as np
 
 from lipwright.arrays import Floats, Ints
 from lipwright.motion import channels
-from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOK_AMOUNT, LOOKS, SIZES, TARGETS
+from lipwright.motion.channels import (
+    ARTICULATORS,
+    CHANNELS,
+    COLUMN,
+    CONTACT_COLUMNS,
+    LOOK_AMOUNT,
+    LOOKS,
+    SIZE_COLUMNS,
+    TARGETS,
+)
 from lipwright.motion.expressions import ease
 from lipwright.motion.style import Style
 from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOICE, VOWELS
@@ -37,7 +46,6 @@ WIDTH = LEVEL + 1
 
 _N = len(ARTICULATORS)
 _SHAPES = slice(0, _N + len(LOOKS))
-_SIZES = slice(COLUMN[SIZES[0]], COLUMN[SIZES[-1]] + 1)
 _ON_LIPS = np.isin(ARTICULATORS, ("round", "funnel", "spread"))
 _VISEMES = np.array([VISEME_OF[phone] for phone in PHONES])
 _SPOKEN = np.array(PHONES) != SILENCE
@@ -76,9 +84,9 @@ def touch(shapes: Floats, contacts: Floats) -> Floats:
     close = contacts[:, 0]
     contacts[:, 1] *= 1 - close
     performance[:, _SHAPES] = shapes - shapes * (contacts @ _YIELDS) + contacts @ _TOUCHES
-    performance[:, _SHAPES.stop : _SHAPES.stop + 2] = contacts
+    performance[:, CONTACT_COLUMNS] = contacts
     performance[:, COLUMN["jaw_shut"]] = shapes[:, 0] * close
-    performance[:, _SIZES] = crossfade(performance[:, 0])
+    performance[:, SIZE_COLUMNS] = crossfade(performance[:, 0])
     return performance
 
 

@@ -1,10 +1,10 @@
 """How a line is performed."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal, get_args
 
-from lipwright.errors import LipwrightError
+from lipwright.errors import LipwrightError, check_range
+from lipwright.timeline import NEUTRAL
 
 Driver = Literal["phones", "loudness", "ladder"]
 Blend = Literal["dominance", "linear"]
@@ -34,7 +34,7 @@ class Style:
     driver: Driver = "phones"
     blend: Blend = "dominance"
 
-    expression: str = "neutral"  # shown wherever the timeline has none of its own
+    expression: str = NEUTRAL  # shown wherever the timeline has none of its own
     intensity: float = 1.0
     upper_face: float = 1.0  # gains on the expression
     lower_face: float = 1.0
@@ -54,9 +54,7 @@ class Style:
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not low <= float(value) <= high:
-                raise LipwrightError(f"{name} is {value!r}. Give a number from {low} to {high}.")
+            check_range(name, getattr(self, name), low, high)
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise LipwrightError(f"{name} is {getattr(self, name)!r}. Choose from {', '.join(choices)}.")

@@ -7,9 +7,9 @@ import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.clip import Clip, Cue
-from lipwright.errors import LipwrightError
+from lipwright.errors import LipwrightError, check_range
 from lipwright.files import PathLike
-from lipwright.motion.channels import COLUMN, MOUTH
+from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.line import by_loudness, perform_line
 from lipwright.motion.style import Style
@@ -22,7 +22,6 @@ from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_
 MIN_FPS, MAX_FPS = 1, 240
 MAX_IDLE_SECONDS = 600
 SETTLE = 0.07  # seconds in which a mouth that is speaking at either end of its clip leaves and reaches rest
-_CONTACTS = slice(COLUMN["close"], COLUMN["bite"] + 1)
 _DEFAULT = Style()
 
 
@@ -43,8 +42,7 @@ def animate(timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DE
 
 def idle(rig: PathLike | Rig = "arkit", *, seconds: float = 10, fps: float = 30, style: Style = _DEFAULT) -> Clip:
     """A clip that loops, of a character who blinks, glances and holds the style's expression."""
-    if not 1 <= seconds <= MAX_IDLE_SECONDS:
-        raise LipwrightError(f"An idle clip cannot last {seconds} s. Give from 1 to {MAX_IDLE_SECONDS}.")
+    check_range("seconds", seconds, 1, MAX_IDLE_SECONDS)
     rig, times = load_rig(rig), _frame_times(seconds, fps)
     style = replace(style, driver="phones", offset=0.0)
     silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
@@ -57,22 +55,17 @@ def idle(rig: PathLike | Rig = "arkit", *, seconds: float = 10, fps: float = 30,
     return replace(clip, name="idle", loops=True)
 
 
-def check_fps(fps: float) -> None:
-    if not MIN_FPS <= fps <= MAX_FPS:
-        raise LipwrightError(f"Cannot animate at {fps} frames a second. Give from {MIN_FPS} to {MAX_FPS}.")
-
-
 def settle(performance: Floats, margin: Floats) -> Floats:
     """Bring the performance to rest as `margin`, the seconds to the nearest end, runs out. Returns the contact."""
     # A closure on the second frame must still be whole.
-    touching = performance[:, _CONTACTS].max(axis=1) * (margin > 0)
+    touching = performance[:, CONTACT_COLUMNS].max(axis=1) * (margin > 0)
     performance[:, : len(MOUTH)] *= np.maximum(ease(margin / SETTLE), touching)[:, None]
     performance[:, len(MOUTH) :] *= ease(margin / FADE)[:, None]
     return touching
 
 
 def _frame_times(seconds: float, fps: float) -> Floats:
-    check_fps(fps)
+    check_range("fps", fps, MIN_FPS, MAX_FPS)
     return np.arange(math.ceil(seconds * fps - 1e-6) + 1) / fps
 
 

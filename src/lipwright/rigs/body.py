@@ -1,13 +1,12 @@
 """A head's geometry, and how its shapes, VRM expressions and bones move it."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.gltf import Head, Surface, read_transforms
-from lipwright.gltf.transforms import Quaternion, rotation_matrix
+from lipwright.gltf.transforms import rotation_matrix, turned
 from lipwright.rigs.rig import Bone, Pose
 
 UP = np.array([0.0, 1.0, 0.0])
@@ -27,15 +26,6 @@ def find_node(head: Head, name: str) -> int | None:
     """The joint of this name, or else any node of it."""
     named = [index for index, node in enumerate(head.nodes) if node.name == name]
     return max(named, key=lambda index: head.nodes[index].is_joint, default=None)
-
-
-def turned(rotation: Quaternion, axis: Floats, degrees: float) -> Quaternion:
-    """The rotation, followed by a turn about one of its own axes."""
-    half = math.radians(degrees) / 2
-    vector, scalar = np.array(rotation[:3]), rotation[3]
-    turn = axis / np.linalg.norm(axis) * math.sin(half)
-    x, y, z = (scalar * turn + math.cos(half) * vector + np.cross(vector, turn)).tolist()
-    return x, y, z, float(scalar * math.cos(half) - vector @ turn)
 
 
 def pitching_bone(head: Head, node: int, forward: Floats, degrees: float) -> Bone:

@@ -1,13 +1,11 @@
 """A rig file's values, checked as they are taken, so that a mistake is reported with its place."""
 
-import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn
 
-from lipwright import files
 from lipwright.errors import LipwrightError
 from lipwright.rigs.names import squash
 
@@ -64,13 +62,3 @@ class Entry:
     def names(self) -> list[str]:
         values = self.value if isinstance(self.value, list) else [self.value]
         return [Entry(value, self.path, self.place).name() for value in values]
-
-
-def read_entries(path: Path, *, limit: int) -> Entry:
-    try:
-        return Entry(tomllib.loads(files.read_text(path, limit=limit)), path)
-    except (ValueError, RecursionError) as error:
-        raise LipwrightError(
-            f"{path} is not valid TOML: {error}. Write decimals with a point, and put paths, and names that have dots "
-            "or spaces, in 'single quotes'."
-        ) from error

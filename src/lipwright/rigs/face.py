@@ -7,18 +7,17 @@ import numpy as np
 
 from lipwright.arrays import Floats
 from lipwright.errors import LipwrightError
-from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOKS, MOUTH
+from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOK_COLUMNS, LOOKS, MOUTH
 from lipwright.motion.expressions import EXPRESSIONS, strengths
 from lipwright.motion.style import Style
 from lipwright.phones import PHONES, VISEME_OF
 from lipwright.rigs.mixer import Mixer
 from lipwright.rigs.rig import Lips, Pose, Rig
-from lipwright.timeline import Expression
+from lipwright.timeline import NEUTRAL, Expression
 
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may
 _PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
-_LOOKS = slice(COLUMN[LOOKS[0]], COLUMN[LOOKS[-1]] + 1)
 
 
 def vector(rig: Rig, pose: Pose) -> Floats:
@@ -76,7 +75,7 @@ class Face:
             )
 
     def can_show(self, name: str) -> bool:
-        return name.lower() in self._expressions or name.lower() == "neutral"
+        return name.lower() in self._expressions or name.lower() == NEUTRAL
 
     def expression(self, spans: Iterable[Expression], times: Floats) -> Floats | None:
         """The weights that the style's expression and these spans ask for; None for a neutral face."""
@@ -91,7 +90,7 @@ class Face:
         """The weights of the controls, a row for each row of the performance."""
         if self.rig.multipliers:
             performance = performance.copy()
-            boost = np.maximum(1 + performance[:, _LOOKS] @ self._boosts, 0)
+            boost = np.maximum(1 + performance[:, LOOK_COLUMNS] @ self._boosts, 0)
             performance[:, : len(ARTICULATORS)] *= boost[:, None]
         weights: Floats = performance @ self.matrix
         lips, close = self.rig.lips, performance[:, COLUMN["close"]]

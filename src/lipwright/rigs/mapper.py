@@ -16,6 +16,7 @@ from lipwright.rigs import load_rig
 from lipwright.rigs.face import Face
 from lipwright.rigs.names import viseme_named
 from lipwright.rigs.rig import Rig
+from lipwright.timeline import NEUTRAL
 
 _POSES = POSES[[PHONE_INDEX[PHONE_OF_VISEME[viseme]] for viseme in VISEMES]]
 _CONTACTS = [VISEMES.index("PP"), VISEMES.index("FF")]
@@ -41,7 +42,7 @@ class Mapper:
         visemes: Mapping[str, float] | Sequence[float],
         *,
         elapsed: float | None = None,
-        expression: str = "neutral",
+        expression: str = NEUTRAL,
     ) -> dict[str, float]:
         """The weight of each control, given weights from 0 to 1 by name, or all 15 in the order of `phones.VISEMES`.
 

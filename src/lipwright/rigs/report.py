@@ -7,6 +7,7 @@ from lipwright.rigs.conventions import Cast, choose_speech
 from lipwright.rigs.face import gap, vector
 from lipwright.rigs.mapper import Mapper
 from lipwright.rigs.rig import Rig
+from lipwright.timeline import NEUTRAL
 
 _LIFE = {"blinks": "blink", "saccades": "look_left", "brows": "brows", "nods": "nod"}
 
@@ -38,7 +39,7 @@ def _controls(rig: Rig, shapes: Sequence[str]) -> Iterator[tuple[str, str]]:
     yield "Present", _listed(f"{name} (bone)" if name in rig.bones else name for name in rig.controls)
     yield "Missing", _listed(role for role in (speech.wanted if speech else ()) if not cast[role])
     yield "Not used", _listed(shape for shape in shapes if shape not in rig.controls)
-    absent = [name for name in EXPRESSIONS if name != "neutral" and name not in rig.expressions]
+    absent = [name for name in EXPRESSIONS if name != NEUTRAL and name not in rig.expressions]
     yield "Expressions", _has(rig.expressions, absent)
     alive = [name for name, channel in _LIFE.items() if rig.drives.get(channel)]
     yield "Life", _has(alive, [name for name in _LIFE if name not in alive])

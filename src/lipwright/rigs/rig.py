@@ -81,3 +81,8 @@ class Rig:
     expressions: Mapping[str, Pose] = field(default_factory=dict)
     mixing: Mixing = Mixing()
     lips: Lips | None = None  # None where the geometry is unknown
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """What it was read from, which no output may replace."""
+        return tuple(dict.fromkeys(filter(None, (self.path, self.head.path if self.head else None))))

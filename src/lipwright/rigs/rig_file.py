@@ -11,12 +11,13 @@ import numpy as np
 
 from lipwright import gltf
 from lipwright.errors import LipwrightError
-from lipwright.gltf.transforms import IDENTITY, Quaternion
+from lipwright.files import read_toml
+from lipwright.gltf.transforms import IDENTITY, Quaternion, turned
 from lipwright.motion.channels import CHANNELS, LOOKS, MOUTH
 from lipwright.motion.cues import STAND_INS
 from lipwright.phones import VISEME_OF, VISEMES
 from lipwright.rigs import names
-from lipwright.rigs.body import find_node, turned
+from lipwright.rigs.body import find_node
 from lipwright.rigs.conventions import (
     HEAD_BONE,
     JAW_BONE,
@@ -28,7 +29,7 @@ from lipwright.rigs.conventions import (
     trimmed,
 )
 from lipwright.rigs.drawings import drawing_rig
-from lipwright.rigs.entries import Entry, read_entries
+from lipwright.rigs.entries import Entry
 from lipwright.rigs.face import drive_matrix
 from lipwright.rigs.fit import head_roles, rig_head, with_lips
 from lipwright.rigs.loading import MAX_BYTES, read_shape_list, shapes_of
@@ -103,7 +104,7 @@ class _File:
 
 
 def read_rig_file(path: Path) -> Rig:
-    file = _File(read_entries(path, limit=MAX_BYTES))
+    file = _File(Entry(read_toml(path, limit=MAX_BYTES), path))
     if "drawings" in file.fields:
         return _drawn(file, path)
     rig, fixed = _base(file, path)

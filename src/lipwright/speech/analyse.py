@@ -21,7 +21,6 @@ from lipwright.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Pro
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned
 _GRUNT_DB, _GRUNT_FRAMES, _SURELY_QUIET = -20, 60, 0.85  # tuned
-_FREELY = "The line was heard without its transcript"
 
 
 def read_script(text: str, expressions: Collection[str], timed: Sequence[Word] = ()) -> Script:
@@ -47,12 +46,11 @@ def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timel
     entries, origins, excuse = _entries(written, language, own)
     stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
     if stretches and not _agree(stretches, entries):
-        stretches, excuse = (
-            [],
-            Note("mismatch", 0.0, 0.0, f"{_FREELY}: they do not match. Check the text and the language."),
-        )
+        stretches, excuse = [], "they do not match. Check the text and the language"
     notes = list(findings.disagreements(stretches, entries)) if stretches else []
-    notes += [excuse._replace(end=audio.duration)] if excuse else []
+    if excuse:
+        message = f"The line was heard without its transcript: {excuse}."
+        notes.append(Note("mismatch" if entries else "language", 0.0, audio.duration, message))
     stretches = stretches or [Stretch(None, _freely(chances, measured))]
     phones = _phones([span for stretch in stretches for span in stretch.spans], chances, audio.duration)
     words = dict(_words(stretches, phones, entries))
@@ -72,8 +70,8 @@ def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, 
     """Phones for timed words that have no recording: each word's first pronunciation, spread over its time."""
     entries, origins, excuse = _entries(written, language, own)
     if not entries:
-        cause = excuse.message.removeprefix(_FREELY) if excuse else "."
-        raise LipwrightError(f"{name} has no words that can be sounded out{cause} Or give the audio with it.")
+        cause = f": {excuse}" if excuse else ""
+        raise LipwrightError(f"{name} has no words that can be sounded out{cause}. Or give the audio with it.")
     said: dict[tuple[float, float], list[str]] = {}
     for token, variants, _ in entries:
         if token.during and token.sure and variants:
@@ -115,16 +113,16 @@ def _freely(chances: Floats, measured: Prosody) -> list[Span]:
     return spans
 
 
-def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry], list[int], Note | None]:
+def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry], list[int], str]:
     """The entries and the token that each came from; or none, and the reason if there is one."""
     try:
         pairs = [(entry, at) for at, token in enumerate(written.tokens) for entry in pronounce(token, language, own)]
     except languages.UnreadableError as error:
-        return [], [], Note("language", 0.0, 0.0, f"{_FREELY}: {error}.")
+        return [], [], str(error)
     entries = [entry for entry, _ in pairs]
     if language == languages.ENGLISH and not looks_english(entries):
-        return [], [], Note("language", 0.0, 0.0, f"{_FREELY}: the text does not look like English. Name its language.")
-    return entries if any(entry.token.is_word for entry in entries) else [], [at for _, at in pairs], None
+        return [], [], "the text does not look like English. Name its language"
+    return entries if any(entry.token.is_word for entry in entries) else [], [at for _, at in pairs], ""
 
 
 def _agree(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> bool:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from lipwright.arrays import Floats
+from lipwright.audio import ANALYSIS_RATE
 
-RATE = 16_000
+RATE = ANALYSIS_RATE
 HOP = 160
 WINDOW = 384
 MARGIN = (WINDOW - HOP) // 2  # how far a frame's window reaches past each end of its own 10 ms

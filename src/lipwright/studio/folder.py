@@ -8,12 +8,12 @@ from pathlib import Path
 
 from lipwright import audio
 from lipwright.api import align
-from lipwright.batch.lines import Finder, real
+from lipwright.batch.lines import Finder
 from lipwright.batch.review import review
 from lipwright.batch.settings import Settings
 from lipwright.companions import EDITS, TRANSCRIPT, beside
 from lipwright.errors import LipwrightError
-from lipwright.files import read_bytes, write_files
+from lipwright.files import read_bytes, real, write_files
 from lipwright.formats import timeline_json, timings
 from lipwright.gltf.container import Json
 from lipwright.speech.prosody import measure

@@ -82,18 +82,14 @@ def _sculpted(document: Json, head: Head, surface: Surface, targets: Targets) ->
 
 
 def _joint(head: Head, node: int, bone: Bone) -> _Joint:
-    def descends(index: int | None) -> bool:
-        while index is not None and index != node:
-            index = head.nodes[index].parent
-        return index == node
-
     world, parent = read_transforms(head), head.nodes[node].parent
     frame = np.eye(4) if parent is None else world[parent].copy()
     frame[:3, 3] = world[node][:3, 3]
     turns = np.tile(np.eye(4), (BONE_STEPS, 1, 1))
     for turn, rotation in zip(turns, slerp(bone.closed, bone.open, np.linspace(0, 1, BONE_STEPS)), strict=True):
         turn[:3, :3] = rotation_matrix(rotation) @ rotation_matrix(head.nodes[node].rotation).T
-    return _Joint(frozenset(filter(descends, range(len(head.nodes)))), frame @ turns @ np.linalg.pinv(frame))
+    carried = frozenset(index for index in range(len(head.nodes)) if node in head.lineage(index))
+    return _Joint(carried, frame @ turns @ np.linalg.pinv(frame))
 
 
 def _effects(surface: Surface, targets: Targets, joints: dict[int, _Joint]) -> Iterator[_Effect]:

@@ -25,7 +25,7 @@ from lipwright.rigs.face import face_for
 from lipwright.studio import exports, page
 from lipwright.studio.folder import Folder
 from lipwright.studio.stage import Stage
-from lipwright.timeline import Timeline
+from lipwright.timeline import NEUTRAL, Timeline
 
 MAX_REQUEST_BYTES = 32 * MEGABYTE
 RANKING_PATIENCE = 1.5  # seconds for which the page's first list waits, so that a small folder opens on its worst line
@@ -44,7 +44,7 @@ class _Editor:
         self._folder, self._stage, self._style, self._options = folder, stage, style, options
         self._ranked = asyncio.Event()
         self._turn = asyncio.Lock()  # the user's calls and the ranking take turns, so the pipeline runs once at a time
-        names = sorted([*EXPRESSIONS, *stage.rig.expressions], key=lambda name: name == "neutral")
+        names = sorted([*EXPRESSIONS, *stage.rig.expressions], key=lambda name: name == NEUTRAL)
         can_show = face_for(stage.rig, style).can_show
         self._html = page.page(
             "editor",
