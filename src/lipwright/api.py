@@ -1,7 +1,7 @@
 """The two calls that take a voice through the stages."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from lipwright.motion import EXPRESSIONS, Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
 from lipwright.rigs.rig import Rig
-from lipwright.speech.analyse import analyse, read_script, spread
+from lipwright.speech.analyse import analyse, listen, read_script, spread
 from lipwright.speech.languages import code_of
 from lipwright.speech.pronounce import Pronunciations, own_lexicon
 from lipwright.timeline import Timeline
@@ -43,18 +43,18 @@ def align(
     in place of listening. `timing` takes the times from another tool's file. `pronunciations` maps words to ARPAbet
     or /IPA/, or is a file that does. Whatever the user should be told is in the timeline's `notes`.
     """
-    return prepare(source, sample_rate, text, language, timing, pronunciations)()
+    return next(filter(None, align_in_stages(source, sample_rate, text, language, timing, pronunciations)))
 
 
-def prepare(
+def align_in_stages(
     source: Source,
     sample_rate: int | None,
     text: str | None,
     language: str | None,
     timing: PathLike | None,
     pronunciations: Pronunciations | None,
-) -> Callable[[], Timeline]:
-    """The first half of `align`, which reads the files. It returns the second, which listens."""
+) -> Iterator[Timeline | None]:
+    """`align` for a caller with many lines: None after reading, None after listening, and then the timeline."""
     path = _path_of(source)
     if path and _is_timing_file(path):
         sound, timing = None, timing or path
@@ -69,19 +69,20 @@ def prepare(
             raise audio.unreadable(path) from None
         raise
     if given.phones:
-        return lambda: given
+        yield given
+        return
     if text is None and path and not timing and (transcript := beside(path, TRANSCRIPT)).is_file():
         text = read_text(transcript, limit=MAX_TRANSCRIPT_BYTES)
     text = given.text or text or ""
     words = read_script(text, EXPRESSIONS, given.words), code_of(language), own_lexicon(pronunciations)
     if sound is None:
-        return lambda: spread(given, *words, name=str(timing))
-
-    def listen() -> Timeline:
-        heard = analyse(sound, *words)
-        return replace(heard, text=text.strip(), notes=given.notes + heard.notes)
-
-    return listen
+        yield spread(given, *words, name=str(timing))
+        return
+    yield None
+    heard = listen(sound)
+    yield None
+    timeline = analyse(heard, *words)
+    yield replace(timeline, text=text.strip(), notes=given.notes + timeline.notes)
 
 
 def bake(

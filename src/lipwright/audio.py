@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lipwright.arrays import Floats
 from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
+from lipwright.files import PathLike, sha256_of
 from lipwright.timeline import MAX_SECONDS
 
 if TYPE_CHECKING:
@@ -52,8 +52,7 @@ class Audio:
         """Tells this recording from another. A file's bytes serve, since decoders round differently on each machine."""
         if self.path is None:
             return hashlib.sha256(self.samples.tobytes()).hexdigest()[:32]
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return sha256_of(self.path)[:32]
 
     def resampled(self, rate: int) -> "Audio":
         return (

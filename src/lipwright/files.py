@@ -1,5 +1,6 @@
 """Reading users' files and writing ours."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,6 +27,15 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise LipwrightError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def sha256_of(path: Path) -> str:
+    # hashlib's own function for this first clears a buffer that is larger than most lines.
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(1 << 16):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def read_text(path: Path, *, limit: int) -> str:

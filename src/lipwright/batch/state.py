@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from lipwright.batch.review import Finding, Review
 from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, read_bytes, write_files
+from lipwright.files import MEGABYTE, read_bytes, sha256_of, write_files
 
 VERSION = 1
 MAX_BYTES = 1000 * MEGABYTE
@@ -42,8 +42,8 @@ def content_of(paths: Iterable[Path]) -> str:
     digests = []
     for path in paths:
         # Whoever reads the file for its meaning says what is wrong with it.
-        with suppress(OSError), path.open("rb") as file:
-            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+        with suppress(OSError):
+            digests.append((path.name, sha256_of(path)))
     return digest_of(digests)
 
 

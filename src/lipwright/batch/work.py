@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.api import prepare
+from lipwright.api import align_in_stages
 from lipwright.batch.lines import Line
 from lipwright.batch.review import Review, review
 from lipwright.batch.state import content_of
@@ -66,10 +66,10 @@ class LineTask(NamedTuple):
         line, recipe = self.line, self.recipe
         # Taken first: a file that changes from here on no longer matches it, and is redone.
         content = content_of((line.source, *line.companions))
-        listen = prepare(line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations)
-        yield None
-        timeline = listen()
-        del listen  # and with it the samples
+        aligning = align_in_stages(line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations)
+        while not (timeline := next(aligning)):
+            yield None
+        del aligning  # and with it the samples
         yield None
         rigs = dict.fromkeys(target.rig for target in recipe.targets if isinstance(target, Target))
         clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], line, recipe) for rig in rigs}

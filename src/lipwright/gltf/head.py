@@ -8,8 +8,6 @@ from lipwright.arrays import Floats, Ints
 from lipwright.gltf.container import Json, read_gltf, understanding
 from lipwright.gltf.transforms import Quaternion, parents_of, rest_rotation
 
-__all__ = ["Head", "Node", "Quaternion", "Surface", "read_head"]
-
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
 Binds = tuple[tuple[int, str, float], ...]
 

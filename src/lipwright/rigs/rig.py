@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lipwright.arrays import Floats
-from lipwright.gltf.head import Head, Quaternion
+
+if TYPE_CHECKING:  # a preset needs none of glTF
+    from lipwright.gltf.head import Head
+    from lipwright.gltf.transforms import Quaternion
 
 Pose = Mapping[str, float]  # a weight, or a share, for each of some controls
 Curve = Literal["linear", "exponential", "organic"]
@@ -16,8 +19,8 @@ Curve = Literal["linear", "exponential", "organic"]
 class Bone:
     """Local rotations of a bone at weight 0 and at weight 1."""
 
-    closed: Quaternion
-    open: Quaternion
+    closed: "Quaternion"
+    open: "Quaternion"
 
 
 class Limit(NamedTuple):
@@ -66,7 +69,7 @@ class Rig:
     # The standard name of each control that has one: "jawOpen" for "A25_Jaw_Open", "viseme_aa" for "Fcl_MTH_A".
     roles: Mapping[str, str] = field(default_factory=dict)
     drawings: Mapping[str, str] = field(default_factory=dict)  # a 2D mouth's drawing for each of Rhubarb's A to H and X
-    head: Head | None = None
+    head: "Head | None" = None
     notes: tuple[str, ...] = ()  # what the user should be told about this face
     convention: str = ""  # the set of shapes that speaks, in words
     path: Path | None = None  # the file that it was loaded from

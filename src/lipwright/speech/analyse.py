@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,12 +38,23 @@ def read_script(text: str, expressions: Collection[str], timed: Sequence[Word] =
     return Script(tuple(tokens), tuple(tags))
 
 
-def analyse(audio: Audio, written: Script, language: str, own: Lexicon) -> Timeline:
+class Heard(NamedTuple):
+    """What the sound alone tells."""
+
+    audio: Audio
+    prosody: Prosody
+    chances: Floats  # frames by PHONES
+
+
+def listen(audio: Audio) -> Heard:
     audio = audio.resampled(features.RATE)
     power = features.mel_power(audio.samples)
-    measured, chances = prosody.measure(audio, power), listener.hear(power)
+    return Heard(audio, prosody.measure(audio, power), listener.hear(power))
+
+
+def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timeline:
+    audio, measured, chances = heard
     _hush(chances, measured.loudness)
-    del power  # an hour of it is 70 MB
     entries, origins, excuse = _entries(written, language, own)
     stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
     if stretches and not _agree(stretches, entries):
