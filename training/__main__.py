@@ -1,11 +1,11 @@
-"""Rebuild the shipped listener: python -m training CORPORA WORK
+"""Rebuild the shipped listeners: python -m training CORPORA WORK
 
 Each stage leaves its result in WORK and is skipped if that is there, so the command can be stopped and run again.
 """
 
 import argparse
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,17 @@ import torch
 from lipwright.arrays import Ints
 from lipwright.files import write_files
 from lipwright.speech import listener
-from training import augment, bootstrap, fit, japanese, relabel, sounds, voices
+from training import augment, bootstrap, fit, japanese, relabel, sounds, teacher, voices, whisper
+from training.augment import Scenery, Source
 from training.export import export
-from training.network import Listener
+from training.network import LAYOUTS, Listener
 from training.recipe import (
     CORPORA,
+    FIRST_ROUNDS,
     LAST_RATES,
     LAST_STEPS,
+    NARROW_FROM,
     SCENERY,
-    SHARED_ROUNDS,
     SYNTHETIC,
     VOICES_FROM,
     VOICES_HOURS,
@@ -34,7 +36,7 @@ SHIPPED_WEIGHTS = Path(__file__).with_name("listener.pt")
 SHIPPED_MODELS = listener.MODELS
 
 
-def make_tapes(corpora: Path, work: Path) -> augment.Scenery:
+def make_tapes(corpora: Path, work: Path) -> Scenery:
     hours = {name: corpus.hours for name, corpus in CORPORA.items()} | dict.fromkeys(SCENERY, np.inf)
     for name in hours:
         if not has_tape(work, name):
@@ -54,43 +56,45 @@ def kept(path: Path, make: Callable[[], Ints]) -> Ints:
     return np.load(path)
 
 
-def first_labels(work: Path) -> list[augment.Source]:
+def first_labels(work: Path) -> list[Source]:
     sources = []
     for name, corpus in CORPORA.items():
         if every := corpus.bootstrap_every:
             tape = read_tape(work, name)
-            labels = kept(work / "labels-0" / f"{name}.npy", lambda t=tape, e=every: bootstrap.label_tape(t, e))
+            labels = kept(work / "labels-0" / f"{name}.npy", partial(bootstrap.label_tape, tape, every))
             sources.append(augment.source(tape, labels, 1))
     return sources
 
 
-def next_labels(work: Path, number: int, before: list[augment.Source]) -> list[augment.Source]:
+def next_labels(work: Path, number: int) -> dict[str, Source]:
     """Every corpus, labelled by the network that the round before left in WORK/model-N."""
     listener.MODELS = work / f"model-{number - 1}"
     listener.network.cache_clear()
-    paths = {name: work / f"labels-{number}" / f"{name}.npy" for name in CORPORA}
     tapes = {name: read_tape(work, name) for name in CORPORA}
-    narrow = None
-    if not all(path.exists() for path in paths.values()):
-        narrow = relabel.fit_narrow([(s.tape, s.labels) for s in before if s.tape.name in CORPORA], takes_each=120)
-        # Once more, on its own labels, to shed the habits of the earlier ones.
-        narrow = relabel.fit_narrow(
-            [(tapes[name], relabel.relabel(tapes[name], narrow, 300)) for name in VOICES_FROM[:3]]
-        )
-    sources = [
-        augment.source(tape, kept(paths[name], lambda t=tape: relabel.relabel(t, narrow)), CORPORA[name].weight)
-        for name, tape in tapes.items()
-    ]
-    return [*sources, other_voices(work, sources)]
+
+    @cache
+    def narrow() -> torch.nn.Module:
+        model = None
+        for _ in range(2):  # the second time on its own labels, to shed the habits of the earlier ones
+            model = relabel.fit_narrow(
+                [(tapes[name], relabel.relabel(tapes[name], model, 300)) for name in NARROW_FROM]
+            )
+        return model
+
+    def labels(name: str) -> Ints:
+        return relabel.with_fair_edges(tapes[name], relabel.relabel(tapes[name], narrow()))
+
+    labelled = {name: kept(work / f"labels-{number}" / f"{name}.npy", partial(labels, name)) for name in CORPORA}
+    sources = {name: augment.source(tapes[name], labelled[name], corpus.weight) for name, corpus in CORPORA.items()}
+    return sources | {"voices": other_voices(work, sources)}
 
 
-def other_voices(work: Path, sources: list[augment.Source]) -> augment.Source:
+def other_voices(work: Path, sources: dict[str, Source]) -> Source:
     def make() -> Ints:
         labels = []
 
         def recordings() -> Iterator[Recording]:
-            by_name = {source.tape.name: source for source in sources}
-            for name, sound, its_labels in voices.restyled([by_name[name] for name in VOICES_FROM], VOICES_HOURS):
+            for name, sound, its_labels in voices.restyled([sources[name] for name in VOICES_FROM], VOICES_HOURS):
                 labels.append(its_labels)
                 yield sounds.unspoken(name), sound
 
@@ -101,42 +105,62 @@ def other_voices(work: Path, sources: list[augment.Source]) -> augment.Source:
     return augment.source(read_tape(work, "voices"), labels, VOICES_WEIGHT)
 
 
+def taught(work: Path, sources: dict[str, Source]) -> dict[str, Source]:
+    """The sources, with the teacher's opinions of the corpora that the recipe has it hear."""
+
+    @cache
+    def judge() -> Callable:
+        encode = whisper.Encoder(work / "whisper.onnx")
+        lessons = [(sources[name].tape, sources[name].labels, c.lesson) for name, c in CORPORA.items() if c.lesson]
+        return partial(teacher.opinions_of, encode, teacher.fit_teacher(encode, lessons))
+
+    def with_opinions(name: str) -> Source:
+        tape, labels = sources[name].tape, sources[name].labels
+        opinions = kept(work / "opinions" / f"{name}.npy", lambda: judge()(tape))
+        return augment.source(tape, labels, CORPORA[name].weight, opinions)
+
+    return sources | {name: with_opinions(name) for name, corpus in CORPORA.items() if corpus.taught}
+
+
+def calibration(sources: list[Source], scene: Scenery) -> torch.Tensor:
+    """The crops from which the 8-bit scales are set."""
+    return torch.tensor(augment.batch(np.random.default_rng(0), sources, scene, 32)[0]).float()
+
+
+def first_rounds(work: Path, scene: Scenery) -> None:
+    for number, (until, rates) in enumerate(FIRST_ROUNDS):
+        if not (work / f"model-{number}" / "bake.onnx").exists():
+            sources = list(next_labels(work, number).values()) if number else first_labels(work)
+            fit.fit(work / "bake.pt", sources, scene, until=until, rates=rates)
+            export(fit.averaged(work / "bake.pt"), calibration(sources, scene), work / f"model-{number}")
+
+
+def ship(models: list[Listener], examples: torch.Tensor) -> None:
+    for model in models:
+        export(model, examples, SHIPPED_MODELS)
+    torch.save({model.name: model.half().state_dict() for model in models}, SHIPPED_WEIGHTS)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="a folder for each corpus, with its manifest.tsv")
-    parser.add_argument("work", type=Path, help="for tapes, labels and the checkpoint (8 GB)")
+    parser.add_argument("work", type=Path, help="for tapes, labels and the checkpoints (14 GB)")
     parser.add_argument("--go-on", type=int, metavar="STEPS", help="train the shipped weights for more steps instead")
     options = parser.parse_args()
-    work, shared = options.work, options.work / "listener.pt"
+    work = options.work
     work.mkdir(parents=True, exist_ok=True)
+    torch.set_num_threads(1)  # the stages run threads of their own
     scene = make_tapes(options.corpora, work)
-    sources = first_labels(work)
-    examples = torch.tensor(augment.batch(np.random.default_rng(0), sources, scene, 32)[0]).float()
     if options.go_on:
         write_files({work / "model-0" / "bake.onnx": (SHIPPED_MODELS / "bake.onnx").read_bytes()})
-        sources = next_labels(work, 1, sources)
-    for number, (until, rates) in enumerate(() if options.go_on else SHARED_ROUNDS):
-        sources = next_labels(work, number, sources) if number else sources
-        fit.fit(shared, sources, scene, until=until, rates=rates)
-        if not (work / f"model-{number}" / "bake.onnx").exists():
-            export(fit.averaged(shared), "bake", examples, work / f"model-{number}")
-
-    weights = {}
-    for head, until in LAST_STEPS.items():
-        checkpoint = work / f"{head}.pt"
-        if options.go_on:
-            fit.start_from(torch.load(SHIPPED_WEIGHTS)[head], checkpoint)
-        elif not checkpoint.exists():
-            write_files({checkpoint: shared.read_bytes()})
-        fit.fit(checkpoint, sources, scene, until=options.go_on or until, rates=LAST_RATES, heads=(head,))
-        weights[head] = fit.averaged(checkpoint)
-    ship(weights, examples)
-
-
-def ship(models: dict[str, Listener], examples: torch.Tensor) -> None:
-    for head, model in models.items():
-        export(model, head, examples, SHIPPED_MODELS)
-    torch.save({head: model.half().weights_of(head) for head, model in models.items()}, SHIPPED_WEIGHTS)
+        for name, weights in torch.load(SHIPPED_WEIGHTS).items():
+            fit.start_from(weights, work / f"{name}.pt")
+    else:
+        first_rounds(work, scene)
+    sources = list(taught(work, next_labels(work, 1 if options.go_on else len(FIRST_ROUNDS))).values())
+    for name in LAYOUTS:
+        fit.fit(work / f"{name}.pt", sources, scene, until=options.go_on or LAST_STEPS[name], rates=LAST_RATES)
+    ship([fit.averaged(work / f"{name}.pt") for name in LAYOUTS], calibration(sources, scene))
 
 
 if __name__ == "__main__":

@@ -6,15 +6,19 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 from scipy import fft
+from scipy.ndimage import maximum_filter1d
 
 from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
 from lipwright.speech import features
-from training.tapes import HOP, RATE, UNLABELLED, Tape
+from training.tapes import HOP, RATE, UNLABELLED, Tape, unpacked
 
 CROP = 300  # frames
 SAMPLES = CROP * HOP
 QUIET = PHONE_INDEX[SILENCE]
+PAUSE_EDGE, PAUSES_KEPT = 16, 6  # frames at each end of a pause, and one pause in so many stays whole
+CERTAIN = np.eye(256, len(PHONES), dtype=np.float32)  # the probabilities for each label; none for UNLABELLED
+LABEL_SHARE = 0.3  # of what is wanted, where the teacher has an opinion too
 CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
 CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
 # A man's first three formants in hertz, after Peterson and Barney (1952).
@@ -30,7 +34,8 @@ class Source:
 
     tape: Tape
     labels: Ints
-    starts: Ints  # frames that have labels
+    opinions: Ints | None  # the teacher's
+    spoken: Ints  # the frames that have labels, less the middles of most long pauses
     weight: float
 
 
@@ -42,9 +47,14 @@ class Scenery:
     cries: list[Floats]
 
 
-def source(tape: Tape, labels: Ints, weight: float) -> Source:
-    starts = np.flatnonzero(labels[::10] != UNLABELLED) * 10
-    return Source(tape, labels, starts, weight * len(starts))
+def source(tape: Tape, labels: Ints, weight: float, opinions: Ints | None = None) -> Source:
+    if opinions is not None:
+        labels = np.where((labels == UNLABELLED) & opinions.any(1), opinions.argmax(1), labels).astype(np.uint8)
+    # A third of a corpus can be pauses, which teach little for their time.
+    known = labels != UNLABELLED
+    far = ~maximum_filter1d(known & (labels != QUIET), 2 * PAUSE_EDGE + 1)
+    spoken = np.flatnonzero(known & ~(far & (np.cumsum(np.diff(far, prepend=False) & far) % PAUSES_KEPT > 0)))
+    return Source(tape, labels, opinions, spoken, weight * len(spoken))
 
 
 def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
@@ -58,29 +68,19 @@ def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
     return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES))
 
 
-def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> tuple[Floats, Ints]:
+def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> tuple[Floats, Floats]:
+    """The network's input for some crops, and the probabilities that are wanted of it."""
     weights = np.array([source.weight for source in sources])
     crops = [example(rng, sources[i], scene) for i in rng.choice(len(sources), size, p=weights / weights.sum())]
-    return np.stack([heard for heard, _ in crops]), np.stack([labels for _, labels in crops])
+    return np.stack([heard for heard, _ in crops]), np.stack([wanted for _, wanted in crops])
 
 
-def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Ints]:
-    kind = rng.random()
-    if kind < 0.07:
-        sound = background(rng, scene) if kind < 0.03 else excerpt(rng, pick(rng, scene.music))
-        labels = np.full(CROP, QUIET, np.uint8)
-    elif kind < 0.08:
-        sound, labels = cry(rng, scene)
-    elif kind < 0.09:
-        sound, labels = held_vowel(rng)
-    elif kind < 0.105:
-        sound, labels = breaths(rng), np.full(CROP, QUIET, np.uint8)
-    else:
-        sound, labels = speech(rng, source)
+def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Floats]:
+    sound, wanted = speech(rng, source) if rng.random() < 0.925 else not_speech(rng, scene)
     level = rms(sound)
-    if rng.random() < 0.25:
-        sound, labels = with_pause(rng, sound, labels)
-    if indoors := rng.random() < 0.28:
+    if rng.random() < 0.12:
+        sound, wanted = with_pause(rng, sound, wanted)
+    if indoors := rng.random() < 0.3:
         sound = in_room(rng, sound, scene)
     if rng.random() < (0.8 if indoors else 0.4):  # a distant microphone hears more of both
         noise = background(rng, scene)
@@ -89,9 +89,22 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Int
         )
     power = coloured(rng, features.mel_power(distorted(rng, sound)))
     if rng.random() < 0.2:
-        frames = drawled(rng, labels)
-        power, labels = power[frames], labels[frames]
-    return features.normalise(power, reference(rng, power)), labels
+        frames = drawled(rng, wanted.argmax(1))
+        power, wanted = power[frames], wanted[frames]
+    return features.normalise(power, reference(rng, power)), wanted
+
+
+def not_speech(rng: Generator, scene: Scenery) -> tuple[Floats, Floats]:
+    kind, labels = rng.random(), np.full(CROP, QUIET)
+    if kind < 0.2:
+        sound = background(rng, scene)
+    elif kind < 0.67:
+        sound = excerpt(rng, pick(rng, scene.music))
+    elif kind < 0.8:
+        sound = breaths(rng)
+    else:
+        sound, labels = cry(rng, scene) if kind < 0.9 else held_vowel(rng)
+    return sound, CERTAIN[labels]
 
 
 def rms(sound: Floats) -> float:
@@ -107,17 +120,22 @@ def excerpt(rng: Generator, sound: Floats) -> Floats:
     return np.resize(sound[start : start + SAMPLES], SAMPLES)
 
 
-def speech(rng: Generator, source: Source) -> tuple[Floats, Ints]:
+def speech(rng: Generator, source: Source) -> tuple[Floats, Floats]:
     """A crop played faster or slower, which moves pitch and formants too: giants, children and cartoons."""
     speed = float(np.clip(rng.lognormal(0, rng.choice([0, 0.08, 0.2], p=[0.3, 0.55, 0.15])), 0.7, 1.55))
     length = int(CROP * speed) + 2
-    start = int(np.clip(rng.choice(source.starts) - length // 2, 0, len(source.labels) - length))
-    sound, labels = source.tape.sound(start, start + length), source.labels[start : start + length]
-    sound = sound * np.repeat(labels != UNLABELLED, HOP)  # a neighbour without labels becomes a pause
-    labels = np.where(labels == UNLABELLED, QUIET, labels)
+    frames = source.spoken[rng.integers(len(source.spoken) - length) :][:length]
+    sound = source.tape.samples.reshape(-1, HOP)[frames] / np.float32(32768)
+    if rng.random() < 0.3:  # a voice swells and trails off
+        sound *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, 12), rng.normal(0, 5, 12)) / 20)[:, None]
+    sound = sound.ravel()
     if speed != 1:
         sound = soxr.resample(sound, RATE * speed, RATE, "QQ")
-    return sound[:SAMPLES], labels[((np.arange(CROP) + 0.5) * speed).astype(int)]
+    frames = frames[((np.arange(CROP) + 0.5) * speed).astype(int)]
+    wanted = CERTAIN[source.labels[frames]]
+    if source.opinions is not None:
+        wanted = LABEL_SHARE * wanted + (1 - LABEL_SHARE) * unpacked(source.opinions[frames])
+    return sound[:SAMPLES], wanted
 
 
 def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
@@ -156,12 +174,12 @@ def breaths(rng: Generator) -> Floats:
     return (hiss * swell[:SAMPLES] ** rng.uniform(0.5, 2)).astype(np.float32)
 
 
-def with_pause(rng: Generator, sound: Floats, labels: Ints) -> tuple[Floats, Ints]:
+def with_pause(rng: Generator, sound: Floats, wanted: Floats) -> tuple[Floats, Floats]:
     """Digital silence before or after a cut: recordings are trimmed, gated and begun in a quiet room."""
-    quiet = np.flatnonzero(labels == QUIET)
+    quiet = np.flatnonzero(wanted[:, QUIET] > 0.5)
     cut = rng.choice(quiet) if len(quiet) and rng.random() < 0.8 else rng.integers(CROP)
     kept = np.arange(CROP) >= cut if cut < CROP * 0.6 else np.arange(CROP) < cut
-    return sound * np.repeat(kept, HOP), np.where(kept, labels, QUIET)
+    return sound * np.repeat(kept, HOP), np.where(kept[:, None], wanted, CERTAIN[QUIET])
 
 
 def in_room(rng: Generator, sound: Floats, scene: Scenery) -> Floats:

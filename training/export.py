@@ -12,14 +12,15 @@ from torch import nn
 from lipwright.files import write_files
 from lipwright.phones import PHONES
 from lipwright.speech.features import BANDS
-from training.network import LIVE_FRAMES, STEM_TAPS, STRIDE, VOICE_REACH, WIDTH, Block, Listener
+from lipwright.speech.listener import LIVE_FRAMES, STRIDE
+from training.network import STEM_TAPS, VOICE_REACH, WIDTH, Block, Listener
 
 # Seven bits: x86 processors without VNNI sum pairs of products in 16 bits, which eight would overflow.
 WEIGHT_STEPS = 63
 TO_THE_END = 2**62
 
 
-def input_ranges(model: Listener, head: str, examples: torch.Tensor) -> dict[nn.Module, float]:
+def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, float]:
     """Fixed scales, so that the output does not depend on where the audio is cut."""
     ranges: dict[nn.Module, float] = {}
 
@@ -28,7 +29,7 @@ def input_ranges(model: Listener, head: str, examples: torch.Tensor) -> dict[nn.
 
     hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, nn.Linear)]
     with torch.no_grad():
-        model(examples, (head,))
+        model(examples)
     for hook in hooks:
         hook.remove()
     return ranges
@@ -55,7 +56,7 @@ class Graph:
 
     def gather(self, x: str, width: int, taps: tuple[int, ...], scale: tuple[np.float32, np.uint8]) -> str:
         x, before, after = self.op("QuantizeLinear", x, *scale), -taps[0], taps[-1]
-        if not before:
+        if len(taps) == 1:
             return x
         if self.streaming:
             # A call is one step. It gives out this row, and takes it back as "ROW-N", N steps later.
@@ -94,14 +95,14 @@ class Graph:
     def build(self, model: Listener) -> onnx.ModelProto:
         scale = self.signed(model.stem)
         x = self.linear(self.gather("features", STRIDE * BANDS, STEM_TAPS, scale), model.stem, scale)
-        for block in model.trunk:
+        for block in model.early:
             x = self.op("Add", x, self.block(x, block))
-        if not self.streaming:
+        if model.voice:
             x = self.op("Add", x, self.block(self.summed_nearby(x), model.voice))
-            for block in model.ahead:
-                x = self.op("Add", x, self.block(x, block))
+        for block in model.late:
+            x = self.op("Add", x, self.block(x, block))
         shape = [-1, LIVE_FRAMES, len(PHONES)] if self.streaming else [-1, len(PHONES)]
-        x = self.op("Softmax", self.op("Reshape", self.block(x, model.live if self.streaming else model.bake), shape))
+        x = self.op("Softmax", self.op("Reshape", self.block(x, model.head), shape))
         outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, *shape[1:]]), *self.memories]
         graph = helper.make_graph(self.nodes, "listener", self.inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
@@ -111,13 +112,13 @@ class Graph:
 def centred(model: Listener) -> Listener:
     """The same function, but what each layer adds to the trunk has a mean of zero, as every norm would make it."""
     model = copy.deepcopy(model).requires_grad_(False)
-    for layer in (model.stem, *(block.narrow for block in (*model.trunk, model.voice, *model.ahead))):
+    for layer in (model.stem, *(block.narrow for block in (*model.early, model.voice, *model.late) if block)):
         for values in layer.parameters():
             values -= values.mean(0)
     return model
 
 
-def export(model: Listener, head: str, examples: torch.Tensor, folder: Path) -> None:
+def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
     model = centred(model)
-    graph = Graph(input_ranges(model, head, examples), streaming=head == "live").build(model)
-    write_files({folder / f"{head}.onnx": graph.SerializeToString()})
+    graph = Graph(input_ranges(model, examples), streaming=model.name == "live").build(model)
+    write_files({folder / f"{model.name}.onnx": graph.SerializeToString()})

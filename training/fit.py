@@ -1,96 +1,102 @@
 """One resumable round of training."""
 
+import os
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from lipwright.speech.decode import VISEME_INDEX
+from lipwright.speech.listener import STRIDE
 from training.augment import Scenery, Source, batch
-from training.network import HEADS, LIVE_FRAMES, STRIDE, Listener
-from training.tapes import UNLABELLED
+from training.network import Listener
 
-CROPS = 32
+# A step's crops come in parts, each made and learnt by one thread. PyTorch's own threads would wait on each other at
+# every operation, and stall whenever another program takes a core.
+PARTS, CROPS = 6, 10
 PEAK_RATE = 0.004
 WARM_UP = 60
-LOSS_WEIGHTS = {"bake": 1.0, "live": 0.5}
 SAVE_EVERY = 100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+LOOK_OF_PHONE = F.one_hot(torch.tensor(VISEME_INDEX, device=DEVICE)).float()
 
 
-def mean_loss(model: Listener, heard: torch.Tensor, labels: torch.Tensor, heads: tuple[str, ...]) -> torch.Tensor:
+def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:
+    """Half for the phone and half for its look: p heard as b costs a viewer nothing."""
     with torch.autocast(DEVICE, torch.bfloat16):
-        logits = model(heard, heads)
-    latest = F.pad(labels, (LIVE_FRAMES - STRIDE, 0), value=UNLABELLED).unfold(1, LIVE_FRAMES, STRIDE)
-    wanted = {"bake": labels.flatten(), "live": latest.flatten()}
-    losses = (
-        LOSS_WEIGHTS[head] * F.cross_entropy(logits[head], wanted[head], ignore_index=UNLABELLED) for head in heads
-    )
-    return sum(losses) / sum(LOSS_WEIGHTS[head] for head in heads)
+        logs = model(heard).log_softmax(1)
+    wanted = F.pad(wanted, (0, 0, model.frames - STRIDE, 0)).unfold(1, model.frames, STRIDE).mT.reshape(logs.shape)
+    looks = (logs.exp() @ LOOK_OF_PHONE + 1e-12).log()
+    return -((wanted * logs).sum() + (wanted @ LOOK_OF_PHONE * looks).sum()) / (2 * wanted.sum())
+
+
+def gradients(model: Listener, sources: list[Source], scene: Scenery, seed: int) -> tuple[float, tuple[Tensor, ...]]:
+    heard, wanted = (torch.tensor(a, device=DEVICE) for a in batch(np.random.default_rng(seed), sources, scene, CROPS))
+    loss = mean_loss(model, heard.float(), wanted)
+    return loss.item(), torch.autograd.grad(loss / PARTS, list(model.parameters()))
 
 
 class Muon(torch.optim.Optimizer):
     """Momentum, made orthogonal (Jordan and others, 2024). PyTorch's own takes seconds a step on Arm processors."""
 
-    def __init__(self, matrices: list[torch.nn.Parameter]) -> None:
+    def __init__(self, matrices: list[Tensor], each: Callable) -> None:
         super().__init__(matrices, {"lr": PEAK_RATE})
+        self.each = each
+
+    def step(self) -> None:
+        list(self.each(self.move, self.param_groups[0]["params"]))
 
     @torch.no_grad()
-    def step(self) -> None:
+    def move(self, weights: Tensor) -> None:
         rate = self.param_groups[0]["lr"]
-        for weights in (weights for weights in self.param_groups[0]["params"] if weights.grad is not None):
-            momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
-            x = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95)
-            x = (x / (x.norm() + 1e-7)).bfloat16()  # no matrix here has more rows than columns
-            for _ in range(4):
-                gram = x @ x.T
-                step = -4.775 * gram.float() + 2.0315 * (gram @ gram).float()
-                step.diagonal().add_(3.4445)
-                x = step.bfloat16() @ x
-            weights.mul_(1 - 0.03 * rate).sub_(x.float(), alpha=0.2 * rate * x.shape[1] ** 0.5)
+        momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
+        x = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95)
+        x = (x / (x.norm() + 1e-7)).bfloat16()  # no matrix here has more rows than columns
+        for _ in range(4):
+            gram = x @ x.T
+            step = -4.775 * gram.float() + 2.0315 * (gram @ gram).float()
+            step.diagonal().add_(3.4445)
+            x = step.bfloat16() @ x
+        weights.mul_(1 - 0.03 * rate).sub_(x.float(), alpha=0.2 * rate * x.shape[1] ** 0.5)
 
 
-def optimisers(model: Listener) -> list[torch.optim.Optimizer]:
+def optimisers(model: Listener, each: Callable) -> list[torch.optim.Optimizer]:
     """Muon for the inner matrices, since it needs fewer steps than Adam; Adam for the rest."""
-    inner = [p for blocks in (model.trunk, model.ahead) for p in blocks.parameters() if p.ndim == 2]
+    inner = [p for blocks in (model.early, model.late) for p in blocks.parameters() if p.ndim == 2]
     rest = [p for p in model.parameters() if not any(p is q for q in inner)]
-    return [Muon(inner), torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01)]
+    return [Muon(inner, each), torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01)]
 
 
-def fit(
-    checkpoint: Path,
-    sources: list[Source],
-    scene: Scenery,
-    *,
-    until: int,
-    rates: tuple[float, float],
-    heads: tuple[str, ...] = HEADS,
-) -> None:
-    """Train up to step `until`, the learning rate going from one share of its peak to the other."""
+def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, rates: tuple[float, float]) -> None:
+    """Train the listener that the file is named for up to step `until`. `rates` are shares of the peak rate."""
     torch.manual_seed(0)
-    model, average = Listener().to(DEVICE), Listener().to(DEVICE)
-    parts = [model, average, *(steppers := optimisers(model))]
+    torch.set_num_threads(1)
+    pool = ThreadPoolExecutor(os.cpu_count())
+    model, average = (Listener(checkpoint.stem).to(DEVICE) for _ in range(2))
+    parts = [model, average, *(steppers := optimisers(model, pool.map))]
     saved = torch.load(checkpoint, DEVICE) if checkpoint.exists() else {"step": 0, "until": 0, "parts": []}
     for part, state in zip(parts, saved["parts"], strict=False):
         part.load_state_dict(state)
     first = saved["first"] if saved["until"] == until else saved["step"]
     recent, clock = [], time.time()
     for step in range(saved["step"] + 1, until + 1):
-        heard, labels = (
-            torch.tensor(a, device=DEVICE) for a in batch(np.random.default_rng(step), sources, scene, CROPS)
-        )
-        loss = mean_loss(model, heard.float(), labels.long(), heads)
-        loss.backward()
-        recent.append(loss.item())
+        seeds = range(step * PARTS, (step + 1) * PARTS)
+        losses, by_part = zip(*pool.map(partial(gradients, model, sources, scene), seeds), strict=True)
+        recent += losses
+        for weights, *its_gradients in zip(model.parameters(), *by_part, strict=True):
+            weights.grad = sum(its_gradients[1:], its_gradients[0])
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        share = min(1, step / WARM_UP) * float(np.interp(step, (first, until), rates))
         for stepper in steppers:
-            stepper.param_groups[0]["lr"] = (
-                PEAK_RATE * min(1, step / WARM_UP) * float(np.interp(step, (first, until), rates))
-            )
+            stepper.param_groups[0]["lr"] = PEAK_RATE * share
             stepper.step()
-            stepper.zero_grad()
         # A running average of the weights hears better than the weights while the rate is still high.
         get_ema_multi_avg_fn(min(0.995, 1 - 8 / (step + 8)))(list(average.parameters()), list(model.parameters()), None)
         if step % SAVE_EVERY == 0 or step == until:
@@ -102,11 +108,11 @@ def fit(
 
 
 def averaged(checkpoint: Path) -> Listener:
-    model = Listener()
+    model = Listener(checkpoint.stem)
     model.load_state_dict(torch.load(checkpoint, "cpu")["parts"][1])
     return model.eval()
 
 
-def start_from(weights: dict[str, torch.Tensor], checkpoint: Path) -> None:
+def start_from(weights: dict[str, Tensor], checkpoint: Path) -> None:
     if not checkpoint.exists():
-        torch.save({"step": 0, "first": 0, "until": 0, "parts": [Listener().state_dict() | weights] * 2}, checkpoint)
+        torch.save({"step": 0, "first": 0, "until": 0, "parts": [weights] * 2}, checkpoint)

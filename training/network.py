@@ -1,4 +1,6 @@
-"""The listener: a causal trunk, a live head on it, and blocks that look ahead for baking."""
+"""The two listeners: one that hears a whole recording, and a causal one for live sound."""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -6,19 +8,31 @@ from torch.nn import functional as F
 
 from lipwright.phones import PHONES
 from lipwright.speech.features import BANDS
+from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 
-HEADS = ("bake", "live")
+Taps = tuple[int, ...]  # the steps that a layer reads, counted from the present one
+
+
+class Layout(NamedTuple):
+    early: tuple[Taps, ...]
+    late: tuple[Taps, ...]  # after the voice has been summed up, which takes sound from both sides
+    frames: int  # judged at each step, up to the step's last
+
+
+LAYOUTS = {
+    "bake": Layout(
+        early=((-1, 0), (-2, 0), (-4, 0), (-1, 0, 1), (-8, 0), (0, 2)),
+        late=((-1, 0, 1), (-3, 0, 3), (-9, 0, 9), (-1, 0, 1)),
+        frames=STRIDE,
+    ),
+    "live": Layout(early=((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0)), late=(), frames=LIVE_FRAMES),
+}
 WIDTH, HIDDEN = 192, 320
-STRIDE = 2  # 10 ms frames per step of the network
-LIVE_FRAMES = 8  # at each step the live head judges this many of the latest frames
-# The steps that each layer reads, counted from the present one.
 STEM_TAPS = (-2, -1, 0)
-TRUNK_TAPS = ((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0))
-AHEAD_TAPS = ((-1, 0, 1), (-3, 0, 3), (-9, 0, 9))
 VOICE_REACH = 100  # steps on each side that are summed up as the sound of this voice and room
 
 
-def gather(x: Tensor, taps: tuple[int, ...]) -> Tensor:
+def gather(x: Tensor, taps: Taps) -> Tensor:
     """Shifted copies side by side: on a CPU, one matrix product over these beats a convolution."""
     steps, before = x.shape[1], -taps[0]
     padded = F.pad(
@@ -29,13 +43,12 @@ def gather(x: Tensor, taps: tuple[int, ...]) -> Tensor:
 
 def summed_nearby(x: Tensor) -> Tensor:
     """A vowel is known by how it differs from the same speaker's other vowels."""
-    span = 2 * VOICE_REACH + 1
-    running = F.pad(F.layer_norm(x, (WIDTH,)), (0, 0, VOICE_REACH + 1, VOICE_REACH)).cumsum(1)
-    return running[:, span:] - running[:, :-span]
+    steps = torch.arange(x.shape[1], device=x.device)
+    return ((steps[:, None] - steps).abs() <= VOICE_REACH).float() @ F.layer_norm(x, (WIDTH,))
 
 
 class Block(nn.Module):
-    def __init__(self, taps: tuple[int, ...], hidden: int = HIDDEN, outputs: int = WIDTH) -> None:
+    def __init__(self, taps: Taps, hidden: int = HIDDEN, outputs: int = WIDTH) -> None:
         super().__init__()
         self.taps = taps
         self.widen = nn.Linear(len(taps) * WIDTH, hidden)
@@ -47,28 +60,22 @@ class Block(nn.Module):
 
 
 class Listener(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
+        self.name, (early, late, self.frames) = name, LAYOUTS[name]
         self.stem = nn.Linear(len(STEM_TAPS) * STRIDE * BANDS, WIDTH)
-        self.trunk = nn.ModuleList(map(Block, TRUNK_TAPS))
-        self.ahead = nn.ModuleList(map(Block, AHEAD_TAPS))
-        self.live = Block((0,), WIDTH, LIVE_FRAMES * len(PHONES))
-        self.bake = Block((0,), WIDTH, STRIDE * len(PHONES))
-        self.voice = Block((0,), WIDTH // 2)
+        self.early = nn.ModuleList(map(Block, early))
+        self.voice = Block((0,), WIDTH // 2) if late else None
+        self.late = nn.ModuleList(map(Block, late))
+        self.head = Block((0,), WIDTH, self.frames * len(PHONES))
 
-    def forward(self, features: Tensor, heads: tuple[str, ...] = HEADS) -> dict[str, Tensor]:
-        """Logits by head: "bake" for each frame, and "live" for the LIVE_FRAMES frames that end with each step."""
+    def forward(self, features: Tensor) -> Tensor:
+        """Logits, a row for each of the frames that each step judges."""
         x = self.stem(gather(features.reshape(len(features), -1, STRIDE * BANDS), STEM_TAPS)).float()
-        for block in self.trunk:
+        for block in self.early:
             x = x + block(x)
-        logits = {"live": self.live(x)} if "live" in heads else {}
-        if "bake" in heads:
-            x = x + self.voice(summed_nearby(x))
-            for block in self.ahead:
-                x = x + block(x)
-            logits["bake"] = self.bake(x)
-        return {head: values.reshape(-1, len(PHONES)) for head, values in logits.items()}
-
-    def weights_of(self, head: str) -> dict[str, Tensor]:
-        unused = ("live.",) if head == "bake" else ("voice.", "ahead.", "bake.")
-        return {name: values for name, values in self.state_dict().items() if not name.startswith(unused)}
+        if self.voice:
+            x = x + self.voice(summed_nearby(x).float())
+        for block in self.late:
+            x = x + block(x)
+        return self.head(x).reshape(-1, len(PHONES))

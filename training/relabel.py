@@ -18,15 +18,24 @@ from lipwright.speech import features, languages, listener, script
 from lipwright.speech.force import QUIET, Entry, force
 from lipwright.speech.pronounce import pronounce
 from training.recipe import held_aside
-from training.tapes import UNLABELLED, Take, Tape
+from training.tapes import HOP, UNLABELLED, Take, Tape
 
 # Languages that eSpeak NG lacks, read as one that spells much the same way.
-READ_AS = {"lg": "sw", "rw": "sw", "hsb": "pl", "sah": "ky", "zh-HK": "yue"}
-MISREAD = {"ar", "th"}  # their spelling hides the vowels or the words
+_ALIKE = {
+    "sw": "lg rw kam ln luo ny sn umb myx ha ig ff", "id": "tl fil ceb jv cnh", "es": "ast gl", "tn": "nso",
+    "pl": "hsb", "ky": "sah tg", "yue": "zh-HK",
+}  # fmt: skip
+READ_AS = {language: model for model, others in _ALIKE.items() for language in others.split()}
+MISREAD = {"ar", "he", "my", "sd", "th", "ur"}  # their spelling hides the vowels or the words
 WIDE_POWER, NARROW_POWER, PRIOR_POWER = 0.5, 0.33, 0.7
 # A glide melts into its vowel, and the vowel is what shows: it gets the frames that are in doubt.
 GLIDES, GLIDE_COST = [PHONE_INDEX[phone] for phone in ("R", "L", "W", "Y")], 0.6
 QUIET_BONUS = 0.5  # a sound dies away after the mouth has stopped making it
+# English labels descend from PocketSphinx's, which run a phrase's last hum on into its decay.
+HUMS = [PHONE_INDEX[phone] for phone in ("M", "N", "NG", "L", "R", "ER", "IY", "EY")]
+DECAY_DB, LONGEST_DECAY = 12, 5
+# A phrase's first stop is shut before it is heard, and in most languages it has no puff of air to be known by.
+STOPS, SHORTEST_STOP = [PHONE_INDEX[phone] for phone in ("P", "B", "T", "D", "K", "G")], 6
 MOST_UNHEARD, WORST_SHARE = 0.15, 0.04
 
 
@@ -61,16 +70,34 @@ def fit_narrow(labelled: list[tuple[Tape, Ints]], takes_each: int = 250, steps: 
     return model
 
 
-def combined(power: Floats, narrow: nn.Module) -> Floats:
-    logits = WIDE_POWER * torch.tensor(listener.hear(power) + 1e-7).log() + NARROW_POWER * narrow(
-        torch.tensor(frames_of(power))
-    )
+def combined(power: Floats, narrow: nn.Module | None) -> Floats:
+    logits = WIDE_POWER * torch.tensor(listener.hear(power) + 1e-7).log()
+    if narrow:
+        logits += NARROW_POWER * narrow(torch.tensor(frames_of(power)))
     logits[:, GLIDES] -= GLIDE_COST
     logits[:, QUIET] += QUIET_BONUS
     return logits.softmax(1).numpy()
 
 
-def relabel(tape: Tape, narrow: nn.Module, most_takes: int | None = None) -> Ints:
+def with_fair_edges(tape: Tape, labels: Ints) -> Ints:
+    """The labels, with the two faults mended that the aligner makes beside a pause."""
+    labels = labels.copy()
+    for take in tape.takes:
+        phones = labels[take.start : take.end]
+        edges = [0, *(np.flatnonzero(np.diff(phones)) + 1).tolist(), len(phones)]
+        for before, start, end in zip(edges, edges[1:], edges[2:-1], strict=False):
+            if languages.code_of(take.language) != languages.ENGLISH:
+                if phones[before] == QUIET and phones[start] in STOPS:
+                    phones[max(before + 1, end - SHORTEST_STOP) : start] = phones[start]
+            elif phones[end] == QUIET and phones[start] in HUMS:
+                sound = tape.sound(take.start + start, take.start + end).reshape(-1, HOP)
+                level = features.decibels(np.square(sound).mean(1))
+                loud = start + np.flatnonzero(level > level.max() - DECAY_DB)[-1] + 1
+                phones[max(loud, end - LONGEST_DECAY, start + 3) : end] = QUIET
+    return labels
+
+
+def relabel(tape: Tape, narrow: nn.Module | None, most_takes: int | None = None) -> Ints:
     """Labels for the takes that fit their transcripts; the worst fits of each language are left out."""
     labels, fits = tape.no_labels(), defaultdict(list)
     for take, entries in readable(tape.takes[:: max(1, len(tape.takes) // (most_takes or len(tape.takes)))]):
@@ -90,10 +117,10 @@ def relabel(tape: Tape, narrow: nn.Module, most_takes: int | None = None) -> Int
 
 
 def readable(takes: list[Take]) -> Iterator[tuple[Take, list[Entry]]]:
-    unreadable = set(MISREAD)
+    unreadable = set()
     for take in takes:
         code = READ_AS.get(take.language) or languages.code_of(take.language)
-        if code not in unreadable and not held_aside(take.speaker, take.language):
+        if code not in unreadable and take.language not in MISREAD and not held_aside(take.speaker, take.language):
             try:
                 entries = [entry for token in script.parse(take.text).tokens for entry in pronounce(token, code, {})]
             except languages.UnreadableError:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import av
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-RATE, HOP = 16_000, 160
+from lipwright.speech.features import HOP, RATE
+
 UNLABELLED = 255
 
 
@@ -81,3 +82,12 @@ def has_tape(work: Path, name: str) -> bool:
 def read_tape(work: Path, name: str) -> Tape:
     takes = [Take(**take) for take in json.loads((work / f"{name}.json").read_text("utf-8"))]
     return Tape(name, np.asarray(np.memmap(work / f"{name}.pcm", "<i2", "r")), takes)
+
+
+def packed(chances: ArrayLike) -> NDArray[np.uint8]:
+    """Probabilities in a byte each. The square root keeps the small ones, which say what a phone is like."""
+    return np.rint(255 * np.sqrt(chances)).astype(np.uint8)
+
+
+def unpacked(chances: NDArray[np.uint8]) -> NDArray[np.float32]:
+    return np.square(chances / np.float32(255))
