@@ -28,6 +28,9 @@ Encode = Callable[[Floats], Floats]
 MARGIN, LONGEST = 16, 600  # frames: heard around a stretch of speech, and in one
 STEPS, PEAK_RATE, CROPS, CROP = 3000, 0.002, 40, 24
 SAY = 0.65  # the teacher's share of the opinion. With the rest from our own network, it is better than either
+# Added to the logit of silence. English labels still run on into a phrase's decay, and in other languages, which both
+# networks know less well, faint sounds get lost. Tuned.
+QUIET_IN_ENGLISH, QUIET_ELSEWHERE = 1.3, -0.7
 
 
 class Teacher(nn.Module):
@@ -92,6 +95,7 @@ def opinions_of(encode: Encode, teacher: Teacher, tape: Tape) -> Ints:
         opinions[take.start : take.end, QUIET] = packed(1.0)
         for frames, encoded, ours in stretches(encode, tape, take):
             logits = SAY * teacher(encoded[None]) + (1 - SAY) * torch.tensor(ours + 1e-7).log()
+            logits[:, QUIET] += QUIET_IN_ENGLISH if take.language == "en" else QUIET_ELSEWHERE
             opinions[frames] = packed(logits.softmax(1).numpy())
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

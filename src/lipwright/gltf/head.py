@@ -8,7 +8,7 @@ from lipwright.arrays import Floats, Ints
 from lipwright.gltf.container import Json, read_gltf, understanding
 from lipwright.gltf.transforms import Quaternion, parents_of, rest_rotation
 
-TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
+TRIANGLES, TRIANGLE_STRIP = 4, 5  # and a fan is 6
 Binds = tuple[tuple[int, str, float], ...]
 
 

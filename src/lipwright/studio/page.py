@@ -21,7 +21,7 @@ from lipwright.studio.wire import encoded
 from lipwright.timeline import Timeline
 
 WEB = Path(__file__).parent / "web"
-DOUBTFUL = 0.3  # the confidence under which a phone is marked
+DOUBTFUL = 0.4  # the confidence under which a phone is marked: 2% of clear speech, of which over half is wrong
 MAX_SECONDS = 3600
 # The sound is stored plain, since every browser plays that and seeks in it exactly; a long one gives up its treble.
 FULL_RATE, FULL_RATE_SECONDS = 44_100, 120
