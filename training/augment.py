@@ -80,7 +80,7 @@ def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Flo
     level = rms(sound)
     if rng.random() < 0.12:
         sound, wanted = with_pause(rng, sound, wanted)
-    if indoors := rng.random() < 0.3:
+    if indoors := rng.random() < 0.34:
         sound = in_room(rng, sound, scene)
     if rng.random() < (0.8 if indoors else 0.4):  # a distant microphone hears more of both
         noise = background(rng, scene)

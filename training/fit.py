@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from lipwright.phones import VISEMES
 from lipwright.speech.decode import VISEME_INDEX
 from lipwright.speech.listener import STRIDE
 from training.augment import Scenery, Source, batch
@@ -25,16 +26,20 @@ PEAK_RATE = 0.004
 WARM_UP = 60
 SAVE_EVERY = 100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-LOOK_OF_PHONE = F.one_hot(torch.tensor(VISEME_INDEX, device=DEVICE)).float()
+# Besides the phone, the loss counts its look, since p heard as b costs a viewer nothing; and whether the lips shut.
+GROUPINGS = [
+    (F.one_hot(torch.tensor(group, device=DEVICE).long()).float(), weight)
+    for group, weight in ((VISEME_INDEX, 1), (VISEME_INDEX == VISEMES.index("PP"), 4))
+]
 
 
 def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:
-    """Half for the phone and half for its look: p heard as b costs a viewer nothing."""
     with torch.autocast(DEVICE, torch.bfloat16):
         logs = model(heard).log_softmax(1)
     wanted = F.pad(wanted, (0, 0, model.frames - STRIDE, 0)).unfold(1, model.frames, STRIDE).mT.reshape(logs.shape)
-    looks = (logs.exp() @ LOOK_OF_PHONE + 1e-12).log()
-    return -((wanted * logs).sum() + (wanted @ LOOK_OF_PHONE * looks).sum()) / (2 * wanted.sum())
+    chances = logs.exp()
+    groupings = sum((wanted @ groups * (chances @ groups + 1e-12).log() * weight).sum() for groups, weight in GROUPINGS)
+    return -((wanted * logs).sum() + groupings) / (2 * wanted.sum())
 
 
 def gradients(model: Listener, sources: list[Source], scene: Scenery, seed: int) -> tuple[float, tuple[Tensor, ...]]:

@@ -14,7 +14,7 @@ _LEAST_EVIDENCE = 1.0
 # Each viseme's share of the training speech against the mean. A network shies from the rare ones, which show the most.
 _COMMONNESS = np.array([1, 0.9, 0.45, 0.23, 1.3, 0.95, 0.4, 1.48, 1.28, 0.71, 2.01, 1.44, 1.51, 0.78, 0.56])
 # Viewers notice a missed closure more than a spare one, and a schwa is a vowel that shows nothing. Tuned.
-_WORTH = {"P": 1.4, "B": 1.4, "M": 1.4, "AX": 0.4}
+_WORTH = {"P": 1.2, "B": 1.2, "M": 1.2, "AX": 0.4}
 FAVOUR = ([_WORTH.get(phone, 1) for phone in PHONES] * _COMMONNESS[VISEME_INDEX] ** -0.4).astype(np.float32)
 
 
