@@ -48,7 +48,7 @@ VOICES_HOURS, VOICES_WEIGHT = 4.7, 1.6
 # Each round trains up to a step, with the learning rate going between two shares of its peak, on fresh labels.
 FIRST_ROUNDS = ((400, (1.0, 1.0)), (2200, (1.0, 0.8)), (6100, (0.8, 0.8)))
 # The last round has the teacher's opinions too.
-LAST_STEPS, LAST_RATES = {"bake": 10_400, "live": 5500}, (0.8, 0.0)
+LAST_STEPS, LAST_RATES = {"bake": 11_000, "live": 5500}, (0.8, 0.0)
 
 HELD_ASIDE_LANGUAGES = {"es", "fr", "de", "it", "pt", "pl", "ru", "ja", "zh-CN"}
 
