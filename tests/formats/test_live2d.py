@@ -45,3 +45,9 @@ def test_numbers_are_written_as_cubisms_native_parser_needs_them(tmp_path):
 def test_a_rig_that_would_move_nothing_is_refused(tmp_path):
     with pytest.raises(LipwrightError, match="--rig live2d"):
         motion(lipwright.bake(MAMA, rig="arkit"), tmp_path)
+
+
+def test_an_idle_clip_loops_and_a_line_does_not(tmp_path):
+    idle = lipwright.idle("live2d", style=lipwright.Style(expression="smile"))
+    assert json.loads(motion(idle, tmp_path))["Meta"]["Loop"] is True
+    assert json.loads(motion(lipwright.bake(MAMA, rig="live2d"), tmp_path))["Meta"]["Loop"] is False
