@@ -29,7 +29,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Besides the phone, the loss counts its look, since p heard as b costs a viewer nothing; and whether the lips shut.
 GROUPINGS = [
     (F.one_hot(torch.tensor(group, device=DEVICE).long()).float(), weight)
-    for group, weight in ((VISEME_INDEX, 1), (VISEME_INDEX == VISEMES.index("PP"), 4))
+    for group, weight in ((VISEME_INDEX, 1), (VISEMES.index("PP") == VISEME_INDEX, 4))
 ]
 
 
