@@ -56,8 +56,8 @@ def read_toml(path: Path, *, limit: int) -> dict[str, Any]:
         return tomllib.loads(read_text(path, limit=limit))
     except (ValueError, RecursionError) as error:
         raise LipwrightError(
-            f"{path} is not valid TOML: {error}. Write decimals with a point, and put text, paths, and names that have "
-            "dots or spaces, in straight 'single quotes'."
+            f"{path} is not valid TOML: {error}. Write decimals with a point, and put text in straight quotes: "
+            "'single' ones for paths, and for names that have dots or spaces."
         ) from error
 
 

@@ -151,7 +151,7 @@ def test_cells_reach_the_face_and_a_changed_cell_redoes_its_line(studio):
         ("[speakers.Mira]\njaw = 9", "for the speaker Mira, jaw is 9"),
         ("[speakers.Mira]\n[speakers.mira]", "one table"),
         ('rig = "heads\\new.glb"', "with / in paths"),
-        ("rig = “arkit”", "straight"),
+        ("rig = “arkit”", "straight quotes"),
     ],
 )
 def test_a_bad_project_is_refused_with_the_cause(text, message):
