@@ -82,7 +82,6 @@ def optimisers(model: Listener, each: Callable) -> list[torch.optim.Optimizer]:
 def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, rates: tuple[float, float]) -> None:
     """Train the listener that the file is named for up to step `until`. `rates` are shares of the peak rate."""
     torch.manual_seed(0)
-    torch.set_num_threads(1)
     pool = ThreadPoolExecutor(os.cpu_count())
     model, average = (Listener(checkpoint.stem).to(DEVICE) for _ in range(2))
     parts = [model, average, *(steppers := optimisers(model, pool.map))]

@@ -83,10 +83,10 @@ def with_fair_edges(tape: Tape, labels: Ints) -> Ints:
     """The labels, with the two faults mended that the aligner makes beside a pause."""
     labels = labels.copy()
     for take in tape.takes:
-        phones = labels[take.start : take.end]
+        phones, english = labels[take.start : take.end], languages.code_of(take.language) == languages.ENGLISH
         edges = [0, *(np.flatnonzero(np.diff(phones)) + 1).tolist(), len(phones)]
         for before, start, end in zip(edges, edges[1:], edges[2:-1], strict=False):
-            if languages.code_of(take.language) != languages.ENGLISH:
+            if not english:
                 if phones[before] == QUIET and phones[start] in STOPS:
                     phones[max(before + 1, end - SHORTEST_STOP) : start] = phones[start]
             elif phones[end] == QUIET and phones[start] in HUMS:

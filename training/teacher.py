@@ -16,7 +16,7 @@ from torch.nn import functional as F
 
 from lipwright.arrays import Floats, Ints
 from lipwright.phones import PHONES
-from lipwright.speech import features, listener
+from lipwright.speech import features, languages, listener
 from lipwright.speech.force import QUIET
 from lipwright.speech.listener import STRIDE
 from training import whisper
@@ -92,10 +92,11 @@ def opinions_of(encode: Encode, teacher: Teacher, tape: Tape) -> Ints:
     opinions = np.zeros((len(tape.no_labels()), len(PHONES)), np.uint8)
 
     def judge(take: Take) -> None:
+        english = languages.code_of(take.language) == languages.ENGLISH
         opinions[take.start : take.end, QUIET] = packed(1.0)
         for frames, encoded, ours in stretches(encode, tape, take):
             logits = SAY * teacher(encoded[None]) + (1 - SAY) * torch.tensor(ours + 1e-7).log()
-            logits[:, QUIET] += QUIET_IN_ENGLISH if take.language == "en" else QUIET_ELSEWHERE
+            logits[:, QUIET] += QUIET_IN_ENGLISH if english else QUIET_ELSEWHERE
             opinions[frames] = packed(logits.softmax(1).numpy())
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
