@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 import psutil
 
-from lipwright import audio
+from lipwright.media import audio
 
 MEAN_SECONDS = 3.6
 LINES_PER_FOLDER = 250

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import lipwright
-from lipwright import audio
+from lipwright.formats.options import Options
 from lipwright.formats.timings import read_timing
-from lipwright.formats.writers import WRITERS, Options, render_clips
+from lipwright.formats.writers import WRITERS, render_clips
+from lipwright.media import audio
+from lipwright.model.phones import VOWELS
 from lipwright.motion.cues import cues
-from lipwright.phones import VOWELS
 from lipwright.rigs.drawings import RHUBARB
 from lipwright.video import save_video
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
 
 import lipwright
-from lipwright.gltf import read_surfaces
+from lipwright.heads.body import displace
+from lipwright.heads.gltf import read_surfaces
 from lipwright.motion import Style
 from lipwright.motion.mouth import LEAD
 from lipwright.rigs import Rig, load_rig
-from lipwright.rigs.body import displace
 
 COLUMNS, PIXELS = 14, 260
 VIEW = 0.105  # metres across

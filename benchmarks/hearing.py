@@ -13,7 +13,7 @@ import numpy as np
 import score
 
 import lipwright
-from lipwright import audio
+from lipwright.media import audio
 
 ROOM_SECONDS, ROOM_DB, NOISE_DB = 0.4, -5, -10
 

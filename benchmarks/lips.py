@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import lip_gap
 
 import lipwright
+from lipwright import bake
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import animate
 
 HEADS = ("makehuman.glb", "ict_facekit.glb", "ready_player_me.glb")
 
@@ -28,7 +28,7 @@ def show(label: str, lines: dict[Path, lipwright.Timeline], head: Path, *, fps: 
     rig = load_rig(head)
     with TemporaryDirectory() as folder:
         for path, timeline in lines.items():
-            animate(timeline, rig, fps=fps, style=Style(**style)).save(Path(folder) / f"{path.stem}.csv")
+            bake(timeline, rig=rig, fps=fps, style=Style(**style)).save(Path(folder) / f"{path.stem}.csv")
         figures = lip_gap.judge(head, next(iter(lines)).parent, Path(folder))
     print(json.dumps({"head": head.name, "lines": label, "fps": fps, **style, **figures}), flush=True)
 
@@ -47,7 +47,7 @@ def main(sets: Path, heads: Path) -> None:
     show("tracked", tracked, heads / HEADS[0], driver="loudness")
 
     rig, start = load_rig(heads / HEADS[0]), time.process_time()
-    seconds = sum(animate(timeline, rig).timeline.duration for timeline in told.values())
+    seconds = sum(bake(timeline, rig=rig).timeline.duration for timeline in told.values())
     print(json.dumps({"seconds animated per CPU second": round(seconds / (time.process_time() - start))}))
 
 

@@ -19,8 +19,9 @@ import numpy as np
 import psutil
 import score
 
-from lipwright import Frame, Live, Speaker, audio
+from lipwright import Frame, Live, Speaker
 from lipwright.live.stream import LOOKAHEAD
+from lipwright.media import audio
 
 CHUNK = 0.02
 LOOKAHEADS = (0.01, 0.03, LOOKAHEAD, 0.07, 0.12)

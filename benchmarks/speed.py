@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright import audio
+from lipwright.media import audio
 from lipwright.speech import features, listener
 
 LIPWRIGHT = [sys.executable, "-m", "lipwright"]

@@ -20,8 +20,8 @@ import numpy as np
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from lipwright import audio
-from lipwright.formats.wav import wav_bytes
+from lipwright.media import audio
+from lipwright.media.wav import wav_bytes
 
 LIPWRIGHT = [sys.executable, "-m", "lipwright"]
 # Runs before the page's own code, and adds up the time that it spends on frames.

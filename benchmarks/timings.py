@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright import audio
-from lipwright.formats.timing_checks import fit_to_audio
 from lipwright.formats.timings import TIMELINE_WRITERS, read_timing
-from lipwright.phones import PHONES, SILENCE
-from lipwright.timeline import FRAME_RATE, Phone, Timeline, Word, fill_gaps
+from lipwright.formats.timings.checks import fit_to_audio
+from lipwright.media import audio
+from lipwright.model.phones import PHONES, SILENCE
+from lipwright.model.timeline import FRAME_RATE, Phone, Timeline, Word, fill_gaps
 
 PHONE, WORD = 0.08, 0.4  # seconds
 

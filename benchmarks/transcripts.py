@@ -18,7 +18,7 @@ import score
 from hearing import in_noisy_room, visemes
 
 import lipwright
-from lipwright import audio
+from lipwright.media import audio
 from training.recipe import held_aside
 
 MOST_LINES = 60

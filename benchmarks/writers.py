@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 
 import lipwright
-from lipwright import audio
+from lipwright.formats.options import Options
 from lipwright.formats.tracks import keys_of, motion_of
-from lipwright.formats.writers import WRITERS, Options, save_clips
+from lipwright.formats.writers import WRITERS, save_clips
+from lipwright.media import audio
 from lipwright.rigs import load_rig
 
 SHORT, LONG = 3, 600  # seconds

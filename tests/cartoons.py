@@ -5,10 +5,10 @@ import random
 from dataclasses import replace
 from itertools import accumulate
 
-from lipwright.phones import PHONES, VOWELS
-from lipwright.rigs.animate import animate
+from lipwright import bake
+from lipwright.model.phones import PHONES, VOWELS
+from lipwright.model.timeline import Phone, Timeline, Word
 from lipwright.rigs.drawings import RHUBARB, drawing_rig
-from lipwright.timeline import Phone, Timeline, Word
 
 CONSONANTS = sorted(set(PHONES) - VOWELS - {"SIL", "VOC"})
 
@@ -43,7 +43,7 @@ MAMA = spoken(
 
 
 def drawn(timeline=MAMA, drawings=RHUBARB, fps=30, **fields):
-    return replace(animate(timeline, drawing_rig("set", drawings), fps=fps), **fields)
+    return replace(bake(timeline, rig=drawing_rig("set", drawings), fps=fps), **fields)
 
 
 def frames(cues, fps):

@@ -5,13 +5,14 @@ from copy import deepcopy
 
 import numpy as np
 
-from lipwright.clip import Clip, Cue
-from lipwright.gltf import read_head
-from lipwright.gltf.builder import Builder
-from lipwright.gltf.container import read_gltf
-from lipwright.phones import SILENCE
-from lipwright.rigs.rig import Bone, Rig
-from lipwright.timeline import Phone, Timeline
+from lipwright.api import BakedClip
+from lipwright.heads.gltf import read_head
+from lipwright.heads.gltf.builder import Builder
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.model.clip import Cue
+from lipwright.model.phones import SILENCE
+from lipwright.model.rig import Bone, Rig
+from lipwright.model.timeline import Phone, Timeline
 
 MOUTH = ("jawOpen", "mouthClose", "mouthPucker", "mouthSmileLeft")
 ODD_NAMES = ('say "ah"', "vrc.v_aa", "あ 口", "a:b/c\\d", "it's, #1 [x] 𠮷", '")\n[ext_resource path="x.gd"]')
@@ -33,7 +34,7 @@ def clip_of(rig, *, seconds=1.5, fps=30, seed=0, name="line", audio=None):
     contacts = np.arange(count) % 11 == 7
     weights[contacts] *= 0.1
     weights[[0, -1]] = 0
-    return Clip(rig, fps, weights, contacts, (), Timeline((Phone(SILENCE, 0, seconds),)), name, audio)
+    return BakedClip(rig, fps, weights, contacts, (), Timeline((Phone(SILENCE, 0, seconds),)), name, audio)
 
 
 def drawn_clip(shown="XADBX", seconds=0.3, names="ABCDEFGHX"):
@@ -41,7 +42,7 @@ def drawn_clip(shown="XADBX", seconds=0.3, names="ABCDEFGHX"):
     cues = tuple(Cue(rig.drawings[shape], n * seconds, (n + 1) * seconds) for n, shape in enumerate(shown))
     frames = [*np.repeat([cue.drawing for cue in cues], round(seconds * 30)), cues[-1].drawing]
     weights = np.equal.outer(frames, rig.controls).astype(np.float32)
-    return Clip(rig, 30, weights, np.zeros(len(frames), bool), cues, Timeline((Phone(SILENCE, 0, cues[-1].end),)))
+    return BakedClip(rig, 30, weights, np.zeros(len(frames), bool), cues, Timeline((Phone(SILENCE, 0, cues[-1].end),)))
 
 
 def assert_follows(played, clip, control, tolerance=0.02):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipwright.gltf.builder import Builder
+from lipwright.heads.gltf.builder import Builder
 
 _SIDED = (
     "browDown browOuterUp cheekSquint eyeBlink eyeLookDown eyeLookIn eyeLookOut eyeLookUp eyeSquint eyeWide jaw mouth "

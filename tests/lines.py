@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lipwright.phones import PHONES
-from lipwright.timeline import FRAME_RATE, Phone, Prosody, Timeline, fill_gaps
+from lipwright.model.phones import PHONES
+from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline, fill_gaps
 
 SENTENCE = "SIL:.6 DH AX B EY:.14 B IY:.12 M UW:.16 V Z AH P AA:.2 N AX F AO:.14 R M AE:.2 P S SIL:.7"
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lipwright.arrays import Ints
-from lipwright.files import write_files
+from lipwright.media.files import write_files
+from lipwright.model.arrays import Ints
 from lipwright.speech import listener
 from training import augment, bootstrap, fit, japanese, relabel, sounds, teacher, voices, whisper
 from training.augment import Scenery, Source

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
-from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
 from lipwright.speech import features
 from training.tapes import HOP, RATE, UNLABELLED, Tape, unpacked
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pocketsphinx import Decoder
 
-from lipwright.phones import PHONE_INDEX, SILENCE
+from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.speech.lexicon import look_up
 from training.tapes import HOP, UNLABELLED, Tape
 

@@ -9,8 +9,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
-from lipwright.files import write_files
-from lipwright.phones import PHONES
+from lipwright.media.files import write_files
+from lipwright.model.phones import PHONES
 from lipwright.speech.features import BANDS
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 from training.network import STEM_TAPS, VOICE_REACH, WIDTH, Block, Listener

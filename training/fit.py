@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from lipwright.phones import VISEMES
+from lipwright.model.phones import VISEMES
 from lipwright.speech.decode import VISEME_INDEX
 from lipwright.speech.listener import STRIDE
 from training.augment import Scenery, Source, batch

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lipwright.phones import PHONES
+from lipwright.model.phones import PHONES
 from lipwright.speech.features import BANDS
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONE_INDEX, PHONES
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONE_INDEX, PHONES
 from lipwright.speech import features, languages, listener, script
 from lipwright.speech.force import QUIET, Entry, force
 from lipwright.speech.pronounce import pronounce

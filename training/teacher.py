@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONES
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONES
 from lipwright.speech import features, languages, listener
 from lipwright.speech.force import QUIET
 from lipwright.speech.listener import STRIDE

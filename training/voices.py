@@ -8,8 +8,8 @@ import pyworld
 from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
 
-from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONE_INDEX, VOWELS
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONE_INDEX, VOWELS
 from training.augment import Source
 from training.tapes import HOP, RATE, UNLABELLED
 

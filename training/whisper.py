@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 from lipwright.speech import features
 from training.tapes import HOP, RATE
 

@@ -3,43 +3,45 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lipwright.errors import LipwrightError as LipwrightError
+from lipwright.model.errors import LipwrightError as LipwrightError
 from lipwright.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from lipwright.api import BakedClip as BakedClip
     from lipwright.api import align as align
     from lipwright.api import bake as bake
-    from lipwright.clip import Clip as Clip
+    from lipwright.api import idle as idle
+    from lipwright.formats.options import Options as Options
     from lipwright.formats.timings import save_timeline as save_timeline
-    from lipwright.formats.writers import Options as Options
     from lipwright.formats.writers import save_clips as save_clips
     from lipwright.live import Frame as Frame
     from lipwright.live import Live as Live
     from lipwright.live import Speaker as Speaker
+    from lipwright.model.clip import Clip as Clip
+    from lipwright.model.rig import Rig as Rig
+    from lipwright.model.timeline import Timeline as Timeline
     from lipwright.motion import Style as Style
     from lipwright.rigs import load_rig as load_rig
-    from lipwright.rigs.animate import idle as idle
     from lipwright.rigs.mapper import Mapper as Mapper
-    from lipwright.rigs.rig import Rig as Rig
-    from lipwright.timeline import Timeline as Timeline
 
 # Each name is imported on first use, so that a command pays only for the stages that it runs.
 _MODULE_OF = {
     "align": "api",
     "bake": "api",
-    "Clip": "clip",
+    "BakedClip": "api",
+    "Clip": "model.clip",
     "save_timeline": "formats.timings",
-    "Options": "formats.writers",
+    "Options": "formats.options",
     "save_clips": "formats.writers",
     "Frame": "live",
     "Live": "live",
     "Speaker": "live",
     "Style": "motion",
     "load_rig": "rigs",
-    "idle": "rigs.animate",
+    "idle": "api",
     "Mapper": "rigs.mapper",
-    "Rig": "rigs.rig",
-    "Timeline": "timeline",
+    "Rig": "model.rig",
+    "Timeline": "model.timeline",
 }
 __all__ = ["LipwrightError", "__version__"]
 __all__ += _MODULE_OF

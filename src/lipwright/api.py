@@ -1,30 +1,45 @@
-"""The two calls that take a voice through the stages."""
+"""The public calls that take a voice through the stages."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from numpy.typing import ArrayLike
 
-from lipwright import audio
-from lipwright.audio import Audio
-from lipwright.clip import Clip
-from lipwright.companions import EDITS, TRANSCRIPT, beside
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, NotText, PathLike, read_text
+from lipwright.formats.options import Options
 from lipwright.formats.timings import read_timing
+from lipwright.formats.writers import save_clips
+from lipwright.media import audio
+from lipwright.media.audio import Audio
+from lipwright.media.companions import EDITS, TRANSCRIPT, beside
+from lipwright.media.files import MEGABYTE, NotText, PathLike, read_text
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import Timeline
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import animate
-from lipwright.rigs.rig import Rig
+from lipwright.rigs.animate import animate, animate_idle
 from lipwright.speech.analyse import analyse, listen, read_script, spread
 from lipwright.speech.languages import code_of
 from lipwright.speech.pronounce import Pronunciations, own_lexicon
-from lipwright.timeline import Timeline
 
 Source = PathLike | Audio | ArrayLike
 MAX_TRANSCRIPT_BYTES = 4 * MEGABYTE
+
+
+class BakedClip(Clip):
+    """A clip that can save itself. The type of the model cannot, since the formats are built on it."""
+
+    @classmethod
+    def of(cls, clip: Clip) -> Self:
+        return cls(**vars(clip))
+
+    def save(self, path: PathLike, format: str | None = None, options: Options | None = None) -> list[Path]:
+        """Write the clip in `format`, or in the one that the suffix of `path` names, and give the files written."""
+        return save_clips([self], path, format, options)
 
 
 def align(
@@ -96,21 +111,28 @@ def bake(
     language: str | None = None,
     timing: PathLike | None = None,
     pronunciations: Pronunciations | None = None,
-) -> Clip:
+) -> BakedClip:
     """A line, animated for a face: a preset's name, a head, a rig file, or a rig from `load_rig`.
 
     `source` is a timeline, or whatever `align` takes, with the same options.
     """
     face = load_rig(rig)
     if isinstance(source, Timeline):
-        return animate(source, face, fps=fps, style=style or Style())
+        return BakedClip.of(animate(source, face, fps=fps, style=style or Style()))
     timeline = align(
         source, sample_rate=sample_rate, text=text, language=language, timing=timing, pronunciations=pronunciations
     )
-    clip = animate(timeline, face, fps=fps, style=style or Style())
+    clip = BakedClip.of(animate(timeline, face, fps=fps, style=style or Style()))
     if path := _path_of(source):
         return replace(clip, name=path.stem, audio=None if _is_timing_file(path) else path)
     return clip
+
+
+def idle(
+    rig: PathLike | Rig = "arkit", *, seconds: float = 10, fps: float = 30, style: Style | None = None
+) -> BakedClip:
+    """A clip that loops, of a character who blinks, glances and holds the style's expression."""
+    return BakedClip.of(animate_idle(load_rig(rig), seconds=seconds, fps=fps, style=style or Style()))
 
 
 def _path_of(source: Source) -> Path | None:

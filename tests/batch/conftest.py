@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lipwright import audio, batch
+from lipwright import batch
 from lipwright.cli import main
+from lipwright.media import audio
 
 DATA = Path(__file__).parents[1] / "data"
 

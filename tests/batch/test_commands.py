@@ -162,7 +162,9 @@ def test_one_line_imports_nothing_that_only_many_need(studio):
     run = [sys.executable, "-c", script, "bake", "line.wav", "-o", "line.csv"]
     threads, *modules = subprocess.check_output(run, env=environment, encoding="utf-8").split()
     assert threads == "1" and "onnxruntime" in modules
-    assert not {"multiprocessing", "tqdm", "openpyxl", "tomllib", "scipy", "lipwright.formats.godot"} & set(modules)
+    assert not {"multiprocessing", "tqdm", "openpyxl", "tomllib", "scipy", "lipwright.formats.curves.godot"} & set(
+        modules
+    )
 
 
 def test_japanese_and_spaces_in_every_path_on_a_western_console(studio):

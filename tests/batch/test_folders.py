@@ -11,8 +11,8 @@ from heads import write_head
 from lipwright import LipwrightError, batch
 from lipwright.batch import recipes
 from lipwright.batch.review import review
-from lipwright.gltf.container import read_gltf
-from lipwright.timeline import Phone, Timeline
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.model.timeline import Phone, Timeline
 
 
 def names(summary):

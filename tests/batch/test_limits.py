@@ -8,20 +8,20 @@ from pkgutil import resolve_name
 
 import pytest
 
-from lipwright.files import MEGABYTE
+from lipwright.media.files import MEGABYTE
 
 # Each row of docs/limits.md by its first words, with the constants that it states and the unit that it states them in.
 ROWS = {
-    "Length of a recording": ("timeline:MAX_SECONDS", 3600),
-    "Sample rate": ("audio:MIN_RATE audio:MAX_RATE", 1),
-    "Channels": ("audio:MAX_CHANNELS", 1),
+    "Length of a recording": ("model.timeline:MAX_SECONDS", 3600),
+    "Sample rate": ("media.audio:MIN_RATE media.audio:MAX_RATE", 1),
+    "Channels": ("media.audio:MAX_CHANNELS", 1),
     "Transcript file": ("api:MAX_TRANSCRIPT_BYTES", MEGABYTE),
     "Transcript text": ("speech.script:MAX_CHARACTERS", 1),
     "Pronunciations file": ("speech.pronounce:MAX_FILE_BYTES", MEGABYTE),
     "Timing file": ("formats.timings:MAX_BYTES", MEGABYTE),
-    "Head (": ("gltf.container:MAX_BYTES", MEGABYTE),
-    "Nesting of a head": ("gltf.transforms:MAX_DEPTH", 1),
-    "One array of a head": ("gltf.accessors:MAX_ELEMENTS", 1),
+    "Head (": ("heads.gltf.container:MAX_BYTES", MEGABYTE),
+    "Nesting of a head": ("heads.gltf.transforms:MAX_DEPTH", 1),
+    "One array of a head": ("heads.gltf.accessors:MAX_ELEMENTS", 1),
     "Rig file or": ("rigs.loading:MAX_BYTES", MEGABYTE),
     "Controls in a rig file": ("rigs.rig_file:MAX_CONTROLS", 1),
     "Names in a list": ("rigs.loading:MAX_SHAPES", 1),
@@ -29,9 +29,9 @@ ROWS = {
     "Idle clip": ("rigs.animate:MAX_IDLE_SECONDS", 60),
     "Mouth picture's side": ("video.pictures:MAX_SIDE", 1),
     "Mouth picture's file": ("video.pictures:_MAX_BYTES", MEGABYTE),
-    "Spine skeleton": ("formats.spine:_MAX_BYTES", MEGABYTE),
-    "Cyberpunk clip": ("formats.cyberpunk:MAX_SECONDS", 60),
-    "Cyberpunk lipmap": ("formats.lipmap:_MAX_MAP_BYTES", MEGABYTE),
+    "Spine skeleton": ("formats.drawings.spine:_MAX_BYTES", MEGABYTE),
+    "Cyberpunk clip": ("formats.curves.cyberpunk:MAX_SECONDS", 60),
+    "Cyberpunk lipmap": ("cyberpunk.lipmap:_MAX_MAP_BYTES", MEGABYTE),
     "Nesting of folders": ("batch.lines:MAX_DEPTH", 1),
     "Line sheet's file": ("batch.table:MAX_BYTES", MEGABYTE),
     "Workbook, unpacked": ("batch.workbook:MAX_UNPACKED_BYTES", MEGABYTE),

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lipwright import audio
 from lipwright.cli.rhubarb import main
+from lipwright.media import audio
 
 DATA = Path(__file__).parent.parent / "data"
 SOUND, DIALOG = DATA / "amiable.flac", DATA / "amiable.txt"

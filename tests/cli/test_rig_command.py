@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from lines import line
 
 from lipwright.cli import group
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import PRESETS, load_rig
 from lipwright.rigs.animate import animate

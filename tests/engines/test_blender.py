@@ -9,8 +9,8 @@ import pytest
 from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, edited, rig_of, write_voice
 from heads import MOUTH_HEIGHT, VRM_VOWELS, write_head
 
-from lipwright.gltf import read_surfaces
-from lipwright.gltf.transforms import rotation_matrix, slerp
+from lipwright.heads.gltf import read_surfaces
+from lipwright.heads.gltf.transforms import rotation_matrix, slerp
 
 ODD = ODD_NAMES[:-1]
 

@@ -12,10 +12,11 @@ from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, edited, openness, r
 from heads import VRM_VOWELS, write_head
 
 import lipwright
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import Options, save_clips
-from lipwright.gltf.container import read_gltf
-from lipwright.gltf.transforms import local_matrix
+from lipwright.formats.options import Options
+from lipwright.formats.writers import save_clips
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.heads.gltf.transforms import local_matrix
+from lipwright.model.errors import LipwrightError
 
 PACKAGES = ["three", "gltf-validator", "@pixiv/three-vrm", "@pixiv/three-vrm-animation"]
 SHAPES = (*MOUTH, "mouthSmileRight")

@@ -11,8 +11,9 @@ import pytest
 from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, rig_of, write_voice
 from heads import write_head
 
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import Options, save_clips
+from lipwright.formats.options import Options
+from lipwright.formats.writers import save_clips
+from lipwright.model.errors import LipwrightError
 
 HERE = Path(__file__).parent
 SHAPES = (*MOUTH, "mouthSmileRight")

@@ -14,8 +14,9 @@ from heads import ARKIT, write_head
 from unityparser import UnityDocument
 
 from lipwright.cli.formats import command
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import WRITERS, Options, choose_writer, save_clips
+from lipwright.formats.options import Options
+from lipwright.formats.writers import WRITERS, choose_writer, save_clips
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs import load_rig
 
 
@@ -140,6 +141,6 @@ def test_a_format_refuses_what_it_cannot_hold(tmp_path):
 def test_the_command_and_the_manual_list_every_format():
     listing, manual = CliRunner().invoke(command).output, (ROOT / "docs/formats.md").read_text("utf-8")
     for writer in WRITERS.values():
-        assert callable(writer.write)
+        assert callable(writer.load())
         assert f"  {writer.name} " in listing
         assert f"| `{writer.name}` | `{writer.suffix}` |" in manual

@@ -6,8 +6,8 @@ import pytest
 from cartoons import MAMA, babble
 
 import lipwright
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import Options
+from lipwright.formats.options import Options
+from lipwright.model.errors import LipwrightError
 
 
 def motion(clip, tmp_path, **options):

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 from cartoons import MAMA, babble, drawn, frames, spoken
 
-from lipwright.errors import LipwrightError
-from lipwright.formats import papagayo
+from lipwright.formats.drawings import papagayo
 from lipwright.formats.timings import read_timing
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Word
 from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB
-from lipwright.timeline import Word
 
 VOICE = "\tAda\n\tMy, you\n\t1\n\t\tMy, you\n\t\t1\n\t\t8\n\t\t2\n"
 VOICE += "\t\t\tMy, 1 3 2\n\t\t\t\t1 MBP\n\t\t\t\t2 AI\n\t\t\tyou 6 8 2\n\t\t\t\t6 etc\n\t\t\t\t7 U\n"

@@ -9,8 +9,8 @@ from xml.dom import minidom
 import pytest
 from cartoons import MAMA, babble, drawn, frames, spoken
 
-from lipwright.errors import LipwrightError
 from lipwright.formats.timings import read_timing
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs.drawings import PRESTON_BLAIR
 
 FORMATS = ("rhubarb-tsv", "rhubarb-xml", "rhubarb-json")

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from cartoons import MAMA, babble, drawn, frames
 
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import Options, save_clips
+from lipwright.formats.options import Options
+from lipwright.formats.writers import save_clips
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs.drawings import PRESTON_BLAIR
 
 MOUTHS = {f"mouth_{shape}": {"width": 1} for shape in "abcdef"}

@@ -10,12 +10,13 @@ import pytest
 from clips import MOUTH, clip_of, edited, rig_of
 from heads import JAW_DROP, MOUTH_HEIGHT, VRM_VOWELS, write_head
 
-from lipwright.errors import LipwrightError
-from lipwright.formats.writers import WRITERS, Options, render_clips
-from lipwright.gltf import read_head, read_surfaces, read_transforms
-from lipwright.gltf.builder import Builder
-from lipwright.gltf.container import read_gltf
-from lipwright.gltf.transforms import decompose, local_matrix
+from lipwright.formats.options import Options
+from lipwright.formats.writers import WRITERS, render_clips
+from lipwright.heads.gltf import read_head, read_surfaces, read_transforms
+from lipwright.heads.gltf.builder import Builder
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.heads.gltf.transforms import decompose, local_matrix
+from lipwright.model.errors import LipwrightError
 
 CORNERS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]], np.float32)
 

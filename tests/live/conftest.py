@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lipwright import audio
+from lipwright.media import audio
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -11,9 +11,9 @@ import pytest
 import soxr
 from heads import write_head
 
-from lipwright import piper
-from lipwright.audio import Audio
 from lipwright.live import Live
+from lipwright.media import piper
+from lipwright.media.audio import Audio
 from lipwright.rigs import rig_of_shapes
 
 HERE, INTEGRATIONS = Path(__file__).parent, consumers.ROOT / "integrations"

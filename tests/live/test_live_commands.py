@@ -16,9 +16,11 @@ from click.testing import CliRunner
 from oscpy.parser import read_packet
 from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
-from lipwright import LipwrightError, audio, load_rig, piper
+from lipwright import LipwrightError, load_rig
 from lipwright.cli import group
-from lipwright.live import Frame, Live, senders
+from lipwright.live import Frame, Live
+from lipwright.media import audio, piper
+from lipwright.serve import senders
 
 LIVE = [sys.executable, "-m", "lipwright", "live"]
 RAW = ["-", "--sample-rate", "16000", "--encoding", "f32le"]

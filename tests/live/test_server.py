@@ -13,8 +13,9 @@ import aiohttp
 import numpy as np
 import pytest
 
-from lipwright import LipwrightError, Style, load_rig, loopback
-from lipwright.live import Live, Speaker, connection, protocol, server
+from lipwright import LipwrightError, Style, load_rig
+from lipwright.live import Live, Speaker
+from lipwright.serve import connection, loopback, protocol, server
 
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
 

@@ -6,8 +6,8 @@ import pytest
 from lipwright import LipwrightError, Style, align, bake
 from lipwright.live import Speaker
 from lipwright.live import speaker as speaker_module
-from lipwright.phones import SILENCE
-from lipwright.timeline import Expression, Phone, Timeline
+from lipwright.model.phones import SILENCE
+from lipwright.model.timeline import Expression, Phone, Timeline
 
 STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
 AH = Timeline((Phone("AA", 0, 1),))

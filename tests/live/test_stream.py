@@ -13,7 +13,7 @@ from lipwright import LipwrightError, Style, bake
 from lipwright.live import Live
 from lipwright.live.samples import Resampler
 from lipwright.live.visemes import Visemes
-from lipwright.phones import PHONE_INDEX, PHONES
+from lipwright.model.phones import PHONE_INDEX, PHONES
 
 STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
 

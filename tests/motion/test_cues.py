@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from cartoons import MAMA, babble, frames, spoken
 
+from lipwright.model.phones import VOWELS
+from lipwright.model.timeline import Prosody, Timeline
 from lipwright.motion.cues import STAND_INS, by_opening, cues
-from lipwright.phones import VOWELS
 from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB
-from lipwright.timeline import Prosody, Timeline
 
 RATES = (8, 10, 12, 15, 23.976, 24, 25, 30, 48, 60, 100)
 SEEDS = range(40)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from lines import line
 
-from lipwright.errors import LipwrightError
+from lipwright.api import idle
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import animate, idle
+from lipwright.rigs.animate import animate
 
 PHRASE = 3.1  # seconds, of which the last 0.5 are a pause and one vowel is stressed
 TALK = line(("D AA:.18 " * 10 + "SIL:.5 ") * 100, decibels=lambda time: 0 if 1.1 < time % PHRASE < 1.3 else -9)

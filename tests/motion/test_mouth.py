@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from lines import at, during, line, random_line
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONES
 from lipwright.motion import Style
 from lipwright.motion.performer import Performer
-from lipwright.phones import PHONES
 from lipwright.rigs import PRESETS, load_rig
 from lipwright.rigs.animate import animate
 from lipwright.rigs.face import vector

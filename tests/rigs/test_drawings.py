@@ -1,6 +1,6 @@
 import pytest
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs.drawings import PRESTON_BLAIR, folder_rig, recognise_drawings
 
 

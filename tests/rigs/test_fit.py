@@ -8,9 +8,9 @@ from clips import edited
 from lines import during, line
 
 import lipwright
-from lipwright.errors import LipwrightError
-from lipwright.gltf import read_head, read_surfaces
-from lipwright.gltf.transforms import relative
+from lipwright.heads.gltf import read_head, read_surfaces
+from lipwright.heads.gltf.transforms import relative
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate

@@ -1,7 +1,7 @@
 import pytest
 
-from lipwright.errors import LipwrightError
-from lipwright.phones import VISEMES
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import VISEMES
 from lipwright.rigs.mapper import Mapper
 
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from lines import at, line
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Influence, Limit, Mixing
+from lipwright.model.timeline import Expression
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
 from lipwright.rigs.mixer import Mixer
-from lipwright.rigs.rig import Influence, Limit, Mixing
-from lipwright.timeline import Expression
 
 
 def mix(mixing, expression, speech=(0, 0), envelope=1.0, overrides=(0, 0), **style):

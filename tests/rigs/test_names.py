@@ -1,8 +1,8 @@
 import pytest
 from lines import during, line
 
-from lipwright.errors import LipwrightError
-from lipwright.phones import PHONES
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONES
 from lipwright.rigs import load_rig, names, rig_of_shapes
 from lipwright.rigs.animate import animate
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from lines import during, line
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate

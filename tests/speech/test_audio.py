@@ -9,7 +9,8 @@ import pytest
 import soxr
 
 import lipwright
-from lipwright import LipwrightError, audio
+from lipwright import LipwrightError
+from lipwright.media import audio
 
 LINE = Path(__file__).parents[1] / "data" / "amiable.flac"
 CLEAN = audio.load(LINE).samples

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lipwright
-from lipwright import audio
-from lipwright.phones import PHONES, VOWELS
+from lipwright.media import audio
+from lipwright.model.phones import PHONES, VOWELS
 from lipwright.speech import features, listener
 from lipwright.speech.decode import decode
 

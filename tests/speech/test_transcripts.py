@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import lipwright
-from lipwright import LipwrightError, audio
+from lipwright import LipwrightError
+from lipwright.media import audio
 from lipwright.speech import english, languages, script
 
 DATA = Path(__file__).parents[1] / "data"

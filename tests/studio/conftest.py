@@ -8,10 +8,10 @@ import consumers
 import pytest
 from playwright.sync_api import sync_playwright
 
-from lipwright import loopback
-from lipwright.formats.writers import Options
+from lipwright.formats.options import Options
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
+from lipwright.serve import loopback
 from lipwright.studio import HEAD
 from lipwright.studio.folder import Folder
 from lipwright.studio.page import wav

@@ -2,7 +2,7 @@ import consumers
 import heads
 import numpy as np
 
-from lipwright.gltf import read_head, read_surfaces
+from lipwright.heads.gltf import read_head, read_surfaces
 from lipwright.studio import HEAD
 
 

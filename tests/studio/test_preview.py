@@ -16,10 +16,10 @@ from playwright.sync_api import expect
 import lipwright
 from lipwright.cli import group
 from lipwright.formats.timings import save_timeline
-from lipwright.gltf.builder import Builder
-from lipwright.gltf.container import read_gltf
+from lipwright.heads.gltf.builder import Builder
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.model.timeline import Note, Phone, Timeline, Word
 from lipwright.studio import HEAD
-from lipwright.timeline import Note, Phone, Timeline, Word
 
 expect.set_options(timeout=60_000)
 MARKUP = "</script><img src=x onerror=alert(1)><!--$data"

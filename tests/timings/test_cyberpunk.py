@@ -15,17 +15,18 @@ from click.testing import CliRunner
 
 import lipwright
 from lipwright.cli.cyberpunk import command
-from lipwright.errors import LipwrightError
-from lipwright.formats.cyberpunk import clip_name
-from lipwright.formats.lipmap import path_hash
-from lipwright.formats.writers import Options, save_clips
-from lipwright.gltf.accessors import read_accessor
-from lipwright.gltf.builder import Builder
-from lipwright.gltf.container import read_gltf
+from lipwright.cyberpunk.lipmap import path_hash
+from lipwright.formats.curves.cyberpunk import clip_name
+from lipwright.formats.options import Options
+from lipwright.formats.writers import save_clips
+from lipwright.heads.gltf.accessors import read_accessor
+from lipwright.heads.gltf.builder import Builder
+from lipwright.heads.gltf.container import read_gltf
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Limit, Mixing
 from lipwright.motion import Style
 from lipwright.rigs.cyberpunk import OVERRIDE, RIG, SPEECH
 from lipwright.rigs.mixer import Mixer
-from lipwright.rigs.rig import Limit, Mixing
 
 DATA = Path(__file__).parents[1] / "data"
 RUID, NAME = 1740411693169090560, "f_18272F36BE47A000"

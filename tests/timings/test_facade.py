@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lipwright
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 
 LINE = Path(__file__).parents[1] / "data" / "young_man.flac"

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from lipwright.errors import LipwrightError
-from lipwright.timeline import MAX_SECONDS
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import MAX_SECONDS
 
 TIMES = [(0.1, 0.2), (0.2, 0.4), (0.4, 0.5), (0.5, 0.8)]
 SAID = [(phone, *span) for phone, span in zip(["M", "AY", "B", "OY"], TIMES, strict=True)]

@@ -1,7 +1,7 @@
 import pytest
 
-from lipwright.phones import PHONES
-from lipwright.symbols import from_ipa, split_ipa
+from lipwright.model.phones import PHONES
+from lipwright.model.symbols import from_ipa, split_ipa
 
 CHART = "pbtdʈɖcɟkɡqɢʔmɱnɳɲŋɴʙrʀⱱɾɽɸβfvθðszʃʒʂʐçʝxɣχʁħʕhɦɬɮʋɹɻjɰlɭʎʟʘǀǃǂǁɓɗʄɠʛʍwɥʜʢʡɕʑɺɧiyɨʉɯuɪʏʊeøɘɵɤoəɛœɜɞʌɔæɐaɶɑɒ"
 

@@ -9,11 +9,10 @@ import consumers
 import numpy as np
 import pytest
 
-from lipwright.errors import LipwrightError
-from lipwright.formats import timeline_json
-from lipwright.formats.timings import read_timing, save_timeline
-from lipwright.phones import PHONES
-from lipwright.timeline import Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
+from lipwright.formats.timings import read_timing, save_timeline, timeline_json
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONES
+from lipwright.model.timeline import Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 
 VERSION_1 = Path(__file__).with_name("version1.timeline.json")
 WORDS = ["Hello,", 'say "no"', "naïve", "rest", "你好", "it's", "xmin = 3", "traveller"]

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lipwright.audio import Audio
-from lipwright.errors import LipwrightError
-from lipwright.formats import timeline_json
+from lipwright.formats.timings import timeline_json
+from lipwright.media.audio import Audio
+from lipwright.model.errors import LipwrightError
 
 RATE = 16_000
 

@@ -10,10 +10,10 @@ from cartoons import MAMA, drawn, frames
 from PIL import Image, ImageSequence
 
 import lipwright
-from lipwright import audio
-from lipwright.errors import LipwrightError
+from lipwright.media import audio
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Word
 from lipwright.rigs.drawings import PRESTON_BLAIR
-from lipwright.timeline import Word
 from lipwright.video import mouth_pictures, save_video
 
 COLOURS = {"A": (255, 0, 0), "B": (0, 0, 0), "C": (0, 255, 0), "D": (0, 0, 255), "F": (255, 255, 0), "X": (0, 255, 255)}

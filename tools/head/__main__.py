@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from lipwright.files import write_files
+from lipwright.media.files import write_files
 from tools.head.features import collar, eyes, teeth, tongue
 from tools.head.hair import hair
 from tools.head.makehuman import read_human

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 from tools.head.mesh import Part, grid_uvs, join_grids, mix, ramp, unit
 
 HAIR = (58, 40, 32)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lipwright.arrays import Floats, Ints
+from lipwright.model.arrays import Floats, Ints
 from tools.head.mesh import ramp
 
 MILLIMETRES = 100  # MakeHuman works in decimetres

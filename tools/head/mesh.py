@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lipwright.arrays import Floats, Ints
+from lipwright.model.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

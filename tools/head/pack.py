@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from lipwright.arrays import Floats
-from lipwright.gltf.builder import COMPONENT_CODES, Builder
+from lipwright.heads.gltf.builder import COMPONENT_CODES, Builder
+from lipwright.model.arrays import Floats
 from tools.head.mesh import Part, triangles, unit, vertex_areas
 
 CREDIT = "CC0 1.0. Made from MakeHuman's base mesh and Mika Suominen's face units."

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
-from lipwright.arrays import Floats, Ints
+from lipwright.model.arrays import Floats, Ints
 from tools.head.hair import HAIR, above_hairline
 from tools.head.makehuman import Human
 from tools.head.mesh import Part, mix, ramp, triangles, unit, vertex_areas

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import lipwright
-from lipwright import audio
 from lipwright.batch.lines import Line
 from lipwright.batch.plan import Plan
 from lipwright.batch.runner import CHUNK_LINES, cores
 from lipwright.batch.work import LineTask, do_all
-from lipwright.errors import LipwrightError
+from lipwright.media import audio
+from lipwright.model.errors import LipwrightError
 
 _SAMPLE = Path(lipwright.__file__).with_name("data") / "demo.flac"
 _TRIALS = 3

@@ -7,13 +7,13 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from lipwright import audio
 from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, read_table
-from lipwright.companions import EDITS, TRANSCRIPT
-from lipwright.errors import LipwrightError
-from lipwright.files import real
 from lipwright.formats.timings import read_timing
+from lipwright.media import audio
+from lipwright.media.companions import EDITS, TRANSCRIPT
+from lipwright.media.files import real
+from lipwright.model.errors import LipwrightError
 
 MAX_DEPTH = 64  # of folders in folders
 SHEETS_OR_TIMINGS = (".csv", ".tsv", ".txt")

@@ -8,19 +8,19 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright import audio
 from lipwright.batch.lines import Failure, Finder, Line, folded, name_of
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
-from lipwright.batch.state import FOLDER, Record, State, content_of, digest_of, stamp_of
+from lipwright.batch.state import FOLDER, Receipt, State, content_of, digest_of, stamp_of
 from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target
-from lipwright.companions import EDITS, TRANSCRIPT, beside
-from lipwright.errors import LipwrightError
-from lipwright.files import PathLike, real, refuse_overwriting
 from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
 from lipwright.formats.writers import WRITERS, Writer, choose_writer
-from lipwright.rigs.rig import Rig
+from lipwright.media import audio
+from lipwright.media.companions import EDITS, TRANSCRIPT, beside
+from lipwright.media.files import PathLike, real, refuse_overwriting
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 
 UNNAMED_LIBRARY = "dialogue"
 Inputs = PathLike | Iterable[PathLike]
@@ -59,7 +59,7 @@ class Plan:
     overwrite: bool = False
     steps: list[Step] = field(default_factory=list)
     current: list[tuple[Line, Review]] = field(default_factory=list)  # the lines that are up to date
-    restamped: dict[str, Record] = field(default_factory=dict)  # those of them whose files were touched or copied
+    restamped: dict[str, Receipt] = field(default_factory=dict)  # those of them whose files were touched or copied
     libraries: list[Library] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -186,7 +186,7 @@ class _Scheduler:
         self._plan, self._state, self._recipes, self._one_file = plan, state, recipes, one_file
         self._gathers = [isinstance(writer, Writer) and writer.gathers for writer in writers]
         self._suffixes = [writer.suffix for writer in writers]
-        self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.module for writer in writers)
+        self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.stored_as for writer in writers)
         self._claims: dict[str, str] = {}
         self._members: dict[str, tuple[Path, Target, dict[str, tuple[Member, str]]]] = {}
         # Some formats hold the way to the recording.

@@ -12,7 +12,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from lipwright.batch.work import Outcome, Task, do_all
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 
 _WINDOWS_WORKERS = 60  # the most that it can wait for at once
 _POLL = 0.5  # seconds; Windows delivers no Ctrl-C to a wait that has no end

@@ -15,12 +15,12 @@ from lipwright.batch.lines import Line
 from lipwright.batch.settings import Settings
 from lipwright.batch.state import content_of, digest_of
 from lipwright.batch.work import Recipe, Target
-from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
 from lipwright.formats.timings import TimelineWriter
 from lipwright.formats.writers import Writer
+from lipwright.media.files import PathLike
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 from lipwright.rigs import load_rig
-from lipwright.rigs.rig import Rig
 from lipwright.speech.languages import ENGLISH, code_of
 from lipwright.speech.pronounce import own_lexicon
 from lipwright.version import __version__
@@ -107,6 +107,8 @@ class Recipes:
             return value.tolist()
         if isinstance(value, Path):
             return value.name  # its content counts, and not where the project lies
+        if callable(value):
+            return None  # a format's function, for which its name stands
         if isinstance(value, Mapping):
             return list(value.items())
         return _fields(value) if is_dataclass(value) else sorted(value)

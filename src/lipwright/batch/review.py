@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lipwright.batch.lines import Failure, Line
-from lipwright.phones import SILENCE
-from lipwright.timeline import Timeline
+from lipwright.model.phones import SILENCE
+from lipwright.model.timeline import Timeline
 
 # Tuned: how much each kind of finding says that the animation is wrong.
 WEIGHTS = {

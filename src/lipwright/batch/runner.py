@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from lipwright.batch.lines import Failure, Line
 from lipwright.batch.plan import Plan
 from lipwright.batch.review import Review, ranked, report_csv
-from lipwright.batch.state import FOLDER, Record, State, digest
+from lipwright.batch.state import FOLDER, Receipt, State, digest
 from lipwright.batch.work import Done, Outcome, Task, do_all
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, PathLike, real, write_files
+from lipwright.media.files import MEGABYTE, PathLike, real, write_files
+from lipwright.model.errors import LipwrightError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -166,7 +166,7 @@ def _store(plan: Plan, summary: Summary, outcome: Outcome, key: str, recipe: str
                 plan.guard(real(path))  # a link may lead to an input
             state.announce(digests)
             write_files(files)
-            state.commit(key, Record(recipe, stamp, outcome.content, digests, outcome.review))
+            state.commit(key, Receipt(recipe, stamp, outcome.content, digests, outcome.review))
         else:
             write_files(files := outcome.files)
     except LipwrightError as error:

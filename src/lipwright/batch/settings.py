@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from lipwright.errors import LipwrightError, check_range
-from lipwright.files import MEGABYTE, PathLike, read_toml
-from lipwright.formats.writers import Options, choose_writer
+from lipwright.formats.options import Options
+from lipwright.formats.writers import choose_writer
+from lipwright.media.files import MEGABYTE, PathLike, read_toml
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.rig import Rig
 from lipwright.motion.style import Style, parse_expression
 from lipwright.rigs import PRESETS
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS
-from lipwright.rigs.rig import Rig
 
 VERSION = 1
 MAX_BYTES = 1 * MEGABYTE

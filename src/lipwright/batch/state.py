@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lipwright.batch.review import Finding, Review
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, read_bytes, sha256_of, write_files
+from lipwright.media.files import MEGABYTE, read_bytes, sha256_of, write_files
+from lipwright.model.errors import LipwrightError
 
 VERSION = 1
 MAX_BYTES = 1000 * MEGABYTE
@@ -22,7 +22,7 @@ FOLDER = ".lipwright"
 _HEADER = {"format": "lipwright-state", "version": VERSION}
 
 
-class Record(NamedTuple):
+class Receipt(NamedTuple):
     recipe: str  # a digest of the settings and the sheet's cells
     stamp: str  # the inputs' sizes and times: while these stay, the inputs need not be read
     content: str  # a digest of the inputs
@@ -55,7 +55,7 @@ def stamp_of(paths: Iterable[Path]) -> str:
 class State:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.records: dict[str, Record] = {}
+        self.records: dict[str, Receipt] = {}
         self.files: dict[str, tuple[str, ...]] = {}  # each output's digest; several while a write may not have ended
         self._path, self._journal = root / FOLDER / "state.jsonl", root / FOLDER / "journal.jsonl"
         self._begun = False
@@ -64,7 +64,7 @@ class State:
                 with suppress(TypeError, ValueError, KeyError, AttributeError, OverflowError):  # its line is redone
                     self._apply(entry)
 
-    def intact(self, record: Record, *, strictly: bool) -> bool:
+    def intact(self, record: Receipt, *, strictly: bool) -> bool:
         """Whether the record's outputs are there and no later run replaced them; `strictly`, nor did a person."""
         try:
             # A power cut can leave a file empty.
@@ -101,7 +101,7 @@ class State:
     def announce(self, outputs: Mapping[str, str]) -> None:
         self._enter({"files": outputs})
 
-    def commit(self, key: str, record: Record) -> None:
+    def commit(self, key: str, record: Receipt) -> None:
         self._enter({"key": key, "record": record})
 
     def end(self) -> None:
@@ -137,7 +137,7 @@ class State:
             findings = tuple(Finding(str(kind), float(start), str(message)) for kind, start, message in findings)
             review = Review(float(seconds), float(confidence), findings)
             self.files.update((name, (str(known),)) for name, known in outputs.items())
-            self.records[str(entry["key"])] = Record(recipe, stamp, content, outputs, review)
+            self.records[str(entry["key"])] = Receipt(recipe, stamp, content, outputs, review)
 
 
 def _line(entry: Mapping[str, Any]) -> str:

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright import audio
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, read_text
+from lipwright.media import audio
+from lipwright.media.files import MEGABYTE, read_text
+from lipwright.model.errors import LipwrightError
 
 MAX_BYTES = 100 * MEGABYTE
 MAX_ROWS = 200_000

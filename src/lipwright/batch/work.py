@@ -10,14 +10,15 @@ from lipwright.api import align_in_stages
 from lipwright.batch.lines import Line
 from lipwright.batch.review import Review, review
 from lipwright.batch.state import content_of
-from lipwright.clip import Clip
-from lipwright.errors import LipwrightError
+from lipwright.formats.options import Options
 from lipwright.formats.timings import TIMELINE_WRITERS, TimelineWriter, read_timing
-from lipwright.formats.writers import Options, Writer, render_clips
+from lipwright.formats.writers import Writer, render_clips
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import Timeline
 from lipwright.motion.style import Style
 from lipwright.rigs.animate import animate
-from lipwright.rigs.rig import Rig
-from lipwright.timeline import Timeline
 
 
 class Target(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, read_bytes
+from lipwright.media.files import MEGABYTE, read_bytes
+from lipwright.model.errors import LipwrightError
 
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
 MAX_COLUMNS = 256  # those further right are not read

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from lipwright.cli.streams import prepare_streams
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.version import __version__
 
 # The summaries stand here so that `lipwright --help` imports no command.

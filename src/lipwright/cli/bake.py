@@ -12,7 +12,7 @@ from lipwright.cli.batch_options import batch_options, carry_out
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import fps_option, rig_option
-from lipwright.formats.writers import Options
+from lipwright.formats.options import Options
 from lipwright.motion.style import LIFE, Style
 
 # The flags that set a field other than their own.

@@ -7,23 +7,26 @@ from pathlib import Path
 
 import click
 
-from lipwright import audio
 from lipwright.api import bake
 from lipwright.batch.review import review
 from lipwright.batch.table import read_table
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import EXISTING_FILE, FOLDER
-from lipwright.clip import Clip
-from lipwright.errors import LipwrightError
-from lipwright.files import read_bytes, write_files
-from lipwright.formats import cyberpunk, cyberpunk_lines, lipmap
-from lipwright.formats.lipmap import Line, Mod
-from lipwright.formats.wav import wav_bytes
-from lipwright.formats.writers import Options, save_clips
-from lipwright.gltf.container import MAX_BYTES, read_gltf
+from lipwright.cyberpunk import lines as cyberpunk_lines
+from lipwright.cyberpunk import lipmap
+from lipwright.cyberpunk.lipmap import Mod, VoiceLine
+from lipwright.formats.curves import cyberpunk
+from lipwright.formats.options import Options
+from lipwright.formats.writers import save_clips
+from lipwright.heads.gltf.container import MAX_BYTES, read_gltf
+from lipwright.media import audio
+from lipwright.media.files import read_bytes, write_files
+from lipwright.media.wav import wav_bytes
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.rig import Rig
 
 WWISE_RATE = 48_000
 
@@ -74,8 +77,8 @@ def command(
         raise SystemExit(1)
 
 
-def _read_lines(table: Path) -> list[Line]:
-    lines: dict[Line, None] = {}
+def _read_lines(table: Path) -> list[VoiceLine]:
+    lines: dict[VoiceLine, None] = {}
     recordings: dict[tuple[str, str], tuple[Path, str]] = {}
     faults = []
     for place, cells in read_table(table, cyberpunk_lines.COLUMNS, cyberpunk_lines.REQUIRED):
@@ -96,10 +99,10 @@ def _read_lines(table: Path) -> list[Line]:
 
 
 def _write_mod(
-    lines: Sequence[Line], mod: Mod, rig: Rig, style: Style, *, into: Path, anims: Path | None, table: Path
+    lines: Sequence[VoiceLine], mod: Mod, rig: Rig, style: Style, *, into: Path, anims: Path | None, table: Path
 ) -> None:
     inputs = [table, into, *rig.files]
-    sets: dict[str, dict[str, Line]] = {}
+    sets: dict[str, dict[str, VoiceLine]] = {}
     for line in lines:
         sets.setdefault(mod.animation_set(line), {})[line.clip] = line
     made = set()
@@ -116,7 +119,7 @@ def _write_mod(
     write_files(lipmap.maps(lines, mod) | {_edits_path(mod): edits}, inputs=inputs)
 
 
-def _bake(line: Line, mod: Mod, rig: Rig, style: Style) -> Clip | None:
+def _bake(line: VoiceLine, mod: Mod, rig: Rig, style: Style) -> Clip | None:
     """The line's clip, with its voice written for Wwise; or None, with the reason shown."""
     try:
         language = cyberpunk_lines.LANGUAGES[line.language]
@@ -135,7 +138,7 @@ def _bake(line: Line, mod: Mod, rig: Rig, style: Style) -> Clip | None:
     return replace(clip, name=line.clip)
 
 
-def _look_up(lines: Sequence[Line], mod: Mod) -> tuple[int, list[Path]]:
+def _look_up(lines: Sequence[VoiceLine], mod: Mod) -> tuple[int, list[Path]]:
     """How many lines the game would not find, and the files that WolvenKit and Wwise have yet to make."""
     resolve = lipmap.resolver(mod)
     broken, needed = 0, []

@@ -7,7 +7,7 @@ import click
 from lipwright.api import bake
 from lipwright.cli.options import FOLDER
 from lipwright.cli.stage_options import open_for_a_person
-from lipwright.files import write_files
+from lipwright.media.files import write_files
 from lipwright.motion import Style
 from lipwright.studio import DEMO_LINE, HEAD, page
 from lipwright.studio.stage import set_stage

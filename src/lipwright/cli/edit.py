@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from lipwright import loopback
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
 from lipwright.cli.stage_options import open_for_a_person, stage_options
-from lipwright.formats.writers import Options
+from lipwright.formats.options import Options
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
+from lipwright.serve import loopback
 from lipwright.studio import HEAD
 from lipwright.studio.folder import Folder
 from lipwright.studio.server import editor_app

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from lipwright.cli.options import EXISTING_FILE, Command, stacked
-from lipwright.formats.writers import INTERPOLATIONS, MAX_TOLERANCE, Options
+from lipwright.formats.options import INTERPOLATIONS, MAX_TOLERANCE, Options
 
 _FLAGS = stacked(
     click.option(

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from lipwright.cli.options import Command, Flag
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.motion.expressions import EXPRESSIONS
 from lipwright.motion.style import CHOICES, LIFE, RANGES, Style, parse_expression
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import click
 
-from lipwright import audio, gltf
-from lipwright.formats.timings import TIMELINE_WRITERS, TIMING_READERS
+from lipwright.formats.timings import TIMELINE_WRITERS
+from lipwright.formats.timings.readers import TIMING_READERS
 from lipwright.formats.writers import ANY, CURVES, DRAWINGS, HEAD, WRITERS, Writer
+from lipwright.heads import gltf
+from lipwright.media import audio
 
 RIGS = {ANY: "any", CURVES: "any but 2D", HEAD: "your head", DRAWINGS: "2D"}
 

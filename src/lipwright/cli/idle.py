@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
+from lipwright.api import idle
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import style_options
 from lipwright.cli.options import FILE, fps_option, rig_option
-from lipwright.formats.writers import Options, choose_writer, save_clips
+from lipwright.formats.options import Options
+from lipwright.formats.writers import choose_writer, save_clips
 from lipwright.motion import Style
-from lipwright.rigs.animate import MAX_IDLE_SECONDS, idle
+from lipwright.rigs.animate import MAX_IDLE_SECONDS
 
 
 @click.command("idle")

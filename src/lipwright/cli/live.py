@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from lipwright.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import Flag, fps_option, rig_option
-from lipwright.live import Frame, Live, senders, sources
+from lipwright.live import Frame, Live
 from lipwright.live.samples import ENCODINGS, Pcm
 from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
+from lipwright.media.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
+from lipwright.serve import senders, sources
 
 Address = tuple[str, int]
 _HERE = "127.0.0.1"

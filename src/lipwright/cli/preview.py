@@ -9,7 +9,7 @@ from lipwright.api import bake
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import FILE, chosen_text, text_options
 from lipwright.cli.stage_options import stage_options
-from lipwright.files import write_files
+from lipwright.media.files import write_files
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.studio import HEAD, page

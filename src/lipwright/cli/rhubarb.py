@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lipwright.cli.streams import prepare_streams
-from lipwright.errors import LipwrightError
-from lipwright.files import read_text, refuse_overwriting, write_files
+from lipwright.media.files import read_text, refuse_overwriting, write_files
+from lipwright.model.errors import LipwrightError
 
 if TYPE_CHECKING:
-    from lipwright.timeline import Timeline
+    from lipwright.model.timeline import Timeline
 
 NAME, VERSION = "Rhubarb Lip Sync", "1.14.0"  # the plug-ins look for both
 LEVELS = ("Trace", "Debug", "Info", "Warn", "Error", "Fatal")
@@ -169,7 +169,8 @@ def _run(call: _Call, log: _Log) -> None:
 
 def _animate(call: _Call, log: _Log) -> bytes:
     # Imported here because Blender's add-on gives --version one second.
-    from lipwright.formats.writers import WRITERS, Options
+    from lipwright.formats.options import Options
+    from lipwright.formats.writers import WRITERS
     from lipwright.rigs.animate import animate
     from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB, drawing_rig
 
@@ -185,13 +186,13 @@ def _animate(call: _Call, log: _Log) -> bytes:
         for label, start, end, *_ in spans:
             if (kind, label) != ("phone", "SIL"):
                 log.write("Debug", f"##{kind}[{start:.2f}-{end:.2f}]: {label}")
-    (content,) = WRITERS[_WRITER_OF[call.format]].write([clip], call.file, Options()).values()
+    (content,) = WRITERS[_WRITER_OF[call.format]].load()([clip], call.file, Options()).values()
     return content
 
 
 def _listen(call: _Call) -> "Timeline":
     from lipwright.api import MAX_TRANSCRIPT_BYTES, align
-    from lipwright.timeline import Timeline
+    from lipwright.model.timeline import Timeline
 
     text = read_text(call.dialog, limit=MAX_TRANSCRIPT_BYTES) if call.dialog else ""
     if _is_empty_wav(call.file):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from lipwright import files
 from lipwright.cli.options import FILE
-from lipwright.errors import LipwrightError
+from lipwright.media import files
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs import PRESETS, Rig, load_rig
 from lipwright.rigs.conventions import speaking
 from lipwright.rigs.draft import draft

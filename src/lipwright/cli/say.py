@@ -6,14 +6,15 @@ from pathlib import Path
 
 import click
 
-from lipwright import piper
 from lipwright.api import bake
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import FILE, fps_option, rig_option
-from lipwright.errors import LipwrightError
-from lipwright.files import write_files
-from lipwright.formats.writers import WRITERS, Options, choose_writer, render_clips
+from lipwright.formats.options import Options
+from lipwright.formats.writers import WRITERS, choose_writer, render_clips
+from lipwright.media import piper
+from lipwright.media.files import write_files
+from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 

@@ -4,11 +4,11 @@ import math
 
 import click
 
-from lipwright import loopback
 from lipwright.cli.face_options import face_options
 from lipwright.live import Live
-from lipwright.live.server import PORT, Server
 from lipwright.motion.style import Style
+from lipwright.serve import loopback
+from lipwright.serve.server import PORT, Server
 
 
 @click.command("serve")

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from lipwright.phones import PHONES, SILENCE, VISEME_OF, VOICE
-from lipwright.symbols import from_ipa, split_ipa
+from lipwright.model.phones import PHONES, SILENCE, VISEME_OF, VOICE
+from lipwright.model.symbols import from_ipa, split_ipa
 
 Phones = tuple[str, ...]
 Alphabet = Callable[[str], Phones | None]  # None for a label that is not in it

@@ -6,7 +6,7 @@ listening to the line.
 
 import numpy as np
 
-from lipwright.arrays import Bools, Floats, Ints
+from lipwright.model.arrays import Bools, Floats, Ints
 
 EXACT = 5e-5  # half of the last decimal that text formats write
 HELD_FRAMES = 5  # a value held this long is a pose, such as a mouth at rest in a pause, and must not drift

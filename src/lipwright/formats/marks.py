@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lipwright.errors import LipwrightError
 from lipwright.formats.alphabets import ALPHABETS, CLOSURE, Alphabet, is_pause, nearest, translate
-from lipwright.timeline import Note, Phone, Timeline, Word, fill_gaps
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Note, Phone, Timeline, Word, fill_gaps
 
 DECIMALS = 6  # of a second: finer than a sample, and coarse enough to hide the error of adding a duration to a start
 TICK = 1e-7  # seconds in the unit of HTK and of Azure

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lipwright.arrays import Bools, Floats, Ints
+from lipwright.model.arrays import Bools, Floats, Ints
 
 # A row of characters per record. Zero bytes pad the records to one width, and `rows_of` drops them.
 Cells = NDArray[np.uint8]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import repeat
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 

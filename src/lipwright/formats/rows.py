@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from lipwright.errors import LipwrightError
 from lipwright.formats.alphabets import ALPHABETS, Alphabet, translate, unspoken
 from lipwright.formats.marks import Mark, timeline_of
-from lipwright.timeline import Timeline
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Timeline
 
 
 def _layout(decimal_marks: str, separator: str) -> re.Pattern[str]:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Bools, Floats, Ints
-from lipwright.clip import Clip
-from lipwright.errors import LipwrightError
 from lipwright.formats.keys import reduce_keys
-from lipwright.formats.writers import Options
-from lipwright.gltf.transforms import slerp
-from lipwright.rigs.body import find_node
-from lipwright.rigs.rig import Bone, Rig
+from lipwright.formats.options import Options
+from lipwright.heads.body import find_node
+from lipwright.heads.gltf.transforms import slerp
+from lipwright.model.arrays import Bools, Floats, Ints
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Bone, Rig
 
 
 class Track(NamedTuple):

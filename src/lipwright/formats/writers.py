@@ -2,40 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from lipwright.clip import Clip
-from lipwright.errors import LipwrightError, check_range
-from lipwright.files import PathLike, write_files
-from lipwright.rigs.rig import Rig
+from lipwright.formats import curves, drawings
+from lipwright.formats.options import Options
+from lipwright.media.files import PathLike, write_files
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 
 # "head" is a glTF or VRM character, "names" any other rig of curves (a preset, say), "drawings" a 2D mouth.
 Kind = Literal["head", "names", "drawings"]
-INTERPOLATIONS = ("linear", "nearest")
-MAX_TOLERANCE = 0.5
-
-
-@dataclass(frozen=True)
-class Options:
-    """How a clip is written. A format ignores what does not concern it."""
-
-    interpolation: str = "linear"  # between keys: one of INTERPOLATIONS
-    tolerance: float = 0.02  # how far a weight may stray from the bake where keys are dropped; 0 drops no detail
-    node: str | None = None  # the path, in the engine's scene, of the character (with a head) or of its mesh or sprite
-    audio_track: str | None = None  # the path of the Godot node that plays the voice; None writes no audio track
-    full_weight: float = 100  # what Unity takes for a whole shape: 100 on FBX and VRM models, 1 on glTFast's
-    into: Path | None = None  # the user's file to add the clips to: a Spine skeleton, a Cyberpunk .anims.glb
-    slot: str | None = None  # the Spine slot that shows the mouth
-
-    def __post_init__(self) -> None:
-        if self.interpolation not in INTERPOLATIONS:
-            raise LipwrightError(f"There is no interpolation {self.interpolation!r}. Choose linear or nearest.")
-        check_range("tolerance", self.tolerance, 0, MAX_TOLERANCE)
-        check_range("full_weight", self.full_weight, 1, 100)
-
-
 Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]
 
 
@@ -43,16 +21,15 @@ Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]
 class Writer:
     name: str
     suffix: str
-    function: str  # "module.function" in this package, imported on first use
+    load: Callable[[], Write]  # imports the module
     summary: str
     takes: tuple[Kind, ...]
     default_rig: str = "arkit"
     gathers: bool = False  # one file holds many clips
 
-    @property
-    def write(self) -> Write:
-        module, function = self.function.split(".")
-        return getattr(import_module(f"lipwright.formats.{module}"), function)
+    def __reduce__(self) -> tuple[Callable[..., "Writer"], tuple[str, str]]:
+        """A worker is sent the name alone, since a lambda cannot be pickled."""
+        return choose_writer, ("", self.name)
 
     def check(self, rig: Rig) -> None:
         """Refuse a rig of a kind that this format cannot hold."""
@@ -75,24 +52,44 @@ ANY = CURVES + DRAWINGS
 WRITERS = {
     writer.name: writer
     for writer in (
-        Writer("csv", ".csv", "clip_csv.write", "a row per frame, a column per control", ANY),
-        Writer("json", ".json", "clip_json.write", "Lipwright's clip, for programs and Blender", ANY),
-        Writer("glb", ".glb", "glb.write", "your head with the animation added", HEAD),
-        Writer("glb-library", ".glb", "glb.write", "your head with many animations", HEAD, gathers=True),
-        Writer("vrma", ".vrma", "vrma.write", "VRM animation (needs VRM's vowels)", CURVES, "vrm"),
-        Writer("godot", ".tres", "godot.write_animation", "Godot 4 Animation", ANY),
-        Writer("godot-library", ".tres", "godot.write_library", "Godot 4 AnimationLibrary", ANY, gathers=True),
-        Writer("unity", ".anim", "unity.write", "Unity AnimationClip", CURVES),
-        Writer("unreal", ".csv", "unreal.write", "Live Link Face take (needs ARKit's shapes)", CURVES),
-        Writer("live2d", ".motion3.json", "live2d.write", "Live2D motion", NAMES, "live2d"),
-        Writer("spine", ".json", "spine.write", "your Spine skeleton, animated", DRAWINGS, "rhubarb", gathers=True),
-        Writer("moho", ".dat", "moho.write", "Moho and OpenToonz switch data", DRAWINGS, "preston-blair"),
-        Writer("papagayo", ".pgo", "papagayo.write", "Papagayo project", DRAWINGS, "preston-blair"),
-        Writer("rhubarb-tsv", ".tsv", "rhubarb.write_tsv", "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("rhubarb-xml", ".xml", "rhubarb.write_xml", "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("rhubarb-json", ".json", "rhubarb.write_json", "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("facade", ".lips", "facade.write", "Facade's parameters and sound", NAMES, "facade"),
-        Writer("cyberpunk", ".anims.glb", "cyberpunk.write", "WolvenKit animations", NAMES, "cyberpunk", gathers=True),
+        Writer("csv", ".csv", lambda: curves.clip_csv.write, "a row per frame, a column per control", ANY),
+        Writer("json", ".json", lambda: curves.clip_json.write, "Lipwright's clip, for programs and Blender", ANY),
+        Writer("glb", ".glb", lambda: curves.glb.write, "your head with the animation added", HEAD),
+        Writer("glb-library", ".glb", lambda: curves.glb.write, "your head with many animations", HEAD, gathers=True),
+        Writer("vrma", ".vrma", lambda: curves.vrma.write, "VRM animation (needs VRM's vowels)", CURVES, "vrm"),
+        Writer("godot", ".tres", lambda: curves.godot.write_animation, "Godot 4 Animation", ANY),
+        Writer(
+            "godot-library", ".tres", lambda: curves.godot.write_library, "Godot 4 AnimationLibrary", ANY, gathers=True
+        ),
+        Writer("unity", ".anim", lambda: curves.unity.write, "Unity AnimationClip", CURVES),
+        Writer("unreal", ".csv", lambda: curves.unreal.write, "Live Link Face take (needs ARKit's shapes)", CURVES),
+        Writer("live2d", ".motion3.json", lambda: curves.live2d.write, "Live2D motion", NAMES, "live2d"),
+        Writer(
+            "spine",
+            ".json",
+            lambda: drawings.spine.write,
+            "your Spine skeleton, animated",
+            DRAWINGS,
+            "rhubarb",
+            gathers=True,
+        ),
+        Writer(
+            "moho", ".dat", lambda: drawings.moho.write, "Moho and OpenToonz switch data", DRAWINGS, "preston-blair"
+        ),
+        Writer("papagayo", ".pgo", lambda: drawings.papagayo.write, "Papagayo project", DRAWINGS, "preston-blair"),
+        Writer("rhubarb-tsv", ".tsv", lambda: drawings.rhubarb.write_tsv, "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("rhubarb-xml", ".xml", lambda: drawings.rhubarb.write_xml, "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("rhubarb-json", ".json", lambda: drawings.rhubarb.write_json, "Rhubarb's cues", DRAWINGS, "rhubarb"),
+        Writer("facade", ".lips", lambda: curves.facade.write, "Facade's parameters and sound", NAMES, "facade"),
+        Writer(
+            "cyberpunk",
+            ".anims.glb",
+            lambda: curves.cyberpunk.write,
+            "WolvenKit animations",
+            NAMES,
+            "cyberpunk",
+            gathers=True,
+        ),
     )
 }
 
@@ -125,13 +122,14 @@ def render_clips(clips: Sequence[Clip], path: Path, writer: Writer, options: Opt
         raise LipwrightError(f"A {writer.name} file holds one clip, not {len(clips)}. Save each to a file of its own.")
     for clip in clips:
         writer.check(clip.rig)
-    return writer.write(clips, path, options)
+    return writer.load()(clips, path, options)
 
 
 def save_clips(
-    clips: Sequence[Clip], path: PathLike, format: str | None = None, options: Options = Options()
+    clips: Sequence[Clip], path: PathLike, format: str | None = None, options: Options | None = None
 ) -> list[Path]:
     """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
+    options = options or Options()
     files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
     write_files(files, inputs={options.into, *(source for clip in clips for source in (clip.audio, *clip.rig.files))})
     return list(files)

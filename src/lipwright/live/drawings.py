@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lipwright.arrays import Floats
 from lipwright.live.visemes import REST, SHUT
+from lipwright.model.arrays import Floats
+from lipwright.model.rig import Rig
 from lipwright.motion.channels import PHONE_OF_VISEME
 from lipwright.motion.cues import HOLD, SHAPE_OF_PHONE, stand_ins
-from lipwright.rigs.rig import Rig
 
 
 class Flipbook:

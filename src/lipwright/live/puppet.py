@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError, check_range
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import NEUTRAL, Expression
 from lipwright.motion.expressions import FADE, strengths
 from lipwright.motion.style import Style
 from lipwright.rigs.face import face_for
-from lipwright.rigs.rig import Rig
-from lipwright.timeline import NEUTRAL, Expression
 
 _UNTAGGED = ""  # stands for whatever share of the face a transcript's tags leave
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipwright.arrays import Floats, Ints
-from lipwright.audio import MAX_CHANNELS, voice_gains
-from lipwright.errors import LipwrightError, check_range
+from lipwright.media.audio import MAX_CHANNELS, voice_gains
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.errors import LipwrightError, check_range
 from lipwright.speech.features import HOP, RATE, windows
 from lipwright.speech.listener import STRIDE
 

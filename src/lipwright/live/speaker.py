@@ -9,24 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.api import Source, align
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError, check_range
-from lipwright.files import PathLike
 from lipwright.live.drawings import Flipbook
 from lipwright.live.puppet import Frame, Puppet
 from lipwright.live.visemes import REST
+from lipwright.media.files import PathLike
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.phones import SILENCE
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import FRAME_RATE, Expression, Timeline
 from lipwright.motion.channels import CHANNELS, COLUMN
 from lipwright.motion.expressions import FADE
 from lipwright.motion.life import MEMORY, life
 from lipwright.motion.line import perform_line
 from lipwright.motion.performer import PAUSE_ROWS
 from lipwright.motion.style import Style
-from lipwright.phones import SILENCE
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate, settle
-from lipwright.rigs.rig import Rig
 from lipwright.speech.pronounce import Pronunciations
-from lipwright.timeline import FRAME_RATE, Expression, Timeline
 
 MAX_QUEUED_SECONDS = 600
 MAX_POSITION = 10**9

@@ -5,26 +5,26 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipwright.arrays import Floats
-from lipwright.audio import MAX_RATE, MIN_RATE
-from lipwright.errors import check_range
-from lipwright.files import PathLike
 from lipwright.live.drawings import Flipbook
 from lipwright.live.puppet import Frame, Puppet
 from lipwright.live.samples import BLOCK, Downmix, Resampler, checked
 from lipwright.live.visemes import REST, Visemes
+from lipwright.media.audio import MAX_RATE, MIN_RATE
+from lipwright.media.files import PathLike
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import check_range
+from lipwright.model.phones import PHONE_INDEX, SILENCE
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import FRAME_RATE
 from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import FADE
 from lipwright.motion.performer import Performer
 from lipwright.motion.style import Style
-from lipwright.phones import PHONE_INDEX, SILENCE
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS, settle
-from lipwright.rigs.rig import Rig
 from lipwright.speech.features import FLOOR_DB, HOP, MARGIN
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE, Ear
 from lipwright.speech.prosody import levels
-from lipwright.timeline import FRAME_RATE
 
 LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
 # Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of

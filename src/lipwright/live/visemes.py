@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.phones import VISEMES
+from lipwright.model.arrays import Floats
+from lipwright.model.phones import VISEMES
 from lipwright.speech.decode import FAVOUR, viseme_chances
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipwright.phones import PHONES
+from lipwright.model.phones import PHONES
 
 # `funnel` flares the lips, `part` draws them off the teeth, and the tongue's three are its tip, its back and "th".
 ARTICULATORS = ("jaw", "round", "funnel", "spread", "part", "tongue_up", "tongue_back", "tongue_out")

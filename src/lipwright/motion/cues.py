@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.clip import Cue
-from lipwright.phones import SILENCE, VOICE, VOWELS
-from lipwright.timeline import FRAME_RATE, Phone, Prosody, Timeline
+from lipwright.model.arrays import Floats
+from lipwright.model.clip import Cue
+from lipwright.model.phones import SILENCE, VOICE, VOWELS
+from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline
 
 REST = "X"
 # The shapes that can stand in for one that a set lacks, best first. G, H and X fall back as Rhubarb's plug-ins expect.

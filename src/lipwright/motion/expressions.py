@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.timeline import NEUTRAL, Expression
+from lipwright.model.arrays import Floats
+from lipwright.model.timeline import NEUTRAL, Expression
 
 # In ARKit's terms; a name without a side means both sides. Tuned, on the action units usual for each emotion.
 EXPRESSIONS: dict[str, dict[str, float]] = {

@@ -13,7 +13,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 from lipwright.motion.channels import LIFE
 from lipwright.motion.style import Style
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lipwright.arrays import Bools, Floats, Ints
-from lipwright.errors import LipwrightError
+from lipwright.model.arrays import Bools, Floats, Ints
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF
+from lipwright.model.timeline import FRAME_RATE, Prosody, Timeline
 from lipwright.motion.mouth import REACH, USUAL_DB, level
 from lipwright.motion.performer import Performer
 from lipwright.motion.style import Style
-from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF
-from lipwright.timeline import FRAME_RATE, Prosody, Timeline
 
 BLOCK = 512  # frames made at a time, which bounds memory
 # What a diphthong turns into, and the part of its length at which it does.

@@ -9,7 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from lipwright.arrays import Floats, Ints
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOICE, VOWELS
+from lipwright.model.timeline import FRAME_RATE
 from lipwright.motion import channels
 from lipwright.motion.channels import (
     ARTICULATORS,
@@ -23,8 +25,6 @@ from lipwright.motion.channels import (
 )
 from lipwright.motion.expressions import ease
 from lipwright.motion.style import Style
-from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOICE, VOWELS
-from lipwright.timeline import FRAME_RATE
 
 # All in seconds, and tuned.
 LEAD = 0.025  # of the lips over the sound

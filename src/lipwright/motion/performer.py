@@ -5,12 +5,12 @@ from bisect import bisect_left
 
 import numpy as np
 
-from lipwright.arrays import Bools, Floats
+from lipwright.model.arrays import Bools, Floats
+from lipwright.model.timeline import FRAME_RATE
 from lipwright.motion import channels
 from lipwright.motion.life import MEMORY, life
 from lipwright.motion.mouth import ENVELOPE, PHASES, REACH, WIDTH, mouth_for
 from lipwright.motion.style import Style
-from lipwright.timeline import FRAME_RATE
 
 PAUSE_ROWS = 12  # of silence after speech, which make a pause
 STRESS_DB = -4.0  # a stressed sound is at least this loud

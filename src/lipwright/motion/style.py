@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from lipwright.errors import LipwrightError, check_range
-from lipwright.timeline import NEUTRAL
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.timeline import NEUTRAL
 
 Driver = Literal["phones", "loudness", "ladder"]
 Blend = Literal["dominance", "linear"]

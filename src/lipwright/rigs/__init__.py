@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
+from lipwright.media.files import PathLike
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Bone, Rig
 from lipwright.rigs.conventions import rig_of_shapes
 from lipwright.rigs.presets import PRESETS, preset, preset_name
-from lipwright.rigs.rig import Bone, Rig
 
 __all__ = ["PRESETS", "Bone", "Rig", "load_rig", "rig_of_shapes"]
 

@@ -5,19 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.clip import Clip, Cue
-from lipwright.errors import LipwrightError, check_range
-from lipwright.files import PathLike
+from lipwright.model.arrays import Floats
+from lipwright.model.clip import Clip, Cue
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.phones import SILENCE
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
 from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.line import by_loudness, perform_line
 from lipwright.motion.style import Style
-from lipwright.phones import SILENCE
-from lipwright.rigs import load_rig
 from lipwright.rigs.face import Face, face_for
-from lipwright.rigs.rig import Rig
-from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
 
 MIN_FPS, MAX_FPS = 1, 240
 MAX_IDLE_SECONDS = 600
@@ -40,10 +38,10 @@ def animate(timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DE
     return clip
 
 
-def idle(rig: PathLike | Rig = "arkit", *, seconds: float = 10, fps: float = 30, style: Style = _DEFAULT) -> Clip:
-    """A clip that loops, of a character who blinks, glances and holds the style's expression."""
+def animate_idle(rig: Rig, *, seconds: float, fps: float, style: Style) -> Clip:
+    """The face with no line to speak, as a clip that loops."""
     check_range("seconds", seconds, 1, MAX_IDLE_SECONDS)
-    rig, times = load_rig(rig), _frame_times(seconds, fps)
+    times = _frame_times(seconds, fps)
     style = replace(style, driver="phones", offset=0.0)
     silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
     face = face_for(rig, style)

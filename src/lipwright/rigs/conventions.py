@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import VISEME_OF, VISEMES
+from lipwright.model.rig import Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import PHONE_OF_VISEME
 from lipwright.motion.expressions import EXPRESSIONS
 from lipwright.motion.life import GAZE_DEGREES
-from lipwright.phones import VISEME_OF, VISEMES
 from lipwright.rigs import names
-from lipwright.rigs.rig import Influence, Limit, Mixing, Pose, Rig
 
 Drives = dict[str, Pose]
 JAW_BONE, HEAD_BONE = "jawBone", "headBone"  # the roles of bones

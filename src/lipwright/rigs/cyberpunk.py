@@ -1,6 +1,6 @@
 """Cyberpunk 2077's lip-sync channel. Each control is a float track, as a change from the face's reference value."""
 
-from lipwright.rigs.rig import Pose, Rig
+from lipwright.model.rig import Pose, Rig
 
 SPEECH, OVERRIDE = "LipsyncPoseOutput", "AnimOverrideWeight"
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lipwright.gltf.transforms import relative
-from lipwright.rigs.rig import Bone, Pose, Rig
+from lipwright.heads.gltf.transforms import relative
+from lipwright.model.rig import Bone, Pose, Rig
 from lipwright.rigs.rig_file import VERSION
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from lipwright.errors import LipwrightError
-from lipwright.rigs.rig import Rig
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 
 RHUBARB = {shape: shape for shape in "ABCDEFGHX"}
 PRESTON_BLAIR = {

@@ -6,14 +6,14 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 from lipwright.rigs.names import squash
 
 MAX_NUMBER = 1000
 
 
 @dataclass(frozen=True)
-class Entry:
+class TomlValue:
     value: object
     path: Path
     place: str = ""
@@ -21,16 +21,16 @@ class Entry:
     def refuse(self, remedy: str) -> NoReturn:
         raise LipwrightError(f"{self.path}, at {self.place or 'its top'}: {remedy}")
 
-    def items(self) -> Iterator[tuple[str, "Entry"]]:
+    def items(self) -> Iterator[tuple[str, "TomlValue"]]:
         if not isinstance(self.value, dict):
             self.refuse("this must be a table of names and values, such as { jawOpen = 0.5 }.")
         for key, value in self.value.items():
-            yield key, Entry(value, self.path, f"{self.place}.{key}".removeprefix("."))
+            yield key, TomlValue(value, self.path, f"{self.place}.{key}".removeprefix("."))
 
-    def fields(self, known: Collection[str]) -> dict[str, "Entry"]:
+    def fields(self, known: Collection[str]) -> dict[str, "TomlValue"]:
         """The table's entries, under the known spelling of each key."""
         spelled = {squash(name): name for name in known}
-        found: dict[str, Entry] = {}
+        found: dict[str, TomlValue] = {}
         for key, entry in self.items():
             if squash(key) not in spelled:
                 near = [spelled[name] for name in get_close_matches(squash(key), spelled, 1)]
@@ -47,7 +47,7 @@ class Entry:
     def numbers(self, count: int, low: float = -MAX_NUMBER, high: float = MAX_NUMBER) -> list[float]:
         if not isinstance(self.value, list) or len(self.value) != count:
             self.refuse(f"give {count} numbers in square brackets.")
-        return [Entry(value, self.path, self.place).number(low, high) for value in self.value]
+        return [TomlValue(value, self.path, self.place).number(low, high) for value in self.value]
 
     def flag(self) -> bool:
         if not isinstance(self.value, bool):
@@ -61,4 +61,4 @@ class Entry:
 
     def names(self) -> list[str]:
         values = self.value if isinstance(self.value, list) else [self.value]
-        return [Entry(value, self.path, self.place).name() for value in values]
+        return [TomlValue(value, self.path, self.place).name() for value in values]

@@ -1,6 +1,6 @@
 """The 21 lip-sync parameters of Facade, Stanford's parametric face, in its own units."""
 
-from lipwright.rigs.rig import Rig
+from lipwright.model.rig import Rig
 
 # In the order of a .lips frame, at the values that Facade's published sample has in silence.
 REST = {

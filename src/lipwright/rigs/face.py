@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONES, VISEME_OF
+from lipwright.model.rig import Lips, Pose, Rig
+from lipwright.model.timeline import NEUTRAL, Expression
 from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOK_COLUMNS, LOOKS, MOUTH
 from lipwright.motion.expressions import EXPRESSIONS, strengths
 from lipwright.motion.style import Style
-from lipwright.phones import PHONES, VISEME_OF
 from lipwright.rigs.mixer import Mixer
-from lipwright.rigs.rig import Lips, Pose, Rig
-from lipwright.timeline import NEUTRAL, Expression
 
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may

@@ -5,20 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
-from lipwright.gltf import Head, Surface, read_surfaces
-from lipwright.gltf.transforms import slerp
+from lipwright.heads.body import find_node, jaw_forward, pitching_bone, usual_forward
+from lipwright.heads.gltf import read_surfaces
+from lipwright.heads.gltf.transforms import slerp
+from lipwright.heads.lips import FoundMouth, measure_mouth
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.head import Head, Surface
+from lipwright.model.phones import VISEME_OF
+from lipwright.model.rig import Bone, Lips, Pose, Rig
 from lipwright.motion.channels import CONTACTS, MOUTH
 from lipwright.motion.life import NOD_DEGREES
-from lipwright.phones import VISEME_OF
 from lipwright.rigs import names
-from lipwright.rigs.body import find_node, jaw_forward, pitching_bone, usual_forward
 from lipwright.rigs.conventions import HEAD_BONE, JAW_BONE, Cast, conventional_rig, find_roles
 from lipwright.rigs.face import gap, vector
-from lipwright.rigs.lips import Mouth, measure_mouth
 from lipwright.rigs.mapper import Mapper
-from lipwright.rigs.rig import Bone, Lips, Pose, Rig
 
 SEALED_MM = 0.25
 JAW_DEGREES = 8.0  # of a jaw bone at weight 1, until it is measured
@@ -102,7 +103,7 @@ def _with_bones(rig: Rig, head: Head, nodes: Mapping[str, int], forward: Floats,
     return replace(rig, bones={**rig.bones, **bones, **given})
 
 
-def _with_lips(rig: Rig, head: Head, surfaces: tuple[Surface, ...]) -> tuple[Rig, Mouth | None]:
+def _with_lips(rig: Rig, head: Head, surfaces: tuple[Surface, ...]) -> tuple[Rig, FoundMouth | None]:
     opener = {control: weight for control, weight in Mapper(rig).map({"aa": 1.0}).items() if weight > 0}
     opener = {control: share for control, share in rig.drives.get("jaw", opener).items() if share > 0}
     try:

@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from lipwright import files, gltf
-from lipwright.errors import LipwrightError
+from lipwright.heads import gltf
+from lipwright.media import files
+from lipwright.model.errors import LipwrightError
+from lipwright.model.head import Head
+from lipwright.model.rig import Rig
 from lipwright.rigs.conventions import conventional_rig, list_roles, speaking, trimmed
 from lipwright.rigs.drawings import folder_rig
 from lipwright.rigs.fit import head_roles, rig_head
-from lipwright.rigs.rig import Rig
 
 MAX_BYTES = files.MEGABYTE
 MAX_SHAPES = 5000
@@ -35,7 +37,7 @@ def read_face(path: Path) -> tuple[Rig, tuple[str, ...]]:
     return replace(trimmed(conventional_rig(path.name, list_roles(shapes))), path=path), shapes
 
 
-def shapes_of(head: gltf.Head) -> tuple[str, ...]:
+def shapes_of(head: Head) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*head.expressions, *(shape for node in head.nodes for shape in node.shapes)]))
 
 

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
-from lipwright.files import PathLike
+from lipwright.media.files import PathLike
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONE_INDEX, VISEMES
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import NEUTRAL
 from lipwright.motion.channels import COLUMN, PHONE_OF_VISEME
 from lipwright.motion.mouth import POSES, touch
 from lipwright.motion.style import Style, parse_expression
-from lipwright.phones import PHONE_INDEX, VISEMES
 from lipwright.rigs import load_rig
 from lipwright.rigs.face import Face
 from lipwright.rigs.names import viseme_named
-from lipwright.rigs.rig import Rig
-from lipwright.timeline import NEUTRAL
 
 _POSES = POSES[[PHONE_INDEX[PHONE_OF_VISEME[viseme]] for viseme in VISEMES]]
 _CONTACTS = [VISEMES.index("PP"), VISEMES.index("FF")]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
+from lipwright.model.rig import Mixing
 from lipwright.motion.style import Style
-from lipwright.rigs.rig import Mixing
 
 
 class Mixer:

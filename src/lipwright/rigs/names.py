@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from lipwright.errors import LipwrightError
-from lipwright.phones import VISEMES
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import VISEMES
 
 _SIDED = (
     "eyeBlink eyeLookDown eyeLookIn eyeLookOut eyeLookUp eyeSquint eyeWide mouthSmile mouthFrown mouthDimple "

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 
-from lipwright.phones import VISEMES
+from lipwright.model.phones import VISEMES
+from lipwright.model.rig import Bone, Rig
 from lipwright.rigs.conventions import JAW_BONE, conventional_rig, find_roles
 from lipwright.rigs.drawings import DRAWINGS, drawing_rig
 from lipwright.rigs.names import ARKIT, AZURE, CHARACTER_CREATOR
-from lipwright.rigs.rig import Bone, Rig
 
 _SHAPES = {
     "oculus": " ".join(f"viseme_{viseme}" for viseme in VISEMES),

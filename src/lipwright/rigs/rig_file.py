@@ -9,15 +9,17 @@ from typing import cast, get_args
 
 import numpy as np
 
-from lipwright import gltf
-from lipwright.errors import LipwrightError
-from lipwright.files import read_toml
-from lipwright.gltf.transforms import IDENTITY, Quaternion, turned
+from lipwright.heads import gltf
+from lipwright.heads.body import find_node
+from lipwright.heads.gltf.transforms import turned
+from lipwright.media.files import read_toml
+from lipwright.model.errors import LipwrightError
+from lipwright.model.head import IDENTITY, Head, Quaternion
+from lipwright.model.phones import VISEME_OF, VISEMES
+from lipwright.model.rig import Bone, Curve, Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import CHANNELS, LOOKS, MOUTH
 from lipwright.motion.cues import STAND_INS
-from lipwright.phones import VISEME_OF, VISEMES
 from lipwright.rigs import names
-from lipwright.rigs.body import find_node
 from lipwright.rigs.conventions import (
     HEAD_BONE,
     JAW_BONE,
@@ -29,13 +31,12 @@ from lipwright.rigs.conventions import (
     trimmed,
 )
 from lipwright.rigs.drawings import drawing_rig
-from lipwright.rigs.entries import Entry
+from lipwright.rigs.entries import TomlValue
 from lipwright.rigs.face import drive_matrix
 from lipwright.rigs.fit import head_roles, rig_head, with_lips
 from lipwright.rigs.loading import MAX_BYTES, read_shape_list, shapes_of
 from lipwright.rigs.mapper import Mapper
 from lipwright.rigs.presets import preset, preset_name
-from lipwright.rigs.rig import Bone, Curve, Influence, Limit, Mixing, Pose, Rig
 
 VERSION = 1
 MAX_CONTROLS = 1000
@@ -51,7 +52,7 @@ _ROLES = {"jawbone": JAW_BONE, "headbone": HEAD_BONE}
 class _File:
     """The file's tables, and the controls that they name."""
 
-    def __init__(self, top: Entry) -> None:
+    def __init__(self, top: TomlValue) -> None:
         self.top = top
         # A newer file may have keys that we do not know, and its version is then the thing to report.
         for key, entry in top.items():
@@ -64,7 +65,7 @@ class _File:
         self.named: dict[str, None] = {}
         self.missing: dict[str, None] = {}
 
-    def table(self, key: str) -> Iterator[tuple[str, Entry]]:
+    def table(self, key: str) -> Iterator[tuple[str, TomlValue]]:
         return self.fields[key].items() if key in self.fields else iter(())
 
     def know(self, controls: Collection[str]) -> None:
@@ -82,10 +83,10 @@ class _File:
             self.top.refuse(f"it names more than {MAX_CONTROLS:,} controls, which is the limit. Name only the face's.")
         return found
 
-    def several(self, entry: Entry) -> tuple[str, ...]:
+    def several(self, entry: TomlValue) -> tuple[str, ...]:
         return tuple(control for name in entry.names() for control in self.controls(name))
 
-    def each(self, entries: Iterator[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
+    def each(self, entries: Iterator[tuple[str, TomlValue]]) -> Iterator[tuple[str, TomlValue]]:
         """Each control that the keys name, with its entry. TOML reads the unquoted vrc.v_aa as a table in a table."""
         for name, entry in entries:
             if isinstance(entry.value, dict) and not entry.place.lower().startswith(("inbetweens", "influences")):
@@ -93,7 +94,7 @@ class _File:
             else:
                 yield from ((control, entry) for control in self.controls(name))
 
-    def pose(self, table: Entry, bounds: Mapping[str, tuple[float, float]]) -> Pose:
+    def pose(self, table: TomlValue, bounds: Mapping[str, tuple[float, float]]) -> Pose:
         if isinstance(table.value, str | list):
             return dict.fromkeys(self.several(table), 1.0)
         pose = {}
@@ -104,7 +105,7 @@ class _File:
 
 
 def read_rig_file(path: Path) -> Rig:
-    file = _File(Entry(read_toml(path, limit=MAX_BYTES), path))
+    file = _File(TomlValue(read_toml(path, limit=MAX_BYTES), path))
     if "drawings" in file.fields:
         return _drawn(file, path)
     rig, fixed = _base(file, path)
@@ -149,7 +150,7 @@ def _drawn(file: _File, path: Path) -> Rig:
     return replace(drawing_rig(path.name, drawings), path=path, pictures=pictures)
 
 
-def _beside(path: Path, entry: Entry) -> Path:
+def _beside(path: Path, entry: TomlValue) -> Path:
     found = path.parent / entry.name().replace("\\", "/")
     if not os.path.exists(found):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         entry.refuse(f"there is no {found}. Give a path from the rig file's folder, or check the spelling.")
@@ -201,7 +202,7 @@ def _base(file: _File, path: Path) -> tuple[Rig, bool]:
     return rig, False
 
 
-def _node(head: gltf.Head | None, name: str, entry: Entry) -> Quaternion:
+def _node(head: Head | None, name: str, entry: TomlValue) -> Quaternion:
     """The bone's rotation at rest."""
     if head is None:
         return IDENTITY
@@ -210,7 +211,7 @@ def _node(head: gltf.Head | None, name: str, entry: Entry) -> Quaternion:
     return head.nodes[node].rotation
 
 
-def _bone(head: gltf.Head | None, name: str, table: Entry) -> Bone:
+def _bone(head: Head | None, name: str, table: TomlValue) -> Bone:
     rest, ends = _node(head, name, table), table.fields(("closed", "open"))
     if "open" not in ends:
         table.refuse("give open = [x, y, z], the degrees by which the bone turns about its own axes.")
@@ -222,7 +223,7 @@ def _bone(head: gltf.Head | None, name: str, table: Entry) -> Bone:
     return Bone(*(turned(rest, turn, math.hypot(*turn)) if turn.any() else rest for turn in (closed, opened)))
 
 
-def _viseme(name: str, entry: Entry) -> str:
+def _viseme(name: str, entry: TomlValue) -> str:
     try:
         return names.viseme_named(name)
     except LipwrightError as error:

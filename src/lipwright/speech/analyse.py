@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.audio import Audio
-from lipwright.errors import LipwrightError
-from lipwright.phones import PHONE_INDEX, PHONES, VOICE, VOWELS
+from lipwright.media.audio import Audio
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONE_INDEX, PHONES, VOICE, VOWELS
+from lipwright.model.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 from lipwright.speech import features, findings, languages, listener, prosody, script
 from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.force import PATIENT, QUIET, STRICT, Entry, Stretch, force, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
 from lipwright.speech.script import Script, Tag
-from lipwright.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned

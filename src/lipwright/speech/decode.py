@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Floats, Ints
-from lipwright.phones import PHONES, VISEME_OF, VISEMES
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONES, VISEME_OF, VISEMES
 
 VISEME_INDEX = np.array([VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
 _MEMBERS = np.eye(len(VISEMES), dtype=np.float32)[VISEME_INDEX]

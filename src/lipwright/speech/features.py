@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.audio import ANALYSIS_RATE
+from lipwright.media.audio import ANALYSIS_RATE
+from lipwright.model.arrays import Floats
 
 RATE = ANALYSIS_RATE
 HOP = 160

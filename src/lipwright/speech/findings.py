@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lipwright.audio import Audio
-from lipwright.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.media.audio import Audio
+from lipwright.model.phones import PHONE_INDEX, SILENCE, VOICE
+from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody
 from lipwright.speech.decode import Span
 from lipwright.speech.force import Entry, Stretch
-from lipwright.timeline import FRAME_RATE, Note, Phone, Prosody
 
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
 _LEAST_AD_LIB = 15  # frames; less than this is a smack of the lips or a drawn-out ending

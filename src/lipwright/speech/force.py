@@ -8,14 +8,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.phones import PHONE_INDEX, PHONES, SILENCE, VOWELS
+from lipwright.model.arrays import Floats
+from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOWELS
+from lipwright.model.timeline import FRAME_RATE
 from lipwright.speech.decode import FAVOUR, VISEME_INDEX, Span, decode
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.lexicon import Pronunciation
 from lipwright.speech.script import Token
 from lipwright.speech.trellis import Path, begin, either, hold, pay, retrace, running_sums
-from lipwright.timeline import FRAME_RATE
 
 # Rows of the likelihoods: the phones, then three that stand for whatever is heard.
 QUIET = PHONE_INDEX[SILENCE]

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
+from lipwright.model.symbols import from_ipa, split_ipa
 from lipwright.speech.lexicon import Pronunciation
-from lipwright.symbols import from_ipa, split_ipa
 
 ENGLISH = "en"
 Reader = Callable[[str], list[tuple[str, tuple[Pronunciation, ...]]]]  # a token's words, and the ways to say each

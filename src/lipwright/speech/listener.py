@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from lipwright.arrays import Floats
-from lipwright.phones import PHONES
+from lipwright.model.arrays import Floats
+from lipwright.model.phones import PHONES
 from lipwright.speech import features
 from lipwright.speech.features import BANDS, HOP, MARGIN, WINDOW
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, PathLike, read_text
-from lipwright.phones import PHONE_INDEX
+from lipwright.media.files import MEGABYTE, PathLike, read_text
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONE_INDEX
+from lipwright.model.symbols import from_ipa, split_ipa
 from lipwright.speech import english, languages
 from lipwright.speech.force import Entry
 from lipwright.speech.lexicon import Pronunciation
 from lipwright.speech.script import Token, plain
-from lipwright.symbols import from_ipa, split_ipa
 
 MAX_FILE_BYTES = 20 * MEGABYTE
 Pronunciations = PathLike | Mapping[str, str]

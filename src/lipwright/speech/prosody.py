@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.audio import Audio
+from lipwright.media.audio import Audio
+from lipwright.model.arrays import Floats
+from lipwright.model.timeline import FRAME_RATE, Prosody
 from lipwright.speech import features
-from lipwright.timeline import FRAME_RATE, Prosody
 
 _VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
 _PITCH_RATE = 4000  # holds the first harmonics of any voice

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lipwright.errors import LipwrightError
+from lipwright.model.errors import LipwrightError
 
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 
 NEVER = -1e9
 

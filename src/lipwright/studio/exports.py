@@ -6,16 +6,17 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from lipwright.errors import LipwrightError
+from lipwright.formats.options import Options
 from lipwright.formats.timings import TIMELINE_WRITERS
-from lipwright.formats.writers import WRITERS, Options, Writer, kind_of, render_clips
+from lipwright.formats.writers import WRITERS, Writer, kind_of, render_clips
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import Timeline
 from lipwright.motion import Style
 from lipwright.rigs import PRESETS, load_rig
 from lipwright.rigs.animate import animate
-from lipwright.rigs.rig import Rig
 from lipwright.studio import HEAD, page
 from lipwright.studio.stage import Stage
-from lipwright.timeline import Timeline
 from lipwright.video import save_video
 
 _TIMELINES = {f"timeline-{name}": writer for name, writer in TIMELINE_WRITERS.items()}

@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from lipwright import audio
 from lipwright.api import align
 from lipwright.batch.lines import Finder
 from lipwright.batch.review import review
 from lipwright.batch.settings import Settings
-from lipwright.companions import EDITS, TRANSCRIPT, beside
-from lipwright.errors import LipwrightError
-from lipwright.files import read_bytes, real, write_files
-from lipwright.formats import timeline_json, timings
-from lipwright.gltf.container import Json
+from lipwright.formats import timings
+from lipwright.formats.timings import timeline_json
+from lipwright.heads.gltf.container import Json
+from lipwright.media import audio
+from lipwright.media.companions import EDITS, TRANSCRIPT, beside
+from lipwright.media.files import read_bytes, real, write_files
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Prosody, Timeline, fill_gaps
 from lipwright.speech.prosody import measure
 from lipwright.studio.page import check_length
-from lipwright.timeline import Prosody, Timeline, fill_gaps
 
 Version = tuple[tuple[int, int, int] | None, ...]
 

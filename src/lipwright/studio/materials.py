@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
-from lipwright.gltf import Surface
-from lipwright.gltf.accessors import attribute_reader
-from lipwright.gltf.container import Gltf, Json
+from lipwright.heads.gltf.accessors import attribute_reader
+from lipwright.heads.gltf.container import Gltf, Json
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.head import Surface
 from lipwright.studio.wire import encoded, floats
 
 REPEAT = 10497  # glTF and WebGL number the ways of wrapping alike

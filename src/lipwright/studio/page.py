@@ -9,16 +9,16 @@ from typing import Literal
 
 import numpy as np
 
-from lipwright import audio
-from lipwright.errors import LipwrightError
-from lipwright.formats import timeline_json
-from lipwright.formats.wav import wav_bytes
-from lipwright.gltf.container import Json
+from lipwright.formats.timings import timeline_json
+from lipwright.heads.gltf.container import Json
+from lipwright.media import audio
+from lipwright.media.wav import wav_bytes
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import VOWELS
+from lipwright.model.timeline import Timeline
 from lipwright.motion import Style
-from lipwright.phones import VOWELS
 from lipwright.studio.stage import Stage
 from lipwright.studio.wire import encoded
-from lipwright.timeline import Timeline
 
 WEB = Path(__file__).parent / "web"
 DOUBTFUL = 0.4  # the confidence under which a phone is marked: 2% of clear speech, of which over half is wrong

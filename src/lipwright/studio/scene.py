@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.arrays import Floats, Ints
-from lipwright.errors import LipwrightError
 from lipwright.formats.tracks import places_of
-from lipwright.gltf import Head, Surface, read_surfaces, read_transforms
-from lipwright.gltf.container import Json, read_gltf, understanding
-from lipwright.gltf.transforms import rotation_matrix, slerp
-from lipwright.rigs.rig import Bone, Rig
+from lipwright.heads.gltf import read_surfaces, read_transforms
+from lipwright.heads.gltf.container import Json, read_gltf, understanding
+from lipwright.heads.gltf.transforms import rotation_matrix, slerp
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.errors import LipwrightError
+from lipwright.model.head import Head, Surface
+from lipwright.model.rig import Bone, Rig
 from lipwright.studio.materials import appearance, picture
 from lipwright.studio.wire import floats, indices
 

@@ -10,22 +10,22 @@ from urllib.parse import quote
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from lipwright import audio
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE
-from lipwright.formats import timeline_json
+from lipwright.formats.options import Options
 from lipwright.formats.records import Record, parse
-from lipwright.formats.writers import Options
-from lipwright.gltf.container import Json
-from lipwright.live.connection import stream_handler
-from lipwright.loopback import guard
+from lipwright.formats.timings import timeline_json
+from lipwright.heads.gltf.container import Json
+from lipwright.media import audio
+from lipwright.media.files import MEGABYTE
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import PHONES
+from lipwright.model.timeline import NEUTRAL, Timeline
 from lipwright.motion import EXPRESSIONS, Style
-from lipwright.phones import PHONES
 from lipwright.rigs.face import face_for
+from lipwright.serve.connection import stream_handler
+from lipwright.serve.loopback import guard
 from lipwright.studio import exports, page
 from lipwright.studio.folder import Folder
 from lipwright.studio.stage import Stage
-from lipwright.timeline import NEUTRAL, Timeline
 
 MAX_REQUEST_BYTES = 32 * MEGABYTE
 RANKING_PATIENCE = 1.5  # seconds for which the page's first list waits, so that a small folder opens on its worst line

@@ -5,18 +5,18 @@ from itertools import count
 
 import numpy as np
 
-from lipwright.arrays import Floats
-from lipwright.errors import LipwrightError
-from lipwright.gltf.container import Json
+from lipwright.heads.gltf.container import Json
+from lipwright.model.arrays import Floats
+from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import SILENCE
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import Phone, Timeline
 from lipwright.motion import Style
-from lipwright.phones import SILENCE
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
-from lipwright.rigs.rig import Rig
 from lipwright.studio import HEAD
 from lipwright.studio.scene import scene
 from lipwright.studio.wire import encoded
-from lipwright.timeline import Phone, Timeline
 from lipwright.video import mouth_pictures
 
 TELLING_PHONES = ("AA", "M", "UW", "IY", "F")  # open, shut, round, wide, and lip on teeth

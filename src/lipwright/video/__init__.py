@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright import audio
-from lipwright.clip import Clip
-from lipwright.errors import LipwrightError
-from lipwright.files import PathLike, refuse_overwriting, replacing, write_files
+from lipwright.media import audio
+from lipwright.media.files import PathLike, refuse_overwriting, replacing, write_files
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
 from lipwright.motion.cues import cues, frame_count
 from lipwright.rigs.drawings import RHUBARB, find_pictures
-from lipwright.rigs.rig import Rig
 from lipwright.video.encode import SOUND_RATE, write_gif, write_mp4
 from lipwright.video.pictures import SIGNATURE, load_pictures, to_png
 from lipwright.video.scene import Scene

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 
 INK = "#3b1f2b"
 _OVERSAMPLING = 3

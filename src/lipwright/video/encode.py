@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 from PIL import Image
 
-from lipwright.audio import Audio
+from lipwright.media.audio import Audio
 from lipwright.video.scene import Scene, Shot
 
 SOUND_RATE = 48000

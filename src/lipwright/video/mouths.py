@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from lipwright.arrays import Floats
+from lipwright.model.arrays import Floats
 from lipwright.video.canvas import INK, Canvas, arch, loop, oval
 
 SIZE = (320, 256)

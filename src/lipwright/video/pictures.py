@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from lipwright.errors import LipwrightError
-from lipwright.files import MEGABYTE, read_bytes
+from lipwright.media.files import MEGABYTE, read_bytes
+from lipwright.model.errors import LipwrightError
 from lipwright.motion.cues import stand_ins
 from lipwright.rigs.drawings import find_pictures, folder_rig
 from lipwright.video.mouths import draw_mouth

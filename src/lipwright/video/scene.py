@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lipwright.timeline import Word
+from lipwright.model.timeline import Word
 from lipwright.video import character
 from lipwright.video.canvas import INK
 

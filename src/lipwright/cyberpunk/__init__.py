@@ -1,0 +1,1 @@
+"""Building a Cyberpunk 2077 mod from voice lines."""

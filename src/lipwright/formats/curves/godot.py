@@ -1,0 +1,143 @@
+"""Godot 4's text resources: an Animation, or an AnimationLibrary of them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from lipwright.formats.curves.godot_scene import ImportedScene, bone_name, shape_name
+from lipwright.formats.numbers import fixed, rows_of, runs_of
+from lipwright.formats.options import Options
+from lipwright.formats.tracks import Track, distinct_names, keys_of, motion_of
+from lipwright.media.files import link
+from lipwright.model.clip import Clip
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+
+PREFIX = "dialogue_"
+INTERPOLATIONS = {"nearest": 0, "linear": 1}
+AUDIO_SUFFIXES = (".wav", ".ogg", ".mp3")
+_ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(32)}
+Fields = dict[str, object]
+
+
+def write_animation(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
+    (body,) = _animations(clips, path, options).values()
+    return {path: _resource("Animation", [*_voices(clips, path, options), f"[resource]\n{body}"])}
+
+
+def write_library(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
+    animations = _animations(clips, path, options)
+    parts = [f'[sub_resource type="Animation" id="clip{n}"]\n{body}' for n, body in enumerate(animations.values())]
+    entries = ",\n".join(f'&{_quoted(name)}: SubResource("clip{n}")' for n, name in enumerate(animations))
+    sections = [*_voices(clips, path, options), *parts, f"[resource]\n_data = {{\n{entries}\n}}\n"]
+    return {path: _resource("AnimationLibrary", sections)}
+
+
+def _resource(kind: str, sections: list[str]) -> bytes:
+    return "\n".join([f'[gd_resource type="{kind}" format=3]\n', *sections]).encode("utf-8", "replace")
+
+
+def _quoted(text: str) -> str:
+    return f'"{text.translate(_ESCAPES)}"'
+
+
+def _animations(clips: Sequence[Clip], path: Path, options: Options) -> dict[str, str]:
+    for flag, value in (("--node", options.node), ("--audio-track", options.audio_track)):
+        if value and ":" in value:
+            raise LipwrightError(f"{flag} {value} holds a colon, which no Godot node can. Give only the node's path.")
+    addresses = cache(lambda rig: _addresses(rig, options))
+    # A library refuses these four characters in a name. The add-on replaces them in the same way.
+    names = distinct_names(clips, path, lambda name: PREFIX + re.sub(r"[/:,\[]", "_", name))
+    animations = {}
+    for number, (name, clip) in enumerate(zip(names, clips, strict=True)):
+        tracks = (
+            [_sprite_track(clip, options)]
+            if clip.rig.drawings
+            else [*_curve_tracks(clip, addresses(clip.rig), options)]
+        )
+        if options.audio_track and clip.audio:
+            voice = f'{{"start_offset": 0.0, "end_offset": 0.0, "stream": ExtResource("voice{number}")}}'
+            tracks.append(
+                _track("audio", options.audio_track, 1, f'{{\n"clips": [{voice}],\n"times": PackedFloat32Array(0)\n}}')
+            )
+        lines = [
+            f"resource_name = {_quoted(name)}",
+            f"length = {clip.duration:.6f}",  # without which a clip stops after one second
+            f"loop_mode = {int(clip.loops)}",
+            f"step = {1 / clip.fps:.8f}",
+            *(f"tracks/{index}/{key} = {value}" for index, track in enumerate(tracks) for key, value in track.items()),
+        ]
+        animations[name] = "\n".join(lines) + "\n"
+    return animations
+
+
+def _track(kind: str, path: str, interpolation: int, keys: str) -> Fields:
+    return {"type": f'"{kind}"', "path": f"NodePath({_quoted(path)})", "interp": interpolation, "keys": keys}
+
+
+def _addresses(rig: Rig, options: Options) -> Callable[[Track], str]:
+    """A function from a track to its path from the AnimationPlayer's root node."""
+    start = [options.node.rstrip("/")] if options.node else []
+    scene = rig.head and ImportedScene(rig.head)
+
+    @cache
+    def path(node: int | None, is_bone: bool) -> str:
+        if scene and node is not None:
+            return "/".join(start + (scene.path(node) if is_bone else scene.mesh(node))) or "."
+        # With shapes as well as bones, the node is a mesh, and Godot makes a skinned mesh the child of its skeleton.
+        return "/".join(start + [".."] * (is_bone and len(rig.bones) < len(rig.controls))) or "."
+
+    def address(track: Track) -> str:
+        if not track.name:
+            raise LipwrightError(f"Godot cannot animate the control of {rig.name} that has no name. Name it.")
+        if not track.bone:
+            return f"{path(track.node, False)}:{shape_name(track.name)}"
+        bone = scene.bone(track.node) if scene and track.node is not None else bone_name(track.name)
+        return path(track.node, True) + (f":{bone}" if bone else "")
+
+    return address
+
+
+def _curve_tracks(clip: Clip, address: Callable[[Track], str], options: Options) -> Iterator[Fields]:
+    """A key is its time, a transition and its value. Any transition but 1 bends the line to the next key."""
+    motion = motion_of(clip)
+    keys = keys_of(motion.weights, motion.contacts, options)
+    times = fixed(clip.times, ", 1, ")[keys.frames]
+    texts = runs_of(keys.frames == 0, times, fixed(keys.values, ", "))
+    for track in motion.tracks:
+        kind, text = "blend_shape", texts[track.curve]
+        if track.bone:
+            turns = fixed(keys.rotations(track.bone, track.curve), ", ", decimals=8)
+            kind, text = "rotation_3d", rows_of(times[keys.span(track.curve)], turns).decode("ascii")
+        yield _track(kind, address(track), INTERPOLATIONS[options.interpolation], f"PackedFloat32Array({text[:-2]})")
+
+
+def _sprite_track(clip: Clip, options: Options) -> Fields:
+    """Drawings that are named by numbers are those frames. Others are numbered in the rig's order."""
+    names = clip.rig.controls
+    numbered = all(name.isdecimal() for name in names)
+    frames = {name: str(int(name) if numbered else index) for index, name in enumerate(names)}
+    keys = (
+        f'{{\n"times": PackedFloat32Array({", ".join(f"{cue.start:.6f}" for cue in clip.cues)}),\n'
+        f'"transitions": PackedFloat32Array({", ".join("1" * len(clip.cues))}),\n'
+        f'"update": 1,\n"values": [{", ".join(frames[cue.drawing] for cue in clip.cues)}]\n}}'
+    )
+    return _track("value", f"{options.node or '.'}:frame", INTERPOLATIONS["nearest"], keys)
+
+
+def _voices(clips: Sequence[Clip], path: Path, options: Options) -> Iterator[str]:
+    """One voice that Godot cannot find makes the whole resource fail to load, so that is refused here."""
+    if not options.audio_track:
+        return
+    project = next((folder for folder in path.resolve().parents if (folder / "project.godot").is_file()), None)
+    for number, clip in enumerate(clips):
+        if not clip.audio:
+            if clip.loops:
+                continue
+            raise LipwrightError(f"The line {clip.name} has no audio file to play. Leave out --audio-track.")
+        if clip.audio.suffix.lower() not in AUDIO_SUFFIXES:
+            raise LipwrightError(f"Godot cannot play {clip.audio}. Convert it to WAV, Ogg Vorbis or MP3.")
+        if project and not clip.audio.parent.resolve().is_relative_to(project):
+            raise LipwrightError(f"{clip.audio} is outside the Godot project {project}. Move it there, and bake again.")
+        yield f'[ext_resource type="AudioStream" path={_quoted(link(clip.audio, path))} id="voice{number}"]\n'

@@ -1,0 +1,74 @@
+"""Timelines written for other tools, and read from them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from lipwright.formats.timings import cslu, phone_tsv, textgrid, timeline_json
+from lipwright.media.audio import Audio
+from lipwright.media.files import MEGABYTE, PathLike, read_text, write_files
+from lipwright.model.errors import LipwrightError
+from lipwright.model.timeline import Timeline
+
+MAX_BYTES = 100 * MEGABYTE
+
+
+class TimelineWriter(NamedTuple):
+    suffix: str
+    title: str
+    dumps: Callable[[Timeline], str]
+
+    @property
+    def stored_as(self) -> str:
+        """What batch state calls this format."""
+        return self.dumps.__module__.rpartition(".")[2]
+
+    def encode(self, timeline: Timeline) -> bytes:
+        return self.dumps(timeline).encode("utf-8")
+
+
+TIMELINE_WRITERS = {
+    "json": TimelineWriter(".json", "Lipwright's timeline", timeline_json.dumps),
+    "tsv": TimelineWriter(".tsv", "start, end, phone and viseme", phone_tsv.dumps),
+    "textgrid": TimelineWriter(".TextGrid", "Praat's TextGrid", textgrid.dumps),
+    "phn": TimelineWriter(".phn", "CSLU phone labels, in WorldBet", cslu.dumps_phones),
+    "wrd": TimelineWriter(".wrd", "CSLU word labels", cslu.dumps_words),
+}
+
+
+def choose_timeline_writer(path: Path, name: str | None = None) -> TimelineWriter:
+    """The writer of that name, or else the one for the path's suffix."""
+    by_suffix = {writer.suffix.lower(): writer for writer in TIMELINE_WRITERS.values()}
+    if writer := TIMELINE_WRITERS.get(name.lower()) if name else by_suffix.get(path.suffix.lower()):
+        return writer
+    asked = f"No timeline format is called {name!r}" if name else f"The suffix of {path} names no timeline format"
+    known = ", ".join(f"{name} ({writer.suffix})" for name, writer in TIMELINE_WRITERS.items())
+    raise LipwrightError(f"{asked}. Choose from {known}.")
+
+
+def save_timeline(timeline: Timeline, path: PathLike, format: str | None = None) -> None:
+    path = Path(path)
+    write_files({path: choose_timeline_writer(path, format).encode(timeline)})
+
+
+def read_timing(path: PathLike, *, audio: Audio | None = None) -> Timeline:
+    """The timeline in a file of any format that we read, which is told by its content.
+
+    A file of word or character times gives words and no phones. With the audio, the times are checked against it,
+    silence that the file does not mark is added, and the timeline gets its prosody.
+    """
+    # Most lines come with no timing file, and need none of the readers.
+    from lipwright.formats.timings.checks import check_times, fit_to_audio
+    from lipwright.formats.timings.readers import TIMING_READERS
+
+    text = read_text(Path(path), limit=MAX_BYTES)
+    for reader in TIMING_READERS:
+        if reader.recognise(text):
+            try:
+                timeline = reader.read(text)
+                check_times(timeline)
+                return fit_to_audio(timeline, audio) if audio else timeline
+            except LipwrightError as error:
+                raise LipwrightError(f"{path}, read as {reader.title}: {error}") from error
+    cause = "is in no timing format that Lipwright reads" if text.strip() else "is empty"
+    raise LipwrightError(f"{path} {cause}. Give a file in one of the formats that `lipwright formats` lists.")

@@ -1,0 +1,48 @@
+"""The registry of the timing formats that are read."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lipwright.formats.drawings import moho, papagayo, rhubarb
+from lipwright.formats.timings import (
+    azure,
+    cslu,
+    elevenlabs,
+    gentle,
+    htk,
+    phone_list,
+    phone_tsv,
+    polly,
+    subtitles,
+    textgrid,
+    timeline_json,
+    whisper,
+)
+from lipwright.model.timeline import Timeline
+
+
+class TimingReader(NamedTuple):
+    title: str
+    recognise: Callable[[str], bool]
+    read: Callable[[str], Timeline]
+    listed: bool = True  # False for a format that is recognised only to say why it cannot be read
+
+
+# The first to recognise a file reads it, so those with the surest signs come first.
+TIMING_READERS = (
+    TimingReader("a Lipwright timeline", timeline_json.recognise, timeline_json.loads),
+    TimingReader("a Praat TextGrid", textgrid.recognise, textgrid.read),
+    TimingReader("CSLU or BaldiSync labels", cslu.recognise, cslu.read),
+    TimingReader("SRT or WebVTT subtitles", subtitles.recognise, subtitles.read),
+    TimingReader("a Papagayo project", papagayo.recognise, papagayo.read),
+    TimingReader("Moho switch data", moho.recognise, moho.read, listed=False),
+    TimingReader("Gentle's alignment", gentle.recognise, gentle.read),
+    TimingReader("ElevenLabs character times", elevenlabs.recognise, elevenlabs.read),
+    TimingReader("Amazon Polly speech marks", polly.recognise, polly.read),
+    TimingReader("Azure visemes", azure.recognise, azure.read),
+    TimingReader("Rhubarb's cues", rhubarb.recognise, rhubarb.read),
+    TimingReader("a list of timed phonemes", phone_list.recognise, phone_list.read),
+    TimingReader("Whisper or ElevenLabs word times", whisper.recognise, whisper.read),
+    TimingReader("HTK labels", htk.recognise, htk.read),
+    TimingReader("rows of start, end and label", phone_tsv.recognise, phone_tsv.read),
+)

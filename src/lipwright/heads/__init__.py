@@ -1,0 +1,1 @@
+"""Users' characters: their files, their geometry and their lips."""

@@ -1,0 +1,1 @@
+"""The live server, and the sources and senders of `lipwright live`."""

@@ -1,0 +1,122 @@
+"""One client's WebSocket. Messages are read as they come and obeyed in order, so an interruption can overtake sound."""
+
+import asyncio
+from collections import deque
+
+from aiohttp import WSCloseCode, WSMsgType, web
+from aiohttp.typedefs import Handler
+
+from lipwright.media.files import MEGABYTE
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+from lipwright.motion.style import Style
+from lipwright.serve import protocol
+from lipwright.serve.protocol import Message, Session
+
+MAX_MESSAGE_BYTES = 16 * MEGABYTE
+MAX_WAITING_BYTES = 32 * MEGABYTE  # received from one client, and not yet dealt with
+PATIENCE = 20.0  # seconds for which a reply waits for a client to make room for it
+_LEAST_BYTES = 500  # what a message counts for, however short it is
+_OF_SPEECH = ("flush", "sentence", "pose")  # the messages that an interruption drops, with the sound
+
+_Job = bytes | Message | LipwrightError
+
+
+def stream_handler(rig: Rig, style: Style) -> Handler:
+    """The handler of the stream, for clients that get this rig and style unless they ask for others."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, timeout=1)
+        await socket.prepare(request)
+        connection = _Connection(socket, rig, style)
+        tasks = [asyncio.create_task(connection.read()), asyncio.create_task(connection.work())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+        try:
+            done.pop().result()
+        except (TimeoutError, ConnectionError):
+            if request.transport:
+                request.transport.abort()  # closing would wait for the client to read
+        return socket
+
+    return handle
+
+
+class _Connection:
+    def __init__(self, socket: web.WebSocketResponse, rig: Rig, style: Style) -> None:
+        self._socket, self._rig, self._style = socket, rig, style
+        self._session: Session | None = None
+        self._jobs: deque[tuple[_Job, int, int]] = deque()  # each with its size, and the interruptions before it
+        self._waiting = self._interruptions = 0
+        self._arrived = asyncio.Event()
+
+    async def read(self) -> None:
+        async for message in self._socket:
+            if message.type not in (WSMsgType.BINARY, WSMsgType.TEXT):
+                return
+            size = max(len(message.data), _LEAST_BYTES)
+            self._waiting += size
+            if self._waiting > MAX_WAITING_BYTES:
+                await self._turn_away()
+                return
+            job: _Job = message.data
+            if isinstance(job, str):
+                try:
+                    job = protocol.parse(job)
+                    self._interruptions += job["type"] == "interrupt"
+                except LipwrightError as problem:
+                    job = LipwrightError(*problem.args)  # without the traceback, which holds the message
+                await asyncio.sleep(0)
+            self._jobs.append((job, size, self._interruptions))
+            self._arrived.set()
+
+    async def work(self) -> None:
+        while await self._arrived.wait():
+            self._arrived.clear()
+            while self._jobs:
+                job, size, interruptions = self._jobs.popleft()
+                try:
+                    await self._do(job, interruptions)
+                except LipwrightError as problem:
+                    await self._send(protocol.error(problem))
+                self._waiting -= size
+                if self._jobs:
+                    await asyncio.sleep(0)
+
+    async def _do(self, job: _Job, interruptions: int) -> None:
+        if isinstance(job, LipwrightError):
+            raise job
+        if isinstance(job, dict) and job["type"] == "start":
+            self._session = None  # sound meant for settings that are refused must not be read with the old ones
+            self._session = await asyncio.to_thread(Session, job, self._rig, self._style)
+            await self._send(self._session.ready())
+        elif self._session is None:
+            raise LipwrightError('Send {"type": "start", "sample_rate": ...} first.')
+        elif interruptions < self._interruptions and (isinstance(job, bytes) or job["type"] in _OF_SPEECH):
+            return
+        elif isinstance(job, bytes):
+            for count, reply in enumerate(self._session.hear(job)):
+                await self._send(reply)
+                if count:
+                    await asyncio.sleep(0)
+                if interruptions < self._interruptions:
+                    return
+        elif job["type"] == "sentence":
+            await self._send(await asyncio.to_thread(self._session.obey, job))
+        else:
+            await self._send(self._session.obey(job))
+
+    async def _send(self, reply: str | None) -> None:
+        if reply:
+            async with asyncio.timeout(PATIENCE):
+                await self._socket.send_str(reply)
+
+    async def _turn_away(self) -> None:
+        reason = f"Over {MAX_WAITING_BYTES // MEGABYTE} MB is waiting. Send sound more slowly, and read the replies."
+        self._jobs.clear()
+        self._interruptions += 1
+        async with asyncio.timeout(PATIENCE):
+            await self._socket.close(code=WSCloseCode.POLICY_VIOLATION, message=reason.encode())

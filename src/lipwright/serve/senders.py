@@ -1,0 +1,85 @@
+"""Where `lipwright live` sends frames: a line of JSON, or a UDP packet of VMC or Live Link Face, for each."""
+
+import json
+import socket
+import struct
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message_builder import build_msg
+
+from lipwright.formats.curves import unreal, vrma
+from lipwright.live.puppet import Frame
+from lipwright.model.errors import LipwrightError
+from lipwright.model.rig import Rig
+
+Encoder = Callable[[Frame], bytes]
+
+VMC_PORT, LIVE_LINK_PORT = 39539, 11111
+_LIVE_LINK_VERSION = 6
+# The packet has left before right for these, where the app's CSV has right first.
+_SWAPPED = {"JawLeft": "JawRight", "JawRight": "JawLeft", "MouthLeft": "MouthRight", "MouthRight": "MouthLeft"}
+_SLOTS = [unreal.COLUMNS.index(_SWAPPED.get(name, name)) for name in unreal.COLUMNS]
+
+
+def json_line(frame: Frame) -> bytes:
+    fields = {"time": round(frame.time, 6), "viseme": frame.viseme, "weights": frame.weights}
+    return json.dumps(fields, separators=(",", ":")).encode("ascii") + b"\n"
+
+
+def vmc(rig: Rig) -> Encoder:
+    names = {control: _vmc_name(rig, control) for control in rig.controls if control not in rig.bones}
+    if rig.drawings or not names:
+        raise LipwrightError(f"VMC carries an avatar's expressions, and {rig.name} has none. Use --rig vrm.")
+
+    def encode(frame: Frame) -> bytes:
+        bundle = OscBundleBuilder(IMMEDIATELY)
+        for control, name in names.items():
+            bundle.add_content(build_msg("/VMC/Ext/Blend/Val", [name, frame.weights[control]]))
+        bundle.add_content(build_msg("/VMC/Ext/Blend/Apply", []))
+        return bundle.build().dgram
+
+    return encode
+
+
+def _vmc_name(rig: Rig, control: str) -> str:
+    """Receivers take the presets by their VRM 0 names, whichever version the avatar has."""
+    preset = vrma.SPELLINGS.get(control.lower()) or vrma.VOWELS.get(rig.roles.get(control, ""))
+    return vrma.VRM0_NAMES.get(preset, preset[0].upper() + preset[1:]) if preset else control
+
+
+def live_link(rig: Rig, *, fps: float, subject: str) -> Encoder:
+    slots = {control: _SLOTS[place] for control, place in unreal.places_of(rig).items()}
+    texts = (str(uuid.uuid5(uuid.NAMESPACE_OID, subject)).encode("ascii"), subject.encode("utf-8"))
+    header = bytes([_LIVE_LINK_VERSION]) + b"".join(struct.pack("!i", len(text)) + text for text in texts)
+    rate = Fraction(fps).limit_denominator(1001).as_integer_ratio()
+
+    def encode(frame: Frame) -> bytes:
+        values = [0.0] * len(_SLOTS)
+        for control, slot in slots.items():
+            values[slot] = max(values[slot], frame.weights[control])
+        return header + struct.pack(f"!ifiiB{len(values)}f", round(frame.time * fps), 0, *rate, len(values), *values)
+
+    return encode
+
+
+@contextmanager
+def udp(host: str, port: int, encode: Encoder) -> Iterator[Callable[[Frame], None]]:
+    try:
+        # IPv4 first: "localhost" may also mean ::1, where few receivers listen.
+        family, kind, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM))
+    except (OSError, UnicodeError) as error:
+        raise LipwrightError(f"Cannot find the host {host}. Check its name, or give its IP address.") from error
+
+    def send(frame: Frame) -> None:
+        try:
+            with suppress(ConnectionError):  # the receiver may be started later
+                sender.sendto(encode(frame), address)
+        except OSError as error:
+            raise LipwrightError(f"Cannot send to {host}:{port}: {error.strerror}. Check the address.") from error
+
+    with socket.socket(family, kind) as sender:
+        yield send
