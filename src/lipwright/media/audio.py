@@ -111,8 +111,10 @@ def is_audio(path: Path) -> bool:
 def _open(path: Path) -> Iterator["InputContainer"]:
     import av  # the live path never needs it, and games that ship that path must not depend on it
 
+    # Before version 19, which Python 3.11 cannot have, PyAV refuses a file whose tags are not UTF-8.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
     try:
-        with av.open(f"file:{path}", options=dict(_DECODER_OPTIONS), metadata_errors="ignore") as file:
+        with av.open(f"file:{path}", mode="r", options=dict(_DECODER_OPTIONS), **lenient) as file:
             if not file.streams.audio:
                 raise LipwrightError(f"{path} has no sound track. Give a file with the voice in it.")
             if (file.duration or 0) / 1e6 > MAX_SECONDS:
