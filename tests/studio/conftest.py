@@ -13,6 +13,7 @@ from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.serve import loopback
 from lipwright.studio import HEAD
+from lipwright.studio.access import Access
 from lipwright.studio.folder import Folder
 from lipwright.studio.page import wav
 from lipwright.studio.server import editor_app
@@ -49,8 +50,9 @@ def serve(stages):
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
     def start(path, face="3D"):
-        app = editor_app(Folder(path), stages[face], Style(), Options())
-        return f"http://{wait(servers.enter_async_context(loopback.listening(app)))}"
+        start.access = Access()
+        app = editor_app(Folder(path), stages[face], Style(), Options(), start.access)
+        return f"http://{wait(servers.enter_async_context(loopback.listening(app)))}{start.access.path}"
 
     start.stop = lambda: wait(servers.aclose())
     yield start

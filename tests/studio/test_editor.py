@@ -109,7 +109,7 @@ def test_a_line_is_transcribed_from_nothing(lines, serve, visit):
 
 def test_unsaved_work_is_not_lost_silently(lines, serve, visit):
     shutil.copy(DATA / "leisure.flac", lines / "<b>&.flac")
-    page = visit(serve(lines, "2D") + "/", ready=READY, expected=["ERR_CONNECTION_REFUSED"])
+    page = visit(serve(lines, "2D"), ready=READY, expected=["ERR_CONNECTION_REFUSED"])
     other, name = page.locator("#lines [aria-pressed=false]"), page.inner_text("h1")
     assert sorted(page.locator("#lines span").all_inner_texts()) == ["<b>&.flac", "amiable.flac"]
     page.click("#clear")

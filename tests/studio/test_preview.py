@@ -120,7 +120,7 @@ def test_markup_shows_as_text(tmp_path, visit):
     page = visit(preview(tmp_path, "--rig", "rhubarb", timeline=timeline, name="<img src=x>&amp;").as_uri())
     expect(page.locator("#words")).to_have_text(MARKUP)
     expect(page.locator("#notes")).to_have_text(MARKUP)
-    expect(page.locator("h1")).to_have_text("<img src=x>&amp;.json")
+    expect(page.locator("h1")).to_have_text("<img src=x>&amp;")
     expect(page.locator("img")).to_have_count(1)
 
 

@@ -6,7 +6,7 @@ import shutil
 import zipfile
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -19,7 +19,8 @@ LINE = "amiable.flac"
 
 
 def ask(address, path, body=None, *, line=LINE, headers=None):
-    connection = http.client.HTTPConnection(address.removeprefix("http://"))
+    connection = http.client.HTTPConnection(urlsplit(address).netloc)
+    path = urlsplit(address).path.rstrip("/") + path
     content = json.dumps({"jaw": 1, "lips": 1} | body) if isinstance(body, dict) else body
     connection.request("GET" if body is None else "POST", f"{path}?line={quote(line)}", content, headers or {})
     with closing(connection):
@@ -40,7 +41,7 @@ def opened(address):
 
 def test_other_origins_and_hosts_are_refused(lines, serve):
     address = serve(lines, "2D")
-    port, edits = address.rpartition(":")[2], opened(address)
+    port, edits = urlsplit(address).port, opened(address)
     for headers in (
         {"Origin": "https://example.com"},
         {"Origin": "null"},
@@ -56,6 +57,19 @@ def test_other_origins_and_hosts_are_refused(lines, serve):
     assert not list(lines.glob("*.json"))
     own = {"Host": f"localhost:{port}", "Origin": f"http://localhost:{port}"}
     assert call(address, "/save", edits, headers=own)["saved"]
+
+
+def test_nothing_is_read_or_written_without_the_token(lines, serve):
+    address = serve(lines, "2D")
+    host, edits = address.removesuffix(serve.access.path), opened(address)
+    for guess in (host, f"{host}/{'0' * 32}", address[:-2], address[:-1] + "0"):
+        for path, body in (("/", None), ("/lines", None), ("/sound", None), ("/microphone", None), ("/save", edits)):
+            status, content = ask(guess, path, body)
+            assert status == 403
+            assert serve.access.path.encode() not in content
+    assert not list(lines.glob("*.json"))
+    assert [ask(host + serve.access.ticket, "/")[0] for _ in range(2)] == [303, 403]
+    assert urlsplit(serve(lines, "2D")).path != urlsplit(address).path
 
 
 def test_nothing_outside_the_folder_is_read_or_written(lines, serve, tmp_path):

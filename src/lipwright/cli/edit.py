@@ -10,10 +10,9 @@ from lipwright.cli.stage_options import open_for_a_person, stage_options
 from lipwright.formats.options import Options
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
-from lipwright.serve import loopback
 from lipwright.studio import HEAD
 from lipwright.studio.folder import Folder
-from lipwright.studio.server import editor_app
+from lipwright.studio.server import run_editor
 from lipwright.studio.stage import set_stage
 
 
@@ -36,13 +35,13 @@ def command(
     """Correct lines by hand, in the browser.
 
     INPUT is a recording or a folder of them, by default the working folder. Edits are saved as NAME.timeline.json
-    beside each recording, and later bakes use them. Only this computer can reach the editor.
+    beside each recording, and later bakes use them. The address holds a secret, so only you can reach the editor.
     """
 
-    def ready(address: str) -> None:
-        click.echo(f"Editing {source} at http://{address}/ (Ctrl+C stops)", err=True)
-        open_for_a_person(f"http://{address}/")
+    def ready(address: str, ticket: str) -> None:
+        click.echo(f"Editing {source} at {address} (Ctrl+C stops)", err=True)
+        open_for_a_person(ticket)
 
     folder = Folder(source, language=language, pronunciations=pronunciations)
     stage = set_stage(load_rig(rig or HEAD), fps=fps)
-    loopback.serve(editor_app(folder, stage, style, options), port=port, ready=ready)
+    run_editor(folder, stage, style, options, port=port, ready=ready)

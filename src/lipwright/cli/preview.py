@@ -4,18 +4,12 @@ from pathlib import Path
 
 import click
 
-from lipwright import video
 from lipwright.api import bake
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import FILE, chosen_text, text_options
 from lipwright.cli.stage_options import stage_options
-from lipwright.media.files import write_files
 from lipwright.motion import Style
-from lipwright.rigs import load_rig
-from lipwright.studio import HEAD, page
-from lipwright.studio.stage import set_stage
-
-PAGES = (".html", ".htm")
+from lipwright.studio import preview
 
 
 @click.command("preview")
@@ -42,12 +36,11 @@ def command(
     mouth, and OUT.png writes its frames, with alpha, as OUT_0001.png and so on.
     """
     text = chosen_text(text, no_text=no_text)
-    if (suffix := output.suffix.lower()) not in PAGES + video.SUFFIXES:
-        raise click.UsageError(f"{output} is no page or video. End it with one of .html {' '.join(video.SUFFIXES)}.")
-    face = load_rig(rig or (HEAD if suffix in PAGES else "rhubarb"))
+    if output.suffix.lower() not in preview.SUFFIXES:
+        raise click.UsageError(f"{output} is no page or video. End it with one of {' '.join(preview.SUFFIXES)}.")
     clip = bake(
         source,
-        rig=face,
+        rig=rig or preview.default_rig(output),
         fps=fps,
         style=style,
         text=text,
@@ -55,13 +48,7 @@ def command(
         language=language,
         pronunciations=pronunciations,
     )
-    if suffix in PAGES:
-        stage = set_stage(face, fps=fps)
-        html = page.preview(stage, source.name, clip.timeline, clip.audio, style)
-        write_files({output: html}, inputs=[source, timing, *face.files, pronunciations])
-        written, notes = [output], stage.notes
-    else:
-        written, notes = video.save_video(clip, output), face.notes
+    written, notes = preview.save_preview(clip, output, style=style, inputs=[source, timing, pronunciations])
     for note in (*notes, *(f"{source}, at {note.start:.2f} s: {note.message}" for note in clip.timeline.notes)):
         click.echo(f"Note: {note}", err=True)
     click.echo(f"Wrote {written[0]}" + (f" to {written[-1].name}" if written[1:] else ""), err=True)

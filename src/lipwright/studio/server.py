@@ -21,9 +21,10 @@ from lipwright.model.phones import PHONES
 from lipwright.model.timeline import NEUTRAL, Timeline
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.rigs.face import face_for
+from lipwright.serve import loopback
 from lipwright.serve.connection import stream_handler
-from lipwright.serve.loopback import guard
 from lipwright.studio import exports, page
+from lipwright.studio.access import Access
 from lipwright.studio.folder import Folder
 from lipwright.studio.stage import Stage
 
@@ -67,7 +68,7 @@ class _Editor:
         task.cancel()
 
     async def index(self, _request: web.Request) -> web.Response:
-        headers = {"X-Frame-Options": "DENY", "Cache-Control": "no-store"}
+        headers = {"X-Frame-Options": "DENY", "Cache-Control": "no-store", "Referrer-Policy": "same-origin"}
         return web.Response(body=self._html, content_type="text/html", charset="utf-8", headers=headers)
 
     async def lines(self, _request: web.Request) -> web.Response:
@@ -144,12 +145,26 @@ async def _explaining(request: web.Request, handler: Handler) -> web.StreamRespo
         raise web.HTTPUnprocessableEntity(text=str(error).encode("utf-8", "backslashreplace").decode()) from error
 
 
-def editor_app(folder: Folder, stage: Stage, style: Style, options: Options) -> web.Application:
+def editor_app(folder: Folder, stage: Stage, style: Style, options: Options, access: Access) -> web.Application:
     editor = _Editor(folder, stage, style, options)
-    app = web.Application(middlewares=[guard(), _explaining], client_max_size=MAX_REQUEST_BYTES)
+    middlewares = [loopback.guard(), access.middleware(), _explaining]
+    app = web.Application(middlewares=middlewares, client_max_size=MAX_REQUEST_BYTES)
     app.cleanup_ctx.append(editor.ranking)
-    app.add_routes([web.get("/", editor.index), web.get("/lines", editor.lines), web.get("/sound", editor.sound)])
-    app.router.add_get("/microphone", stream_handler(stage.solid or stage.flat, style))
+    microphone = stream_handler(stage.solid or stage.flat, style)
+    pages = {"": editor.index, "lines": editor.lines, "sound": editor.sound, "microphone": microphone}
     calls = (editor.open, editor.animate, editor.realign, editor.save, editor.export)
-    app.add_routes(web.post(f"/{answer.__name__}", editor.call(answer)) for answer in calls)
+    app.add_routes(web.get(access.path + name, handler) for name, handler in pages.items())
+    app.add_routes(web.post(access.path + answer.__name__, editor.call(answer)) for answer in calls)
     return app
+
+
+def run_editor(
+    folder: Folder, stage: Stage, style: Style, options: Options, *, port: int, ready: Callable[[str, str], None]
+) -> None:
+    """Serve until Ctrl+C. `ready` is given the editor's address, and one to start a browser with."""
+    access = Access()
+    loopback.serve(
+        editor_app(folder, stage, style, options, access),
+        port=port,
+        ready=lambda host: ready(f"http://{host}{access.path}", f"http://{host}{access.ticket}"),
+    )

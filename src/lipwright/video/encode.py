@@ -25,9 +25,9 @@ def write_mp4(path: Path, scene: Scene, shots: Sequence[Shot], fps: float, sound
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         video = container.add_stream("h264", rate, {"crf": "18", "preset": "superfast", "tune": "animation"})
         assert isinstance(video, av.VideoStream)
-        video.width, video.height = scene.size
-        video.pix_fmt = "yuv420p"
         context = video.codec_context
+        context.width, context.height = scene.size
+        context.pix_fmt = "yuv420p"
         context.colorspace = context.color_primaries = context.color_trc = _BT709
         track = container.add_stream("aac", SOUND_RATE, {"aac_coder": "fast"}, layout="mono") if sound else None
         for index, frame in enumerate(_video_frames(scene, shots)):
@@ -68,8 +68,8 @@ def write_gif(path: Path, scene: Scene, shots: Sequence[Shot], fps: float) -> No
     with av.open(str(path), "w", format="gif", options={"final_delay": str(2 * last_delay)}) as container:
         video = container.add_stream("gif", 1 / _GIF_TICK)
         assert isinstance(video, av.VideoStream)
-        video.width, video.height = scene.size
-        video.pix_fmt = "pal8"
+        video.codec_context.width, video.codec_context.height = scene.size
+        video.codec_context.pix_fmt = "pal8"
         for tick, shot in changes.items():
             indices = np.asarray(scene.draw(shot).quantize(palette=palette, dither=Image.Dither.NONE))
             frame = av.VideoFrame.from_ndarray((indices, colours), format="pal8")  # type: ignore[arg-type]

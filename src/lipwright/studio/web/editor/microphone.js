@@ -40,7 +40,7 @@ export function connectMicrophone(viewer, session) {
     context.createMediaStreamSource(stream).connect(capture);
 
     const { flat } = viewer.stage;
-    const socket = new WebSocket(`ws://${location.host}/microphone`);
+    const socket = new WebSocket(`ws://${location.host}${location.pathname}microphone`);
     release(() => socket.close());
     const rig = flat && boot.scene ? "rhubarb" : undefined; // the server's own is the head, where there is one
     const start = {

@@ -6,9 +6,9 @@ export async function request(path, line, body) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   };
-  const response = await fetch(`/${path}?${new URLSearchParams({ line })}`, options).catch(() => {
+  const response = await fetch(`${path}?${new URLSearchParams({ line })}`, options).catch(() => {
     throw new Error(
-      "Lipwright is no longer running. To go on, start `lipwright edit` again with --port " + location.port + ".",
+      "Lipwright is no longer running.",
     );
   });
   if (!response.ok) throw new Error(await response.text());
