@@ -1,4 +1,8 @@
-"""What each of a face's controls does."""
+"""What each of a face's controls does.
+
+A control has a name and a weight on each frame. It is a pose of bones if it is in `Rig.bone_poses`. Otherwise it is the
+VRM expression of that name, or else the shape of that name on every mesh that has one.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,9 +11,39 @@ from typing import Literal, NamedTuple
 
 from lipwright.model.arrays import Floats
 from lipwright.model.head import Head, Quaternion
+from lipwright.model.rotations import inverse, multiply, to_vectors
 
 Pose = Mapping[str, float]  # a weight, or a share, for each of some controls
 Curve = Literal["linear", "exponential", "organic"]
+Vector = tuple[float, float, float]
+
+ZERO: Vector = (0.0, 0.0, 0.0)
+# The roles of the controls that turn the head and the eyes by bones, named as Live Link Face names its columns. Each
+# runs from -1 to 1, and 1 is TURN_DEGREES. Pitch is down, yaw is to the character's left, and roll tips the top of the
+# head to the character's right: these are right-handed turns about the face's left, up and forward axes.
+HEAD_TURNS = ("headPitch", "headYaw", "headRoll")
+EYE_TURNS = ("leftEyePitch", "leftEyeYaw", "rightEyePitch", "rightEyeYaw")
+TURN_DEGREES = 30.0
+
+
+class Joint(NamedTuple):
+    """A bone that the rig moves, and its local transform while every weight is 0."""
+
+    node: int | None  # in the head; None for a rig that has no head
+    rotation: Quaternion
+    translation: Vector = ZERO  # in its parent's space and the file's units
+    # The body's animation moves this bone too (head, neck), so a player adds the turn to it and does not replace it.
+    additive: bool = False
+
+
+class BoneMove(NamedTuple):
+    """What a control does to one bone at weight 1. `skeleton.pose_joints` adds these up."""
+
+    turn: Vector = ZERO  # a rotation vector in radians, about the bone's own axes
+    shift: Vector = ZERO  # added to the bone's translation
+
+
+BonePose = Mapping[str, BoneMove]  # by the name of the bone
 
 
 @dataclass(frozen=True)
@@ -59,9 +93,20 @@ class Lips:
 
 
 @dataclass(frozen=True, eq=False)
+class FaceFrame:
+    """Where a head's face is, in the scene's space at rest."""
+
+    mouth: Floats  # the point where the lips meet, in their middle
+    axes: Floats  # three unit rows: the character's left, up and forward
+    height: float  # from the chin to the top of the head, roughly
+
+
+@dataclass(frozen=True, eq=False)
 class Rig:
     name: str
-    controls: tuple[str, ...] = ()  # shapes, VRM expressions and bones, spelled as the face spells them
+    controls: tuple[str, ...] = ()  # shapes and VRM expressions as the face spells them, and poses of bones
+    joints: Mapping[str, Joint] = field(default_factory=dict)  # by the name of the bone
+    bone_poses: Mapping[str, BonePose] = field(default_factory=dict)  # by control; several may move one bone
     bones: Mapping[str, Bone] = field(default_factory=dict)  # the controls that are bones
     # The standard name of each control that has one: "jawOpen" for "A25_Jaw_Open", "viseme_aa" for "Fcl_MTH_A".
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -81,6 +126,21 @@ class Rig:
     expressions: Mapping[str, Pose] = field(default_factory=dict)
     mixing: Mixing = Mixing()
     lips: Lips | None = None  # None where the geometry is unknown
+    frame: FaceFrame | None = None  # None where the geometry is unknown
+
+    def __post_init__(self) -> None:
+        """Spell `bones` as joints and poses."""
+        joints, poses = dict(self.joints), dict(self.bone_poses)
+        nodes = sorted(enumerate(self.head.nodes if self.head else ()), key=lambda pair: (pair[1].is_joint, -pair[0]))
+        index = {node.name: number for number, node in nodes}
+        for name, bone in self.bones.items():
+            node = index.get(name)
+            at = getattr(self.head.nodes[node], "translation", ZERO) if self.head and node is not None else ZERO
+            joints[name] = Joint(node, bone.closed, at, self.roles.get(name) == "headBone")
+            x, y, z = to_vectors(multiply(inverse(bone.closed), bone.open)).tolist()
+            poses[name] = {name: BoneMove((x, y, z))}
+        object.__setattr__(self, "joints", joints)
+        object.__setattr__(self, "bone_poses", poses)
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -233,6 +233,7 @@ def trimmed(rig: Rig, keep: Iterable[str] = ()) -> Rig:
     lips = rig.lips and replace(rig.lips, moves=rig.lips.moves[[control in used for control in rig.controls]])
     bones = {control: bone for control, bone in rig.bones.items() if control in used}
     controls = tuple(control for control in rig.controls if control in used)
+    rig = replace(rig, bones={}, joints={}, bone_poses={})
     return replace(rig, controls=controls, roles=roles, bones=bones, mixing=_mixing(Cast(roles), roles), lips=lips)
 
 
