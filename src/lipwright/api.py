@@ -37,9 +37,14 @@ class BakedClip(Clip):
     def of(cls, clip: Clip) -> Self:
         return cls(**vars(clip))
 
-    def save(self, path: PathLike, format: str | None = None, options: Options | None = None) -> list[Path]:
-        """Write the clip in `format`, or in the one that the suffix of `path` names, and give the files written."""
-        return save_clips([self], path, format, options)
+    def save(
+        self, path: PathLike, format: str | None = None, options: Options | None = None, *, overwrite: bool = False
+    ) -> list[Path]:
+        """Write the clip in `format`, or in the one that the suffix of `path` names, and give the files written.
+
+        Only an earlier result in that format is replaced, unless `overwrite` is set.
+        """
+        return save_clips([self], path, format, options, overwrite=overwrite)
 
 
 def align(

@@ -7,7 +7,7 @@ import click
 from lipwright.api import idle
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import style_options
-from lipwright.cli.options import FILE, fps_option, rig_option
+from lipwright.cli.options import FILE, fps_option, overwrite_option, rig_option
 from lipwright.formats.options import Options
 from lipwright.formats.writers import choose_writer, save_clips
 from lipwright.motion import Style
@@ -24,11 +24,19 @@ from lipwright.rigs.animate import MAX_IDLE_SECONDS
 @fps_option(30)
 @style_options(("expression", "upper_face", "lower_face", "blinks", "saccades", "seed"))
 @export_options
+@overwrite_option
 def command(
-    output: Path, rig: str | None, format_name: str | None, seconds: float, fps: float, style: Style, options: Options
+    output: Path,
+    rig: str | None,
+    format_name: str | None,
+    seconds: float,
+    fps: float,
+    style: Style,
+    options: Options,
+    overwrite: bool,
 ) -> None:
     """Make a looping clip of blinks, glances and a held expression, for a character who is not speaking."""
     writer = choose_writer(output, format_name)
     clip = idle(rig or writer.default_rig, seconds=seconds, fps=fps, style=style)
-    for path in save_clips([clip], output, format_name, options):
+    for path in save_clips([clip], output, format_name, options, overwrite=overwrite):
         click.echo(f"Wrote {path}", err=True)

@@ -38,6 +38,9 @@ def rig_option(default: str) -> Flag:
     return click.option("--rig", metavar="RIG", help=described)
 
 
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace a file that is not an earlier result, or is read-only."
+)
 text_options = stacked(
     click.option("--text", help="The transcript, in place of NAME.txt beside the audio."),
     click.option("--no-text", is_flag=True, help="Ignore transcripts, and only listen."),

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from lipwright.formats import curves, drawings
+from lipwright.formats import curves, drawings, results
 from lipwright.formats.options import Options
-from lipwright.media.files import PathLike, write_files
+from lipwright.media.files import PathLike
+from lipwright.media.outputs import save_outputs
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -22,6 +23,7 @@ class Writer:
     name: str
     suffix: str
     load: Callable[[], Write]  # imports the module
+    precedes: results.Precedes  # knows an earlier result, which a new one may replace
     summary: str
     takes: tuple[Kind, ...]
     default_rig: str = "arkit"
@@ -52,39 +54,127 @@ ANY = CURVES + DRAWINGS
 WRITERS = {
     writer.name: writer
     for writer in (
-        Writer("csv", ".csv", lambda: curves.clip_csv.write, "a row per frame, a column per control", ANY),
-        Writer("json", ".json", lambda: curves.clip_json.write, "Lipwright's clip, for programs and Blender", ANY),
-        Writer("glb", ".glb", lambda: curves.glb.write, "your head with the animation added", HEAD),
-        Writer("glb-library", ".glb", lambda: curves.glb.write, "your head with many animations", HEAD, gathers=True),
-        Writer("vrma", ".vrma", lambda: curves.vrma.write, "VRM animation (needs VRM's vowels)", CURVES, "vrm"),
-        Writer("godot", ".tres", lambda: curves.godot.write_animation, "Godot 4 Animation", ANY),
         Writer(
-            "godot-library", ".tres", lambda: curves.godot.write_library, "Godot 4 AnimationLibrary", ANY, gathers=True
+            "csv", ".csv", lambda: curves.clip_csv.write, results.clip_csv, "a row per frame, a column per control", ANY
         ),
-        Writer("unity", ".anim", lambda: curves.unity.write, "Unity AnimationClip", CURVES),
-        Writer("unreal", ".csv", lambda: curves.unreal.write, "Live Link Face take (needs ARKit's shapes)", CURVES),
-        Writer("live2d", ".motion3.json", lambda: curves.live2d.write, "Live2D motion", NAMES, "live2d"),
+        Writer(
+            "json",
+            ".json",
+            lambda: curves.clip_json.write,
+            results.clip_json,
+            "Lipwright's clip, for programs and Blender",
+            ANY,
+        ),
+        Writer("glb", ".glb", lambda: curves.glb.write, results.glb, "your head with the animation added", HEAD),
+        Writer(
+            "glb-library",
+            ".glb",
+            lambda: curves.glb.write,
+            results.glb,
+            "your head with many animations",
+            HEAD,
+            gathers=True,
+        ),
+        Writer(
+            "vrma",
+            ".vrma",
+            lambda: curves.vrma.write,
+            results.vrma,
+            "VRM animation (needs VRM's vowels)",
+            CURVES,
+            "vrm",
+        ),
+        Writer("godot", ".tres", lambda: curves.godot.write_animation, results.godot, "Godot 4 Animation", ANY),
+        Writer(
+            "godot-library",
+            ".tres",
+            lambda: curves.godot.write_library,
+            results.godot_library,
+            "Godot 4 AnimationLibrary",
+            ANY,
+            gathers=True,
+        ),
+        Writer("unity", ".anim", lambda: curves.unity.write, results.unity, "Unity AnimationClip", CURVES),
+        Writer(
+            "unreal",
+            ".csv",
+            lambda: curves.unreal.write,
+            results.unreal,
+            "Live Link Face take (needs ARKit's shapes)",
+            CURVES,
+        ),
+        Writer(
+            "live2d", ".motion3.json", lambda: curves.live2d.write, results.live2d, "Live2D motion", NAMES, "live2d"
+        ),
         Writer(
             "spine",
             ".json",
             lambda: drawings.spine.write,
+            results.spine,
             "your Spine skeleton, animated",
             DRAWINGS,
             "rhubarb",
             gathers=True,
         ),
         Writer(
-            "moho", ".dat", lambda: drawings.moho.write, "Moho and OpenToonz switch data", DRAWINGS, "preston-blair"
+            "moho",
+            ".dat",
+            lambda: drawings.moho.write,
+            results.moho,
+            "Moho and OpenToonz switch data",
+            DRAWINGS,
+            "preston-blair",
         ),
-        Writer("papagayo", ".pgo", lambda: drawings.papagayo.write, "Papagayo project", DRAWINGS, "preston-blair"),
-        Writer("rhubarb-tsv", ".tsv", lambda: drawings.rhubarb.write_tsv, "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("rhubarb-xml", ".xml", lambda: drawings.rhubarb.write_xml, "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("rhubarb-json", ".json", lambda: drawings.rhubarb.write_json, "Rhubarb's cues", DRAWINGS, "rhubarb"),
-        Writer("facade", ".lips", lambda: curves.facade.write, "Facade's parameters and sound", NAMES, "facade"),
+        Writer(
+            "papagayo",
+            ".pgo",
+            lambda: drawings.papagayo.write,
+            results.papagayo,
+            "Papagayo project",
+            DRAWINGS,
+            "preston-blair",
+        ),
+        Writer(
+            "rhubarb-tsv",
+            ".tsv",
+            lambda: drawings.rhubarb.write_tsv,
+            results.rhubarb_tsv,
+            "Rhubarb's cues",
+            DRAWINGS,
+            "rhubarb",
+        ),
+        Writer(
+            "rhubarb-xml",
+            ".xml",
+            lambda: drawings.rhubarb.write_xml,
+            results.rhubarb_xml,
+            "Rhubarb's cues",
+            DRAWINGS,
+            "rhubarb",
+        ),
+        Writer(
+            "rhubarb-json",
+            ".json",
+            lambda: drawings.rhubarb.write_json,
+            results.rhubarb_json,
+            "Rhubarb's cues",
+            DRAWINGS,
+            "rhubarb",
+        ),
+        Writer(
+            "facade",
+            ".lips",
+            lambda: curves.facade.write,
+            results.facade,
+            "Facade's parameters and sound",
+            NAMES,
+            "facade",
+        ),
         Writer(
             "cyberpunk",
             ".anims.glb",
             lambda: curves.cyberpunk.write,
+            results.cyberpunk,
             "WolvenKit animations",
             NAMES,
             "cyberpunk",
@@ -126,10 +216,19 @@ def render_clips(clips: Sequence[Clip], path: Path, writer: Writer, options: Opt
 
 
 def save_clips(
-    clips: Sequence[Clip], path: PathLike, format: str | None = None, options: Options | None = None
+    clips: Sequence[Clip],
+    path: PathLike,
+    format: str | None = None,
+    options: Options | None = None,
+    *,
+    overwrite: bool = False,
 ) -> list[Path]:
-    """Write the clips whole or not at all, never over a file that they came from, and give the files written."""
-    options = options or Options()
-    files = render_clips(clips, Path(path), choose_writer(path, format, many=len(clips) > 1), options)
-    write_files(files, inputs={options.into, *(source for clip in clips for source in (clip.audio, *clip.rig.files))})
+    """Write the clips whole or not at all, and give the files written.
+
+    Only an earlier result in this format is replaced, unless `overwrite` is set. A file that they came from never is.
+    """
+    options, writer = options or Options(), choose_writer(path, format, many=len(clips) > 1)
+    files = render_clips(clips, Path(path), writer, options)
+    inputs = {options.into, *(source for clip in clips for source in (clip.audio, *clip.rig.files))}
+    save_outputs(files, lambda old: writer.precedes(old, files[old]), inputs=inputs, overwrite=overwrite)
     return list(files)

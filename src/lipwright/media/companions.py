@@ -1,11 +1,89 @@
-"""The files that belong to a recording by lying beside it."""
+"""The files that belong to a recording by lying beside it: its transcript and its edits.
 
+Names are compared as Windows and macOS compare them, so that a project gives the same result on every system.
+"""
+
+import os
+import time
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from lipwright.media.audio import SUFFIXES
 
 TRANSCRIPT, EDITS = ".txt", ".timeline.json"
+Listing = Mapping[str, Sequence[str]]  # a folder's names, by their folded form
+
+_LARGE_FOLDER = 200  # names
+_REUSE = 100  # a large folder's listing serves for this many times as long as it took to read
+_recent: dict[Path, tuple[float, Listing]] = {}
+
+
+class Companions(NamedTuple):
+    transcript: Path | None
+    edits: Path | None  # they may be of another take, which their `audio_digest` tells
+    shares_stem: bool  # another recording in the folder has this one's name but for the suffix or the letter case
+
+
+def folded(name: str) -> str:
+    """The form in which two names are the same file on Windows or macOS."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_edits(path: Path) -> bool:
+    return path.name.lower().endswith(EDITS)
+
+
+def read_listing(folder: Path) -> Listing:
+    listing: dict[str, list[str]] = {}
+    with suppress(OSError):  # what needs a file in it fails by name
+        for name in sorted(os.listdir(folder)):  # noqa: PTH208 (a Path for each name is several times slower)
+            listing.setdefault(folded(name), []).append(name)
+    return listing
+
+
+def recent_listing(folder: Path) -> Listing:
+    """A loop over a large folder would take quadratic time if it read the folder again for every line."""
+    folder, start = folder.absolute(), time.monotonic()
+    expiry, listing = _recent.get(folder, (0.0, {}))
+    if start >= expiry:
+        listing = read_listing(folder)
+        if len(listing) > _LARGE_FOLDER:
+            _recent.clear()
+            _recent[folder] = (start + _REUSE * (time.monotonic() - start), listing)
+    return listing
+
+
+def companions_of(recording: Path, list_folder: Callable[[Path], Listing] = recent_listing) -> Companions:
+    """NAME.txt and NAME.timeline.json. NAME.wav.timeline.json comes first, since it names one recording for certain."""
+    listing, key = list_folder(recording.parent), folded(recording.stem)
+    twins = [name for suffix in SUFFIXES for name in listing.get(key + suffix, ())]
+    others = [name for name in twins if name != recording.name] if twins[1:] else []
+    # On Linux, hello.txt is the transcript of hello.wav, and not of Hello.wav beside it.
+    taken = {*others, *(name.rpartition(".")[0] for name in others)} - {recording.stem}
+
+    def find(base: str, suffix: str) -> Path | None:
+        # The exact name is tried even if it is not listed, since it may be newer than the listing.
+        listed = [name for name in listing.get(folded(base) + suffix, ()) if name[: -len(suffix)] not in taken]
+        names = (base + suffix, *sorted(listed, key=lambda name: name[: -len(suffix)] != base))
+        return next((path for name in names if os.path.isfile(path := recording.with_name(name))), None)  # noqa: PTH113
+
+    edits = find(recording.name, EDITS) or find(recording.stem, EDITS)
+    return Companions(find(recording.stem, TRANSCRIPT), edits, bool(others))
+
+
+def place_for_edits(recording: Path) -> Path:
+    """Where this recording's edits are saved. Two recordings with one stem never get the same place."""
+    _, edits, shares_stem = companions_of(recording, read_listing)
+    own = recording.with_name(recording.name + EDITS)
+    if edits and (not shares_stem or folded(edits.name) == folded(own.name)):
+        return edits
+    return own if shares_stem else recording.with_suffix(EDITS)
 
 
 def beside(audio: Path, suffix: str) -> Path:
-    """The file of this suffix beside the audio, in the letter case that it has; if there is none, where it would be."""
-    spellings = (audio.with_suffix(spelling) for spelling in (suffix, suffix.upper(), suffix.title()))
-    return next((path for path in spellings if path.is_file()), audio.with_suffix(suffix))
+    """The recording's transcript or edits; if there is none, where it would be."""
+    transcript, edits, _ = companions_of(audio)
+    return (edits if suffix == EDITS else transcript) or audio.with_suffix(suffix)

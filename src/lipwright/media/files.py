@@ -84,6 +84,8 @@ def replacing(path: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
+            if os.name == "nt" and target.exists():
+                target.chmod(0o666)  # Windows renames nothing over a read-only file
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

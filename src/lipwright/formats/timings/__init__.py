@@ -4,9 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from lipwright.formats import results
 from lipwright.formats.timings import cslu, phone_tsv, textgrid, timeline_json
 from lipwright.media.audio import Audio
+from lipwright.media.companions import is_edits
 from lipwright.media.files import MEGABYTE, PathLike, read_text, write_files
+from lipwright.media.outputs import check_new_edits, save_outputs
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -17,6 +20,11 @@ class TimelineWriter(NamedTuple):
     suffix: str
     title: str
     dumps: Callable[[Timeline], str]
+    precedes: results.Precedes
+
+    def __reduce__(self) -> tuple[Callable[..., "TimelineWriter"], tuple[Path]]:
+        """A worker is sent the suffix alone, since a lambda cannot be pickled."""
+        return choose_timeline_writer, (Path(f"line{self.suffix}"),)
 
     @property
     def stored_as(self) -> str:
@@ -26,13 +34,20 @@ class TimelineWriter(NamedTuple):
     def encode(self, timeline: Timeline) -> bytes:
         return self.dumps(timeline).encode("utf-8")
 
+    def save(self, path: Path, content: bytes, *, overwrite: bool) -> None:
+        if is_edits(path) and self.dumps is timeline_json.dumps:
+            check_new_edits(path)
+            write_files({path: content})
+        else:
+            save_outputs({path: content}, lambda old: self.precedes(old, content), overwrite=overwrite)
+
 
 TIMELINE_WRITERS = {
-    "json": TimelineWriter(".json", "Lipwright's timeline", timeline_json.dumps),
-    "tsv": TimelineWriter(".tsv", "start, end, phone and viseme", phone_tsv.dumps),
-    "textgrid": TimelineWriter(".TextGrid", "Praat's TextGrid", textgrid.dumps),
-    "phn": TimelineWriter(".phn", "CSLU phone labels, in WorldBet", cslu.dumps_phones),
-    "wrd": TimelineWriter(".wrd", "CSLU word labels", cslu.dumps_words),
+    "json": TimelineWriter(".json", "Lipwright's timeline", timeline_json.dumps, results.timeline),
+    "tsv": TimelineWriter(".tsv", "start, end, phone and viseme", phone_tsv.dumps, results.phone_tsv),
+    "textgrid": TimelineWriter(".TextGrid", "Praat's TextGrid", textgrid.dumps, results.textgrid),
+    "phn": TimelineWriter(".phn", "CSLU phone labels, in WorldBet", cslu.dumps_phones, results.cslu),
+    "wrd": TimelineWriter(".wrd", "CSLU word labels", cslu.dumps_words, results.cslu),
 }
 
 
@@ -46,9 +61,10 @@ def choose_timeline_writer(path: Path, name: str | None = None) -> TimelineWrite
     raise LipwrightError(f"{asked}. Choose from {known}.")
 
 
-def save_timeline(timeline: Timeline, path: PathLike, format: str | None = None) -> None:
-    path = Path(path)
-    write_files({path: choose_timeline_writer(path, format).encode(timeline)})
+def save_timeline(timeline: Timeline, path: PathLike, format: str | None = None, *, overwrite: bool = False) -> None:
+    """Only an earlier timeline in this format is replaced, unless `overwrite` is set. A line's edits never are."""
+    writer = choose_timeline_writer(Path(path), format)
+    writer.save(Path(path), writer.encode(timeline), overwrite=overwrite)
 
 
 def read_timing(path: PathLike, *, audio: Audio | None = None) -> Timeline:
