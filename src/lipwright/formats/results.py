@@ -37,9 +37,10 @@ unity = having(rb'\A%YAML 1\.1\n.{0,400}\n  m_Name: ".*\n    m_StopTime: \d+\.\d
 unreal = having(rb"\ATimecode,Blend[sS]hapeCount,[^\n]*\n00:00:00:00\.000,")  # a real take has the time of day
 live2d = having(rb'\A\{\n  "Version": 3,\n  "Meta": \{\n    "Duration": \d+\.\d{4},\n    "Fps": \d+\.\d{4},')
 moho = having(rb"\AMohoSwitch1\n1 ")
-rhubarb_tsv = having(rb"\A0\.00\t[^\t\n]+\n(\d+\.\d\d\t[^\t\n]+\n|\Z)")
-rhubarb_xml = having(rb"\A<\?xml [^\n]*\n<rhubarbResult>")
-rhubarb_json = having(rb'\A\{\n  "metadata": \{\n    "soundFile": .*"mouthCues"')
+rhubarb = having(  # its cues are one kind of result, as TSV, XML or JSON
+    rb"\A0\.00\t[^\t\n]+\n(\d+\.\d\d\t[^\t\n]+\n|\Z)|\A<\?xml [^\n]*\n<rhubarbResult>"
+    rb'|\A\{\n  "metadata": \{\n    "soundFile": .*"mouthCues"'
+)
 fbx = having(rb"\AKaydara FBX Binary.{0,2000}Lipwright")  # the header names the file's creator
 
 phone_tsv = having(rb"\A0\.000\t\d+\.\d{3}\t[A-Z]+\t\w+\n")
