@@ -15,7 +15,7 @@ import lipwright
 from lipwright.formats.options import Options
 from lipwright.formats.writers import save_clips
 from lipwright.heads.gltf.container import read_gltf
-from lipwright.heads.gltf.transforms import local_matrix
+from lipwright.heads.transforms import compose
 from lipwright.model.errors import LipwrightError
 
 PACKAGES = ["three", "gltf-validator", "@pixiv/three-vrm", "@pixiv/three-vrm-animation"]
@@ -26,7 +26,7 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgG
 
 def jaw_as_matrix(document):
     jaw = document["nodes"][3]
-    jaw["matrix"] = local_matrix(jaw).T.ravel().tolist()
+    jaw["matrix"] = compose([0, 0, 0], jaw["rotation"], [1, 1, 1]).T.ravel().tolist()
     del jaw["rotation"]
 
 

@@ -12,10 +12,10 @@ from heads import JAW_DROP, MOUTH_HEIGHT, VRM_VOWELS, write_head
 
 from lipwright.formats.options import Options
 from lipwright.formats.writers import WRITERS, render_clips
-from lipwright.heads.gltf import read_head, read_surfaces, read_transforms
+from lipwright.heads import read_head, read_surfaces, read_transforms
 from lipwright.heads.gltf.builder import Builder
 from lipwright.heads.gltf.container import read_gltf
-from lipwright.heads.gltf.transforms import decompose, local_matrix
+from lipwright.heads.transforms import compose, decompose
 from lipwright.model.errors import LipwrightError
 
 CORNERS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]], np.float32)
@@ -110,8 +110,8 @@ def test_meshopt_gives_names_but_no_geometry(tmp_path):
 def test_a_matrix_comes_apart_and_together_again():
     generator = np.random.default_rng(0)
     for rotation in [[1, 0, 0, 0], *generator.normal(size=(20, 4))]:
-        matrix = local_matrix({"rotation": rotation, "scale": generator.normal(size=3), "translation": [1, 2, 3]})
-        assert np.allclose(local_matrix(decompose(matrix)), matrix)
+        matrix = compose([1, 2, 3], rotation, generator.normal(size=3))
+        assert np.allclose(compose(*decompose(matrix)), matrix)
 
 
 @pytest.mark.parametrize(

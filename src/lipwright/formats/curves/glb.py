@@ -10,7 +10,7 @@ from lipwright.formats.options import Options
 from lipwright.formats.tracks import Track, distinct_names, motion_of
 from lipwright.heads.gltf.builder import Builder
 from lipwright.heads.gltf.container import Json, read_gltf, understanding
-from lipwright.heads.gltf.transforms import decompose, local_matrix, slerp
+from lipwright.heads.transforms import slerp
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
@@ -76,7 +76,9 @@ def _animation(builder: Builder, head: Head, clip: Clip, options: Options) -> Js
             meshes.setdefault(track.node, []).append(track)
             continue
         if "matrix" in (node := nodes[track.node]):  # which glTF forbids on a node that is animated
-            nodes[track.node] = {key: node[key] for key in node if key != "matrix"} | decompose(local_matrix(node))
+            nodes[track.node] = {key: node[key] for key in node if key != "matrix"} | head.nodes[
+                track.node
+            ].rest._asdict()
         channels.append(
             (track.node, "rotation", times, slerp(track.bone.closed, track.bone.open, weights[:, track.curve]))
         )

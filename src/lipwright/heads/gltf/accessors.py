@@ -38,6 +38,20 @@ def read_accessor(gltf: Gltf, index: int) -> NDArray[Any]:
     return _normalised(values, accessor)
 
 
+def read_filled(gltf: Gltf, index: int, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Of an accessor with `count` elements, the rows that may hold more than zeros: their numbers, and their values."""
+    accessor = gltf.document["accessors"][index]
+    if accessor["count"] != count:
+        raise ValueError("a shape does not match its mesh")
+    if "bufferView" in accessor or not (sparse := accessor.get("sparse")):
+        return np.arange(count), read_accessor(gltf, index)
+    rows = _rows(gltf, sparse["indices"], sparse["indices"]["componentType"], sparse["count"], 1)[:, 0].astype(np.int64)
+    if len(rows) and not 0 <= rows.min() <= rows.max() < count:
+        raise ValueError("a shape names a vertex that is not there")
+    values = _rows(gltf, sparse["values"], accessor["componentType"], len(rows), WIDTHS[accessor["type"]])
+    return rows, _normalised(values, accessor)
+
+
 def attribute_reader(gltf: Gltf, primitive: Json) -> Callable[[str], NDArray[Any]]:
     """A function that gives one of the primitive's attributes ("POSITION", "TEXCOORD_0"...) or its "indices"."""
     draco = primitive.get("extensions", {}).get(DRACO)

@@ -65,6 +65,11 @@ def understanding(path: Path) -> Iterator[None]:
         ) from error
 
 
+def text(name: str) -> str:
+    """JSON can spell half of a surrogate pair, which no output could hold."""
+    return name.encode("utf-8").decode("utf-8")
+
+
 def read_gltf(path: Path) -> Gltf:
     # A folder of lines asks for the same head once a line, so it is parsed again only when it has changed.
     status = path.stat() if path.is_file() else None
@@ -76,10 +81,10 @@ def _read(path: Path, _version: object) -> Gltf:
     content = memoryview(read_bytes(path, limit=MAX_BYTES))
     with understanding(path):
         chunks = _chunks(path, content) if content[:4] == MAGIC else {JSON_CHUNK: content}
-        text = bytes(chunks[JSON_CHUNK]).rstrip(b"\0")
-        if not text.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        source = bytes(chunks[JSON_CHUNK]).rstrip(b"\0")
+        if not source.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
             raise LipwrightError(f"{path} is not a glTF file. Export the character as glTF 2.0 (.glb).")
-        document = json.loads(text, parse_constant=_refuse)
+        document = json.loads(source, parse_constant=_refuse)
         if not (version := document["asset"]["version"]).startswith("2."):
             raise LipwrightError(f"{path} is glTF {version}. Export it as glTF 2.0.")
     return Gltf(path, document, chunks.get(BINARY_CHUNK, memoryview(b"")))

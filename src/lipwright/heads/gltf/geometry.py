@@ -1,107 +1,82 @@
-"""A head's meshes, placed in the scene as a viewer would show them at rest."""
+"""A glTF file's meshes, placed in the scene as a viewer would show them at rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator
 from itertools import count, takewhile
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipwright.heads.gltf.accessors import INDICES, attribute_reader, read_accessor
+from lipwright.heads.gltf.accessors import INDICES, attribute_reader, read_accessor, read_filled
 from lipwright.heads.gltf.container import Gltf, Json, read_gltf, understanding
 from lipwright.heads.gltf.head import TRIANGLE_STRIP, TRIANGLES
-from lipwright.heads.gltf.transforms import world_matrices
+from lipwright.heads.skinning import Placement, rigid, skinned
+from lipwright.heads.transforms import read_transforms
 from lipwright.model.arrays import Floats, Ints
-from lipwright.model.head import Head, Surface
-
-Key = TypeVar("Key")
+from lipwright.model.head import Head, Morph, OnDemand, Surface
 
 
-class _OnDemand(Mapping[Key, Floats]):
-    """A body has hundreds of shapes and joints, of which a caller reads a few."""
-
-    def __init__(self, keys: Iterable[Key], compute: Callable[[Any], Floats]) -> None:
-        self._keys, self._compute = dict.fromkeys(keys), cache(compute)
-
-    def __getitem__(self, key: Key) -> Floats:
-        if key not in self._keys:
-            raise KeyError(key)
-        return self._compute(key)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._keys
-
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
+class Primitive(NamedTuple):
+    node: int
+    place: int
+    source: Json
+    read: Callable[[str], NDArray[Any]]
+    positions: Floats
+    placement: Placement
 
 
-def read_transforms(head: Head) -> Floats:
-    """Each node's 4 by 4 matrix at rest, from its own space to the scene's."""
-    with understanding(head.path):
-        return world_matrices(read_gltf(head.path).document)
+def primitives(gltf: Gltf, head: Head) -> Iterator[Primitive]:
+    """Those that are made of triangles, and are in the scene that the file opens on."""
+    document, transforms = gltf.document, read_transforms(head)
+    roots = document["scenes"][document.get("scene", 0)].get("nodes") if document.get("scenes") else None
+    for index, node in enumerate(document.get("nodes", ())):
+        shown = "mesh" in node and (not roots or any(above in roots for above in head.lineage(index)))
+        for place, source in enumerate(document["meshes"][node["mesh"]]["primitives"] if shown else ()):
+            if source.get("mode", TRIANGLES) >= TRIANGLES and "POSITION" in source["attributes"]:
+                read = attribute_reader(gltf, source)
+                sets = list(takewhile(source["attributes"].__contains__, (f"JOINTS_{n}" for n in count())))
+                positions = read("POSITION")
+                placement = rigid(transforms[index], len(positions))
+                if "skin" in node and sets:
+                    slots = np.hstack([read(name) for name in sets])
+                    holds = np.hstack([read(name.replace("JOINTS", "WEIGHTS")) for name in sets])
+                    placement = _skinned(gltf, gltf.document["skins"][node["skin"]], transforms, slots, holds)
+                yield Primitive(index, place, source, read, positions, placement)
 
 
 def read_surfaces(head: Head) -> tuple[Surface, ...]:
-    gltf, transforms = read_gltf(head.path), read_transforms(head)
+    gltf = read_gltf(head.path)
     with understanding(head.path):
-        return tuple(
-            _surface(gltf, head, transforms, index, place, primitive)
-            for index, node in enumerate(gltf.document.get("nodes", ()))
-            if "mesh" in node
-            for place, primitive in enumerate(gltf.document["meshes"][node["mesh"]]["primitives"])
-            if primitive.get("mode", TRIANGLES) >= TRIANGLES and "POSITION" in primitive["attributes"]
-        )
+        return tuple(_surface(gltf, head, primitive) for primitive in primitives(gltf, head))
 
 
-def _surface(gltf: Gltf, head: Head, transforms: Floats, index: int, place: int, primitive: Json) -> Surface:
-    node, read = gltf.document["nodes"][index], attribute_reader(gltf, primitive)
-    local = read("POSITION")
-    skin: Mapping[int, Floats] = {}
-    matrix = transforms[index]
-    if "skin" in node and "JOINTS_0" in primitive["attributes"]:
-        sets = list(takewhile(lambda n: f"JOINTS_{n}" in primitive["attributes"], count()))
-        slots, holds = (np.hstack([read(f"{name}_{n}") for n in sets]) for name in ("JOINTS", "WEIGHTS"))
-        matrix, skin = _skinned(gltf, gltf.document["skins"][node["skin"]], transforms, slots, holds)
+def _surface(gltf: Gltf, head: Head, primitive: Primitive) -> Surface:
+    node, place, source, read, positions, placement = primitive
+    targets = dict(zip(head.nodes[node].shapes, source.get("targets", ()), strict=False))
 
-    def placed(vectors: Floats) -> Floats:
-        if vectors.shape != (len(local), 3) or not np.isfinite(vectors).all():
-            raise ValueError(f"the vertices of node {index} are not numbers, or do not match its shapes")
-        linear = matrix[..., :3, :3]
-        return vectors @ linear.T if linear.ndim == 2 else np.einsum("vij,vj->vi", linear, vectors)
-
-    targets = dict(zip(head.nodes[index].shapes, primitive.get("targets", ()), strict=False))
-
-    def move(shape: str) -> Floats:
+    def morph(shape: str) -> Morph:
         with understanding(gltf.path):
-            target = targets[shape]
-            return placed(read_accessor(gltf, target["POSITION"])) if "POSITION" in target else np.zeros(local.shape)
+            if "POSITION" not in targets[shape]:
+                return Morph(np.zeros(0, int), np.zeros((0, 3)))
+            return placement.morph(*read_filled(gltf, targets[shape]["POSITION"], len(positions)))
 
-    corners = read(INDICES).ravel().astype(np.int64) if INDICES in primitive else np.arange(len(local))
-    if corners.max() >= len(local) or corners.min() < 0:
-        raise ValueError(f"a triangle of node {index} names a vertex that is not there")
-    triangles = _triangles(corners, primitive.get("mode", TRIANGLES))
-    return Surface(index, placed(local) + matrix[..., :3, 3], triangles, _OnDemand(targets, move), skin, place)
+    corners = read(INDICES).ravel().astype(np.int64) if INDICES in source else np.arange(len(positions))
+    if corners.max() >= len(positions) or corners.min() < 0:
+        raise ValueError(f"a triangle of node {node} names a vertex that is not there")
+    if len(placement.joints) != len(positions):
+        raise ValueError(f"the skin of node {node} does not match its mesh")
+    triangles = placement.wound(_triangles(corners, source.get("mode", TRIANGLES)))
+    morphs = OnDemand(targets, morph)
+    return Surface(node, placement.points(positions), triangles, morphs, placement.joints, placement.weights, place)
 
 
-def _skinned(
-    gltf: Gltf, skin: Json, transforms: Floats, slots: NDArray[Any], holds: Floats
-) -> tuple[Floats, Mapping[int, Floats]]:
-    """Each vertex's matrix, and each joint's hold. A skinned mesh follows its joints and ignores its own node."""
+def _skinned(gltf: Gltf, skin: Json, transforms: Floats, slots: Ints, holds: Floats) -> Placement:
+    """A skinned mesh follows its joints and ignores its own node."""
     joints = np.array(skin["joints"])
     matrices = transforms[joints]
     if "inverseBindMatrices" in skin:
-        inverses = read_accessor(gltf, skin["inverseBindMatrices"])[: len(joints)]
-        matrices = matrices @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
-    holds = holds / np.maximum(holds.sum(axis=1, keepdims=True), 1e-9)
-    nodes = joints[slots]
-    by_joint = _OnDemand(np.unique(nodes[holds > 0]).tolist(), lambda joint: (holds * (nodes == joint)).sum(axis=1))
-    if np.allclose(matrices, matrices[0], atol=1e-5):  # the rest pose is the bind pose, as in most files
-        return matrices[0], by_joint
-    return np.einsum("vk,vkij->vij", holds, matrices[slots]), by_joint
+        matrices = matrices @ read_accessor(gltf, skin["inverseBindMatrices"])[: len(joints)].reshape(-1, 4, 4).mT
+    return skinned(joints, matrices, slots, holds)
 
 
 def _triangles(corners: Ints, mode: int) -> Ints:

@@ -1,47 +1,53 @@
-"""The nodes, shapes and VRM expressions of a glTF file."""
+"""The nodes and shapes of a glTF file."""
 
 from pathlib import Path
 
-from lipwright.heads.gltf.container import Json, read_gltf, understanding
-from lipwright.heads.gltf.transforms import parents_of, rest_rotation
-from lipwright.model.head import Binds, Head, Node
+import numpy as np
+
+from lipwright.heads.gltf.container import Json, read_gltf, text, understanding
+from lipwright.heads.gltf.vrm import with_vrm
+from lipwright.heads.transforms import as_transform, decompose, top_down
+from lipwright.model.head import IDENTITY, Head, Node, Transform
 
 TRIANGLES, TRIANGLE_STRIP = 4, 5  # and a fan is 6
 
 
 def read_head(path: Path) -> Head:
-    """Needs only the file's JSON, so it reads compressed files too."""
+    """Needs only the file's JSON."""
     document = read_gltf(path).document
     with understanding(path):
         joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
-        meshes = document.get("meshes", ())
-        shapes, triangles = (
-            [_shapes(document, mesh) for mesh in meshes],
-            [_triangles(document, mesh) for mesh in meshes],
-        )
-        listed = document.get("nodes", ())
-        nodes = tuple(
-            Node(
-                name=_text(node.get("name", "")),
-                parent=parent,
-                rotation=rest_rotation(node),
-                is_joint=index in joints,
-                shapes=shapes[node["mesh"]] if "mesh" in node else (),
-            )
-            for index, (node, parent) in enumerate(zip(listed, parents_of(document), strict=True))
-        )
+        listed, meshes = document.get("nodes", ()), document.get("meshes", ())
+        shapes, triangles = [_shapes(document, mesh) for mesh in meshes], [_triangles(document, m) for m in meshes]
+        nodes = []
+        for index, (node, parent) in enumerate(zip(listed, _parents(listed), strict=True)):
+            translation, rotation, scale = _rest(node)
+            names = shapes[node["mesh"]] if "mesh" in node else ()
+            given = (node.get("weights") or meshes[node["mesh"]].get("weights", ())) if names else ()
+            weights = (*map(float, given), *[0.0] * len(names))[: len(names)]
+            name = text(node.get("name", ""))
+            nodes.append(Node(name, parent, rotation, index in joints, names, translation, scale, weights))
         total = sum(triangles[node["mesh"]] for node in listed if "mesh" in node)
-        extensions = document.get("extensions", {})
-        if "VRMC_vrm" in extensions:
-            return Head(path, nodes, total, 1, _vrm1_expressions(extensions["VRMC_vrm"], nodes))
-        if "VRM" in extensions:
-            return Head(path, nodes, total, 0, _vrm0_expressions(extensions["VRM"], nodes, listed))
-        return Head(path, nodes, total, None, {})
+        return with_vrm(Head(path, tuple(nodes), total, None, {}), document)
 
 
-def _text(name: str) -> str:
-    """JSON can spell half of a surrogate pair, which no output could hold."""
-    return name.encode("utf-8").decode("utf-8")
+def _parents(nodes: list[Json]) -> list[int | None]:
+    parents: list[int | None] = [None] * len(nodes)
+    for index, node in enumerate(nodes):
+        for child in node.get("children", ()):
+            if parents[child] is not None:
+                raise ValueError(f"node {child} has two parents")
+            parents[child] = index
+    top_down(parents)  # refuses a loop
+    return parents
+
+
+def _rest(node: Json) -> Transform:
+    if "matrix" in node:
+        return as_transform(*decompose(np.array(node["matrix"], float).reshape(4, 4).T))
+    return as_transform(
+        node.get("translation", (0, 0, 0)), node.get("rotation", IDENTITY), node.get("scale", (1, 1, 1))
+    )
 
 
 def _shapes(document: Json, mesh: Json) -> tuple[str, ...]:
@@ -55,7 +61,7 @@ def _shapes(document: Json, mesh: Json) -> tuple[str, ...]:
             return names[index]
         return ("POSITION" in target and document["accessors"][target["POSITION"]].get("name")) or f"morph_{index}"
 
-    return tuple(_text(name(index, target)) for index, target in enumerate(primitive.get("targets", ())))
+    return tuple(text(name(index, target)) for index, target in enumerate(primitive.get("targets", ())))
 
 
 def _triangles(document: Json, mesh: Json) -> int:
@@ -69,38 +75,3 @@ def _triangles(document: Json, mesh: Json) -> int:
             count = int(document["accessors"][corners]["count"])
             total += count // 3 if mode == TRIANGLES else count - 2
     return total
-
-
-def _binds(nodes: tuple[Node, ...], binds: list[tuple[int, int, float]]) -> Binds:
-    """Avatars that were slimmed after rigging keep binds to shapes that are gone, and players skip those."""
-    return tuple(
-        (node, nodes[node].shapes[shape], float(weight))
-        for node, shape, weight in binds
-        if node >= 0 and 0 <= shape < len(nodes[node].shapes)
-    )
-
-
-def _vrm1_expressions(vrm: Json, nodes: tuple[Node, ...]) -> dict[str, Binds]:
-    groups = vrm.get("expressions", {})
-    return {
-        _text(name): _binds(
-            nodes, [(b["node"], b["index"], b["weight"]) for b in expression.get("morphTargetBinds", ())]
-        )
-        for name, expression in (groups.get("custom", {}) | groups.get("preset", {})).items()
-    }
-
-
-def _vrm0_expressions(vrm: Json, nodes: tuple[Node, ...], listed: list[Json]) -> dict[str, Binds]:
-    """VRM 0 binds a mesh, not a node, and its weights run to 100."""
-    users: dict[int, list[int]] = {}
-    for index, node in enumerate(listed):
-        if "mesh" in node:
-            users.setdefault(node["mesh"], []).append(index)
-    expressions = {}
-    for group in vrm.get("blendShapeMaster", {}).get("blendShapeGroups", ()):
-        preset = group.get("presetName", "unknown")
-        binds = [
-            (node, b["index"], b["weight"] / 100) for b in group.get("binds", ()) for node in users.get(b["mesh"], ())
-        ]
-        expressions[_text(group.get("name", "") if preset == "unknown" else preset)] = _binds(nodes, binds)
-    return expressions
