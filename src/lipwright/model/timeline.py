@@ -55,6 +55,7 @@ class Prosody:
     loudness: Floats
     band_loudness: Floats  # of 150 to 2000 Hz alone
     pitch: Floats  # hertz; 0 where there is none
+    effort: Floats | None = None  # how hard the voice works, from 0 to 1: 0.5 is ordinary speech, as is None
 
 
 @dataclass(frozen=True)
