@@ -62,12 +62,13 @@ def node(script, *arguments, packages=()):
     return run(program("node"), "--input-type=module", "--eval", script, "--", *arguments, cwd=folder)
 
 
-def godot(project, *arguments):
+def godot(project, *arguments, screen=False):
     """Godot's output. It exits with 0 after most errors, so the output is what tells."""
     home = {
         name: str(Path(project) / ".godot" / "home") for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
     }
-    output = run(program("godot"), "--headless", "--path", project, *arguments, env=os.environ | home)
+    start = [program("xvfb-run"), "-a", program("godot")] if screen else [program("godot"), "--headless"]
+    output = run(*start, "--path", project, *arguments, env=os.environ | home)
     # A script that quits before the audio thread has let go of a sound draws this complaint, by chance.
     assert not [line for line in output.split("\n") if "ERROR" in line and "in use at exit" not in line], output
     return output
