@@ -30,7 +30,9 @@ def play(case):
         for bone in item.pose.bones if item.pose else ():
             bone.rotation_mode = case.get("rotation_mode", "QUATERNION")
             if case.get("keyed"):
-                bone.keyframe_insert("rotation_quaternion", frame=10)
+                bone.location.z = 0.01 * (bone.name == "Jaw")
+                for attribute in ("location", "rotation_quaternion"):
+                    bone.keyframe_insert(attribute, frame=10)
     try:
         for frame, path in case["clips"]:
             scene.frame_set(frame)
@@ -67,6 +69,6 @@ def play(case):
 
 
 bpy.ops.preferences.addon_install(filepath=add_on)
-bpy.ops.preferences.addon_enable(module=Path(add_on).stem)
+bpy.ops.preferences.addon_enable(module="lipwright_clip")
 report = {title: play(case) for title, case in json.loads(Path(cases).read_text("utf-8")).items()}
 print("\nREPORT", json.dumps(report))

@@ -9,6 +9,7 @@ import pytest
 from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, edited, rig_of, write_voice
 from heads import MOUTH_HEIGHT, VRM_VOWELS, write_head
 
+from lipwright.embed.blender import save_add_on
 from lipwright.heads.gltf import read_surfaces
 from lipwright.heads.gltf.transforms import rotation_matrix, slerp
 
@@ -61,7 +62,7 @@ def played(tmp_path_factory):
     newer.write_text(newer.read_text("utf-8").replace('"version": 1', '"version": 2'), "utf-8")
 
     (folder / "cases.json").write_text(json.dumps(cases), "utf-8")
-    add_on = consumers.ROOT / "integrations/blender/lipwright_clip.py"
+    save_add_on(add_on := folder / "add_on.zip")
     output = consumers.blender(Path(__file__).parent / "blender_play.py", folder / "cases.json", add_on, home=folder)
     report = consumers.report(output)
     return {title: (clips[title], report[title].get("poses"), report[title]) for title in clips}
@@ -107,8 +108,9 @@ def test_the_jaw_bone_carries_the_chin_where_gltf_would(played, title):
     assert np.allclose(poses["Head"]["chin"], expected, atol=0.0015)
 
 
-def test_a_nod_leaves_the_animators_keys_alone(played):
-    assert np.ptp(played["nod_on_keys"][1]["Head"]["chin"], axis=0).max() < 1e-3
+def test_a_nod_adds_to_the_animators_keys(played):
+    added = np.subtract(played["nod_on_keys"][1]["Head"]["chin"], played["nod"][1]["Head"]["chin"])
+    assert np.allclose(np.linalg.norm(added, axis=1), 0.01, atol=1e-4)
 
 
 def test_odd_names_and_vrm_expressions_find_their_shapes(played):

@@ -27,6 +27,7 @@ COMMANDS = {
     "live": "Follow a microphone, a file or a stream as it plays.",
     "serve": "Serve live lip sync to an engine.",
     "say": "Speak a text with a local voice, and bake it.",
+    "blender": "Write the add-on for Blender.",
     "cyberpunk": "Make lip sync for new Cyberpunk 2077 voice lines.",
 }
 

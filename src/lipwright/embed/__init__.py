@@ -1,0 +1,1 @@
+"""What Lipwright writes into a user's own project or program."""
