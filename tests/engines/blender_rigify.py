@@ -69,7 +69,8 @@ def skin(head, rig, rest, lower):
     bones = [bone for bone in rig.data.bones if bone.name.startswith(wanted) and bone.name != "DEF-jaw_master"]
     starts, ends = (np.array([getattr(bone, end) for bone in bones]) for end in ("head_local", "tail_local"))
     along = ((rest[:, None] - starts) * (ends - starts)).sum(2) / np.square(ends - starts).sum(1)
-    pull = np.linalg.norm(rest[:, None] - starts - along.clip(0, 1)[..., None] * (ends - starts), axis=2) ** -4
+    distances = np.linalg.norm(rest[:, None] - starts - along.clip(0, 1)[..., None] * (ends - starts), axis=2)
+    pull = (distances + 1e-4) ** -4
     is_lower = np.array([bone.name.startswith(LOWER) for bone in bones])
     sides = ((pull * is_lower, lower), (pull * ~is_lower, 1 - lower))
     weights = sum(held / held.sum(1, keepdims=True) * share[:, None] for held, share in sides)

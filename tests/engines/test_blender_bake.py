@@ -76,7 +76,8 @@ def test_rigify_speaks_through_its_controls(baked, line, face):
     closures = [round(15 * (phone.start + phone.end)) for phone in line.timeline.phones if phone.viseme == "PP"]
     assert len(closures) >= 5 and gap[closures].max() < 1 and gap.max() > 8 and gap[-1] == 0
     assert np.ptp(found["width"]) > 4
-    assert "jaw_master" in found["keyed"] and not [name for name in found["keyed"] if name[3:4] == "-"]
+    assert {"jaw_master", "head"} <= set(found["keyed"])
+    assert not [name for name in found["keyed"] if name[3:4] == "-"]
     assert not found["leftovers"]
 
 

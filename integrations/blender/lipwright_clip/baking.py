@@ -58,6 +58,7 @@ def export_head(objects: Sequence[Any], path: Path) -> None:
             use_active_collection=True,
             use_active_scene=True,
             export_current_frame=True,
+            export_def_bones=bool(armature),
             export_animations=False,
             export_materials="NONE",
             export_morph_normal=False,
@@ -97,6 +98,8 @@ def _stand_in(armature: Any, objects: Sequence[Any]) -> Iterator[list[Any]]:
         skeleton = bpy.data.objects.new("Lipwright stand-in", armature.data.copy())
         undo.callback(bpy.data.armatures.remove, skeleton.data)
         skeleton.matrix_world = armature.matrix_world
+        for bone in skeleton.data.bones:
+            bone.use_deform = bone.name == "head"
         for copy in copies:  # on the head's control alone, so that the clip turns that
             copy.vertex_groups.clear()
             copy.vertex_groups.new(name="head").add(range(len(copy.data.vertices)), 1, "REPLACE")

@@ -23,7 +23,7 @@ INNER_PREFIXES = ("DEF-", "MCH-", "ORG-", "VIS_")
 # The bones that turn as a whole. Every other deforming bone of the face starts at a control, which shifts it.
 CONTROL_OF_BONE = {"DEF-jaw": JAW, "DEF-jaw_master": JAW, "DEF-spine.006": "head", "DEF-spine.004": "neck"}
 
-# ARKit's shapes as shifts of controls: outwards, forwards and upwards, in widths of the mouth. Tuned by eye.
+# ARKit's shapes as shifts of controls: outwards, forwards and upwards, in widths of the mouth. Tuned.
 _CORNER, _UPPER, _LOWER = "corner", "lip.T.{side}.001", "lip.B.{side}.001"
 CENTRAL_SHAPES = {
     "mouthPucker": {
@@ -51,6 +51,7 @@ SIDED_SHAPES = {
         _LOWER: (0.06, -0.03, 0.03),
         "cheek.B.{side}.001": (0.05, 0, 0.08),
     },
+    "mouthPress": {_LOWER: (0, -0.02, 0.03), _UPPER: (0, -0.02, -0.03)},
     "mouthFrown": {_CORNER: (0.02, 0, -0.14)},
     "mouthStretch": {_CORNER: (0.16, -0.08, -0.05), _LOWER: (0.06, -0.02, -0.02)},
     "mouthUpperUp": {_UPPER: (0, 0, 0.1), "lip.T": (0, 0, 0.045)},
@@ -98,6 +99,11 @@ def poses(armature: Any) -> dict[str, Pose]:
             reach = (bones[target].head_local - bones[upper].head_local).length
             for shape, way in GAZE_SHAPES.items():
                 shift(shape + word, target, axes * way * reach * GAZE)
+    # mouthClose takes back what the open jaw does to the lower lip and the corners.
+    lips = [name.format(side=side) for name in ("lip.B", _LOWER, corner) for side in "LR"]
+    with posed(armature, found["jawOpen"]):
+        for bone in filter(None, map(armature.pose.bones.get, lips)):
+            shift("mouthClose", bone.name, bone.bone.head_local - bone.head)
     return dict(found)
 
 
