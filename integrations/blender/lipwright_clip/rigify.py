@@ -18,6 +18,7 @@ from .clips import Array, Channel, sampled
 
 JAW = "jaw_master"
 JAW_OPEN = math.radians(20)  # ARKit's jawOpen at 1
+USUAL_OPENING = 0.35  # of that, in speech
 CORNERS = ("lips.{side}", "lip_end.{side}.001")  # in the legacy face and in the upgraded one
 INNER_PREFIXES = ("DEF-", "MCH-", "ORG-", "VIS_")
 # The bones that turn as a whole. Every other deforming bone of the face starts at a control, which shifts it.
@@ -99,12 +100,18 @@ def poses(armature: Any) -> dict[str, Pose]:
             reach = (bones[target].head_local - bones[upper].head_local).length
             for shape, way in GAZE_SHAPES.items():
                 shift(shape + word, target, axes * way * reach * GAZE)
-    # mouthClose takes back what the open jaw does to the lower lip and the corners.
-    lips = [name.format(side=side) for name in ("lip.B", _LOWER, corner) for side in "LR"]
-    with posed(armature, found["jawOpen"]):
-        for bone in filter(None, map(armature.pose.bones.get, lips)):
-            shift("mouthClose", bone.name, bone.bone.head_local - bone.head)
-    return dict(found)
+    lips = {name.format(side=side) for name in ("lip.T", "lip.B", _UPPER, _LOWER, corner) for side in "LR"}
+    return {**found, "mouthClose": _closing(armature, sorted(lips & set(bones.keys())))}
+
+
+def _closing(armature: Any, lips: list[str]) -> Pose:
+    """What takes the lips back to their places while the jaw is open."""
+    pose = {name: np.zeros(6) for name in lips}
+    for _ in range(3):  # the jaw turns the controls' axes, and some controls carry others
+        with posed(armature, pose | {JAW: np.array([USUAL_OPENING * JAW_OPEN, 0, 0, 0, 0, 0])}):
+            misses = {name: armature.data.bones[name].head_local - armature.pose.bones[name].head for name in lips}
+        pose = {name: move + np.r_[0, 0, 0, misses[name]] for name, move in pose.items()}
+    return {name: move / USUAL_OPENING for name, move in pose.items()}
 
 
 @contextmanager
