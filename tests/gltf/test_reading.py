@@ -5,9 +5,11 @@ from contextlib import suppress
 from copy import deepcopy
 
 import DracoPy
+import meshopt
 import numpy as np
 import pytest
 from clips import MOUTH, clip_of, edited, rig_of
+from consumers import node, report
 from heads import JAW_DROP, MOUTH_HEIGHT, VRM_VOWELS, write_head
 
 from lipwright.formats.options import Options
@@ -95,16 +97,54 @@ def test_draco_is_decoded(tmp_path):
     assert np.allclose(surface.positions[surface.triangles], CORNERS[faces], atol=1e-3)
 
 
-def test_meshopt_gives_names_but_no_geometry(tmp_path):
-    def compress(document):
-        document["buffers"].append({"byteLength": 1 << 20})
-        for view in document["bufferViews"]:
-            view |= {"buffer": 1, "extensions": {"EXT_meshopt_compression": {}}}
+DECODE = """
+import { MeshoptDecoder as decoder } from "three/addons/libs/meshopt_decoder.module.js";
+await decoder.ready;
+const [vertices, count, indices, corners] = JSON.parse(process.argv[1]);
+const decoded = [new Float32Array(3 * count), new Uint32Array(corners)];
+const [first, second] = decoded.map((values) => new Uint8Array(values.buffer));
+decoder.decodeGltfBuffer(first, count, 12, new Uint8Array(vertices), "ATTRIBUTES", "EXPONENTIAL");
+decoder.decodeGltfBuffer(second, corners, 4, new Uint8Array(indices), "TRIANGLES");
+console.log("REPORT " + JSON.stringify(decoded.map((values) => [...values])));
+"""
 
-    head = read_head(edited(write_head(tmp_path / "head.glb", MOUTH), compress))
-    assert head.nodes[3].shapes == MOUTH
-    with pytest.raises(LipwrightError, match="compressed with meshopt"):
-        read_surfaces(head)
+
+def test_meshopt_is_decoded_as_its_official_decoder_does(tmp_path):
+    source = read_surfaces(read_head(write_head(tmp_path / "head.glb", MOUTH)))[0]
+    filtered = meshopt.encode_filter_exp(source.positions.astype(np.float32), 14)
+    vertices = meshopt.encode_gltf_buffer(filtered, "ATTRIBUTES")
+    indices = meshopt.encode_gltf_buffer(source.triangles.ravel().astype(np.uint32), "TRIANGLES")
+    packed = json.dumps([[*vertices], len(source.positions), [*indices], source.triangles.size])
+    positions, corners = report(node(DECODE, packed, packages=["three"]))
+    assert np.allclose(positions, source.positions.ravel(), atol=1e-3)
+
+    def surface(**changes):
+        builder = Builder()
+        builder.document["buffers"] = [{}, {"byteLength": 1 << 16}]
+        for content, count, stride, mode, accessor in (
+            (vertices, len(positions) // 3, 12, {"mode": "ATTRIBUTES", "filter": "EXPONENTIAL"}, ("VEC3", 5126)),
+            (indices, len(corners), 4, {"mode": "TRIANGLES"}, ("SCALAR", 5125)),
+        ):
+            view = builder.add_view(bytes(content))
+            packed = builder.document["bufferViews"][view] | mode | {"count": count, "byteStride": stride} | changes
+            extensions = {"EXT_meshopt_compression": packed}
+            builder.document["bufferViews"][view] = {
+                "buffer": 1,
+                "byteLength": count * stride,
+                "extensions": extensions,
+            }
+            builder.add(
+                "accessors", {"bufferView": view, "count": count, "type": accessor[0], "componentType": accessor[1]}
+            )
+        return surface_of(
+            tmp_path / f"{[*changes.values()]}.glb", builder, {"attributes": {"POSITION": 0}, "indices": 1}
+        )
+
+    assert surface().positions.ravel().tolist() == positions
+    assert surface().triangles.ravel().tolist() == corners
+    for changes in ({"count": 10**12}, {"count": 7}, {"byteStride": 5}, {"byteLength": 9}, {"filter": "QUATERNION"}):
+        with pytest.raises(LipwrightError, match="not valid glTF"):
+            surface(**changes)
 
 
 def test_a_matrix_comes_apart_and_together_again():

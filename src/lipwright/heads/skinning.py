@@ -24,8 +24,8 @@ class Placement(NamedTuple):
     def points(self, positions: Floats) -> Floats:
         return self.directions(positions) + self.matrix[..., :3, 3]
 
-    def normals(self, normals: Floats) -> Floats:
-        placed = self.directions(np.nan_to_num(normals))
+    def normals(self, normals: Floats, vertices: Ints | slice = slice(None)) -> Floats:
+        placed = self.directions(np.nan_to_num(normals), vertices)
         return placed / np.maximum(np.linalg.norm(placed, axis=1, keepdims=True), 1e-30)
 
     def wound(self, triangles: Ints) -> Ints:

@@ -70,7 +70,10 @@ def decompose(matrix: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def as_transform(translation: Iterable[float], rotation: Iterable[float], scale: Iterable[float]) -> Transform:
-    return Transform(as_vector(translation), as_quaternion(rotation), as_vector(scale))
+    transform = Transform(as_vector(translation), as_quaternion(rotation), as_vector(scale))
+    if not all(abs(value) < 1e12 for part in transform for value in part):
+        raise ValueError("a node's transform is not made of sensible numbers")
+    return transform
 
 
 def top_down(parents: Sequence[int | None]) -> list[list[int]]:

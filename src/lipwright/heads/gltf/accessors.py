@@ -72,11 +72,6 @@ def attribute_reader(gltf: Gltf, primitive: Json) -> Callable[[str], NDArray[Any
 def _rows(gltf: Gltf, place: Json, code: int, count: int, width: int) -> NDArray[Any]:
     view, dtype = gltf.document["bufferViews"][place["bufferView"]], COMPONENTS[code]
     content = gltf.view(place["bufferView"])
-    if not content and any("meshopt" in name for name in view.get("extensions", ())):
-        raise LipwrightError(
-            f"The geometry of {gltf.path} is compressed with meshopt, which Lipwright cannot decode. "
-            "Export the character without compression."
-        )
     strides = (view.get("byteStride") or dtype.itemsize * width, dtype.itemsize)
     return np.ndarray((count, width), dtype, content, place.get("byteOffset", 0), strides)
 

@@ -10,6 +10,7 @@ from lipwright.heads.gltf.container import (
     BINARY_CHUNK,
     CHUNK_HEADER,
     HEADER,
+    IMAGE_SIGNATURES,
     JSON_CHUNK,
     MAGIC,
     Gltf,
@@ -20,7 +21,6 @@ from lipwright.model.errors import LipwrightError
 
 COMPONENT_CODES = {dtype: code for code, dtype in COMPONENTS.items()}
 TYPES = {width: name for name, width in WIDTHS.items()}
-IMAGE_SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
 MAX_GLB_BYTES = 2**32 - 1  # the header's length field has 32 bits
 
 

@@ -3,20 +3,22 @@
 import base64
 import json
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
-from lipwright.media.files import MEGABYTE, read_bytes
+from lipwright.heads.files import MAX_BYTES as MAX_BYTES
+from lipwright.heads.files import blaming, remembered
+from lipwright.media.files import read_bytes
 from lipwright.model.errors import LipwrightError
 
 Json = dict[str, Any]
 
-MAX_BYTES = 1000 * MEGABYTE
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+IMAGE_SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
 MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 HEADER, CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 
@@ -28,6 +30,7 @@ class Gltf:
     path: Path
     document: Json
     binary: memoryview  # a GLB's own buffer; empty for a .gltf
+    _unpacked: dict[int, memoryview] = field(default_factory=dict)
 
     @cached_property
     def buffers(self) -> tuple[memoryview, ...]:
@@ -41,8 +44,14 @@ class Gltf:
 
     def view(self, index: int) -> memoryview:
         view = self.document["bufferViews"][index]
-        start = view.get("byteOffset", 0)
-        return self.buffers[view["buffer"]][start : start + view["byteLength"]]
+        packed = [view["extensions"][name] for name in MESHOPT if name in view.get("extensions", ())]
+        if packed and index not in self._unpacked:
+            self._unpacked[index] = _unpack(self._bytes(packed[0]), packed[0])
+        return self._unpacked[index] if packed else self._bytes(view)
+
+    def _bytes(self, place: Json) -> memoryview:
+        start = place.get("byteOffset", 0)
+        return self.buffers[place["buffer"]][start : start + place["byteLength"]]
 
     def linked(self, uri: str, *, nearby: bool = False) -> bytes:
         """The bytes that a URI names. They may be copied into an output, so a file cannot name just any other file."""
@@ -54,15 +63,8 @@ class Gltf:
         return read_bytes(self.path.parent / relative, limit=MAX_BYTES)
 
 
-@contextmanager
-def understanding(path: Path) -> Iterator[None]:
-    """Report a document that breaks glTF's schema, wherever the block trips over it, as the user's file's fault."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError, struct.error) as error:
-        raise LipwrightError(
-            f"{path} is not valid glTF 2.0 ({type(error).__name__}: {error}). Export it again as a .glb file."
-        ) from error
+def understanding(path: Path) -> AbstractContextManager[None]:
+    return blaming(path, "glTF 2.0", "Export it again as a .glb file.")
 
 
 def text(name: str) -> str:
@@ -70,14 +72,8 @@ def text(name: str) -> str:
     return name.encode("utf-8").decode("utf-8")
 
 
+@remembered
 def read_gltf(path: Path) -> Gltf:
-    # A folder of lines asks for the same head once a line, so it is parsed again only when it has changed.
-    status = path.stat() if path.is_file() else None
-    return _read(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
-
-
-@lru_cache(maxsize=2)
-def _read(path: Path, _version: object) -> Gltf:
     content = memoryview(read_bytes(path, limit=MAX_BYTES))
     with understanding(path):
         chunks = _chunks(path, content) if content[:4] == MAGIC else {JSON_CHUNK: content}
@@ -88,6 +84,15 @@ def _read(path: Path, _version: object) -> Gltf:
         if not (version := document["asset"]["version"]).startswith("2."):
             raise LipwrightError(f"{path} is glTF {version}. Export it as glTF 2.0.")
     return Gltf(path, document, chunks.get(BINARY_CHUNK, memoryview(b"")))
+
+
+def _unpack(content: memoryview, packed: Json) -> memoryview:
+    import meshopt
+
+    count, stride, mode, kind = packed["count"], packed["byteStride"], packed["mode"], packed.get("filter", "NONE")
+    if not 0 <= count * stride <= MAX_BYTES or (kind != "NONE" and mode != "ATTRIBUTES"):
+        raise ValueError("a buffer that is compressed with meshopt is described wrongly")
+    return memoryview(meshopt.decode_gltf_buffer(bytes(content), count, stride, mode, kind).tobytes())
 
 
 def _refuse(constant: str) -> NoReturn:

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from lipwright.heads.gltf.container import Gltf, Json, read_gltf, understanding
+from lipwright.heads.gltf.container import IMAGE_SIGNATURES, Gltf, Json, read_gltf, understanding
 from lipwright.heads.gltf.geometry import Primitive, primitives
 from lipwright.heads.transforms import as_vector
 from lipwright.model.arrays import Floats
@@ -15,7 +15,7 @@ from lipwright.model.head import Appearance, Head, Material, Texture, Wrap
 
 WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
 NEAREST = 9728
-IMAGE_EXTENSIONS = ("EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu")
+IMAGE_EXTENSIONS = ("EXT_texture_webp", "KHR_texture_basisu")
 OLDER_MODEL = "KHR_materials_pbrSpecularGlossiness"
 
 
@@ -94,7 +94,9 @@ def _texture(gltf: Gltf, picture: Callable[[int], bytes], use: Json | None) -> T
 def _picture(gltf: Gltf, index: int) -> bytes:
     image = gltf.document["images"][index]
     with suppress(LipwrightError):
-        return gltf.linked(image["uri"]) if "uri" in image else bytes(gltf.view(image["bufferView"]))
+        content = gltf.linked(image["uri"]) if "uri" in image else bytes(gltf.view(image["bufferView"]))
+        if content.startswith(tuple(IMAGE_SIGNATURES)):  # a link can name any file, and a preview is passed around
+            return content
     return b""
 
 
