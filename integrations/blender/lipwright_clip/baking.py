@@ -88,13 +88,13 @@ def _stand_in(armature: Any, objects: Sequence[Any]) -> Iterator[list[Any]]:
                 plain.enter_context(_set(shape, "value", 0))
             with rigify.posed(armature, {}):
                 copies = [undo.enter_context(_copy(item)) for item in meshes]
+                rest = _form(meshes)
                 for shape in shapes:
                     with _set(shape, "value", 1):
-                        _add_shape(shape.name, meshes, copies)
-            for name, pose in rigify.poses(armature).items():
+                        _add_shape(shape.name, copies, _form(meshes) - rest)
+            for name, moves in _sampled_poses(armature, meshes).items():
                 if not matching(shapes, name):
-                    with rigify.posed(armature, pose):
-                        _add_shape(name, meshes, copies)
+                    _add_shape(name, copies, moves)
         skeleton = bpy.data.objects.new("Lipwright stand-in", armature.data.copy())
         undo.callback(bpy.data.armatures.remove, skeleton.data)
         skeleton.matrix_world = armature.matrix_world
@@ -120,14 +120,31 @@ def _copy(item: Any) -> Iterator[Any]:
         bpy.data.meshes.remove(mesh)
 
 
-def _add_shape(name: str, meshes: Sequence[Any], copies: Sequence[Any]) -> None:
-    """Give the copies the meshes' present form as a shape key, where it differs from theirs."""
+def _sampled_poses(armature: Any, meshes: Sequence[Any]) -> dict[str, Array]:
+    """Shapes are straight and bones move in arcs, so each pose is measured at the size that speech uses."""
+    poses, usual = rigify.poses(armature), rigify.USUAL_OPENING
+
+    def form(*names: str) -> Array:
+        with rigify.posed(armature, {control: usual * move for name in names for control, move in poses[name].items()}):
+            return _form(meshes)
+
+    rest = form()
+    moves = {name: (form(name) - rest) / usual for name in poses}
+    return moves | {"mouthClose": (form("jawOpen", "mouthClose") - form("jawOpen")) / usual}
+
+
+def _form(meshes: Sequence[Any]) -> Array:
+    """Where the vertices of all the meshes are now."""
     graph = bpy.context.evaluated_depsgraph_get()
-    for item, copy in zip(meshes, copies, strict=True):
-        form, rest = _points(item.evaluated_get(graph).data), _points(copy.data)
-        if form.shape == rest.shape and not np.allclose(form, rest) and name not in copy.data.shape_keys.key_blocks:
+    return np.concatenate([_points(item.evaluated_get(graph).data) for item in meshes])
+
+
+def _add_shape(name: str, copies: Sequence[Any], moves: Array) -> None:
+    ends = np.cumsum([3 * len(copy.data.vertices) for copy in copies])
+    for copy, its in zip(copies, np.split(moves, ends[:-1]), strict=True):
+        if np.abs(its).max(initial=0) > 1e-6 and name not in copy.data.shape_keys.key_blocks:
             shape = copy.shape_key_add(name=name, from_mix=False)
-            shape.data.foreach_set("co", form)
+            shape.data.foreach_set("co", _points(copy.data) + its)
             shape.value = 0
 
 
