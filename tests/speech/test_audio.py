@@ -62,7 +62,7 @@ def assert_moves_like_the_clean_line(curve):
         ("line.m4a", "ipod", "aac", 44_100),
         ("line.webm", "webm", "libopus", 48_000),
         ("really ogg.wav", "ogg", "libopus", 48_000),
-        ("really mp3.wav", "mp3", "libmp3lame", 22_050),
+        ("really mp3.wav", "mp3", "libmp3lame", 48_000),
         ("台詞 1", "wav", "pcm_s16le", 16_000),
     ],
 )

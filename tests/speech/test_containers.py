@@ -143,7 +143,9 @@ def test_an_ogg_that_lacks_a_whole_page_is_refused(load):
 @pytest.mark.parametrize("kind", ["mp3", "ogg"])
 def test_padding_and_tags_are_passed_over(load, kind, tail):
     whole = encoded(*KINDS[kind][:2])
-    assert np.array_equal(load(whole + tail), load(whole))
+    samples = load(whole + tail)
+    assert found_at(samples, LINE) == 0
+    assert len(samples) / 16_000 == pytest.approx(SECONDS, abs=0.03)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def decode(path: Path, max_seconds: float) -> Iterator[Block]:
             raise LipwrightError(f"{path} is cut short, or a part of it is damaged. Copy or export it again.")
         track = _track(file)
         frames = _frames(file, track)
-        shortfall = stated_size(path) / max(file.size, 1)
+        shortfall = stated_size(path) / max(file.size, 1)  # 1 for a whole file, and 0 if it states no size
         if (first := next(frames, None)) is None:
             if shortfall > 1:
                 raise unreadable(path)
@@ -69,7 +69,7 @@ def decode(path: Path, max_seconds: float) -> Iterator[Block]:
         for block in _blocks(chain([first], frames), may_pause=file.format.name != "flac"):
             seconds += block.samples.shape[1] / block.rate
             yield block
-        promised = max(_stated_seconds(file, track, lacks_bytes=shortfall > 1), seconds * shortfall)
+        promised = max(_stated_seconds(file, track, shortfall), seconds * shortfall)
         if promised - seconds > _TRIMMED + min(_TRIMMED_SHARE * promised, _MOST_TRIMMED):
             raise LipwrightError(
                 f"{path} is cut short: it should last about {promised:.1f} s, but ends at {seconds:.1f} s. "
@@ -203,11 +203,13 @@ def _silence(seconds: float, rate: int) -> Iterator[Block]:
         yield Block(np.zeros((1, min(step, count - at)), np.float32), rate)
 
 
-def _stated_seconds(file: "InputContainer", track: "AudioStream", *, lacks_bytes: bool) -> float:
+def _stated_seconds(file: "InputContainer", track: "AudioStream", shortfall: float) -> float:
     """The length that the file claims, where that is a fact and no estimate; else 0."""
     name, unit = file.format.name, float(track.time_base or 0)
     if name == "caf":
         return track.frames * unit
-    # An MP3's length is a guess from its size, unless it has a header that tells of at least as many bytes.
-    exact = name in ("flac", "aiff", "au") or "mp4" in name or (name == "mp3" and lacks_bytes)
+    # An MP3's length is a guess from its size, unless it has the header that also gives its encoder's delay.
+    # That header says nothing of a file that has grown since, as by joining.
+    has_header = shortfall > 1 if shortfall else bool(track.start_time)
+    exact = name in ("flac", "aiff", "au") or "mp4" in name or (name == "mp3" and has_header)
     return (track.duration or 0) * unit if exact else 0.0
