@@ -191,8 +191,8 @@ def test_libraries_gather_by_speaker_and_language(studio, monkeypatch):
     loaded, load_rig = [], recipes.load_rig
     monkeypatch.setattr(recipes, "load_rig", lambda rig: loaded.append(rig.name) or load_rig(rig))
 
-    def bake(output="out"):
-        return batch.run(batch.plan_bake("voice", output, batch.read_project("game.toml")))
+    def bake(output="out", prune=False):
+        return batch.run(batch.plan_bake("voice", output, batch.read_project("game.toml"), prune=prune))
 
     assert not bake().failures and sorted(loaded) == ["extra.glb", "mira.glb"]
     assert set(studio.files()) == {
@@ -206,7 +206,8 @@ def test_libraries_gather_by_speaker_and_language(studio, monkeypatch):
     changed = bake()
     assert (changed.done, names(changed)) == (1, ["Mira.tres", "Mira.glb"])
     Path("voice/en/mira/inn/hi.wav").unlink()
-    assert bake().done == 0 and clips_in("out/en/Mira.tres") == ["hi"]
+    assert bake().done == 0 and clips_in("out/en/Mira.tres") == ["hi", "inn_hi"]
+    assert bake(prune=True).done == 0 and clips_in("out/en/Mira.tres") == ["hi"]
     bake("clean")
     assert studio.files("clean") == studio.files()
 

@@ -8,7 +8,7 @@ from lipwright.batch.lines import Failure, Line
 from lipwright.batch.plan import Plan, plan_align, plan_bake
 from lipwright.batch.recipes import WrongCall
 from lipwright.batch.review import Review
-from lipwright.batch.runner import Summary, cores, run
+from lipwright.batch.runner import Summary, cores, run, taking_turn
 from lipwright.batch.settings import Settings, read_project
 
 __all__ = [
@@ -24,4 +24,5 @@ __all__ = [
     "plan_bake",
     "read_project",
     "run",
+    "taking_turn",
 ]

@@ -11,6 +11,7 @@ from lipwright.batch.plan import Plan
 from lipwright.batch.runner import CHUNK_LINES, cores
 from lipwright.batch.work import LineTask, do_all
 from lipwright.media import audio
+from lipwright.media.companions import companions_of
 from lipwright.model.errors import LipwrightError
 
 _SAMPLE = Path(lipwright.__file__).with_name("data") / "demo.flac"
@@ -31,7 +32,9 @@ def forecast(plan: Plan, *, jobs: int = 1) -> Forecast:
         with suppress(LipwrightError):  # the run names a file that cannot be read
             seconds += audio.duration(step.task.line.source)
     _, recipe, outputs = plan.steps[0].task
-    trial = LineTask(Line("trial", _SAMPLE), recipe._replace(language=None, timing=None), outputs)
+    trial = LineTask(
+        Line("trial", _SAMPLE, companions_of(_SAMPLE).paths), recipe._replace(language=None, timing=None), outputs
+    )
     times = []
     for _ in range(_TRIALS):
         start = time.perf_counter()

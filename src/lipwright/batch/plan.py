@@ -2,28 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.batch.lines import Failure, Finder, Line, folded, name_of
+from lipwright.batch.lines import Failure, Finder, Line, name_of
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
 from lipwright.batch.state import FOLDER, Receipt, State, content_of, digest_of, stamp_of
-from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target
+from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target, VoiceCopy
 from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
 from lipwright.formats.writers import WRITERS, Writer, choose_writer
 from lipwright.media import audio
-from lipwright.media.companions import EDITS, TRANSCRIPT, beside
+from lipwright.media.companions import EDITS, TRANSCRIPT, companions_of, folded, is_edits
 from lipwright.media.files import PathLike, real, refuse_overwriting
+from lipwright.media.outputs import check_new_edits
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 
 UNNAMED_LIBRARY = "dialogue"
 Inputs = PathLike | Iterable[PathLike]
+Shelve = Callable[
+    [Line, str], list[tuple[Path, str]]
+]  # a line and a suffix give each library and the clip's name there
 
 
 class Step(NamedTuple):
@@ -57,6 +61,7 @@ class Library(NamedTuple):
 class Plan:
     state: State | None  # None for one file baked to one file, of which nothing is remembered
     overwrite: bool = False
+    prune: bool = False  # libraries lose the clips that are not among the inputs
     steps: list[Step] = field(default_factory=list)
     current: list[tuple[Line, Review]] = field(default_factory=list)  # the lines that are up to date
     restamped: dict[str, Receipt] = field(default_factory=dict)  # those of them whose files were touched or copied
@@ -65,6 +70,8 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     rigs: tuple[Rig, ...] = ()
     inputs: set[str] = field(default_factory=set)  # each as `identity` gives it
+    again: Callable[[], "Plan"] | None = None  # plans the same work for the folder as it is now
+    has_turn: bool = False
 
     @property
     def outputs(self) -> list[Path]:
@@ -74,7 +81,8 @@ class Plan:
         return paths + [
             library.task.subject
             for library in self.libraries
-            if not redone.isdisjoint(library.member_keys)
+            if self.prune
+            or not redone.isdisjoint(library.member_keys)
             or (self.state and not library.is_current(self.state, set(), overwrite=self.overwrite))
         ]
 
@@ -87,20 +95,23 @@ def identity(path: Path) -> str:
     return folded(str(path))
 
 
-def plan_bake(inputs: Inputs, output: PathLike, settings: Settings | None = None, *, overwrite: bool = False) -> Plan:
+def plan_bake(
+    inputs: Inputs, output: PathLike, settings: Settings | None = None, *, overwrite: bool = False, prune: bool = False
+) -> Plan:
     """A plan to bake audio files, folders, line sheets or timing files. Nothing is written until it is run.
 
-    With `overwrite`, outputs in a folder are replaced even if they were edited by hand or Lipwright did not write them.
+    With `overwrite`, outputs are replaced even if they were edited by hand or Lipwright did not write them. With
+    `prune`, the libraries that are written lose the clips that are not among the inputs.
     """
-    return _plan(inputs, output, settings or Settings(), overwrite, clips=True)
+    return _plan(inputs, output, settings or Settings(), overwrite, prune, clips=True)
 
 
 def plan_align(inputs: Inputs, output: PathLike, settings: Settings | None = None, *, overwrite: bool = False) -> Plan:
     """As `plan_bake`, for timelines in place of clips."""
-    return _plan(inputs, output, settings or Settings(), overwrite, clips=False)
+    return _plan(inputs, output, settings or Settings(), overwrite, False, clips=False)
 
 
-def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool, *, clips: bool) -> Plan:
+def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool, prune: bool, *, clips: bool) -> Plan:
     paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(dict.fromkeys(map(Path, inputs)))
     if not paths:
         raise WrongCall("There are no inputs. Name a recording, a folder or a line sheet.")
@@ -113,23 +124,56 @@ def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool,
     with checking_the_call():
         writers, to_file = _writers(output, settings.formats, clips=clips, many=many)
     recipes = Recipes(settings, writers)
-    if to_file and not many:
-        return _plan_one(paths[0], Path(output), settings, recipes)
-
     out = real(output)
+    # A library that a batch made stays under the batch's state, even when one line is baked into it.
+    if to_file and not many and not (_gathers(writers[0]) and _is_known(out)):
+        return _plan_one(paths[0], Path(output), settings, recipes, Plan(None, overwrite, prune))
+
     state = State(out.parent if to_file else out)
     # Facade's format comes with a recording, which is no line.
     lines, failures = finder.find(paths, skip={state.root / name for name in state.files if name.endswith(".wav")})
     if settings.text is not None:
         lines = [line._replace(text=settings.text) for line in lines]
+    plan = Plan(state, overwrite, prune, failures=failures, notes=[*finder.notes, *_speaker_notes(lines, settings)])
+    plan.inputs = {identity(real(path)) for path in finder.sheets}
+    plan.again = lambda: _plan(paths, output, settings, overwrite, prune, clips=clips)
+    schedule(plan, lines, recipes, partial(_in_one_file, out) if to_file else partial(_by_speaker, state.root))
+    return plan
+
+
+def schedule(plan: Plan, lines: Sequence[Line], recipes: Recipes, shelve: Shelve) -> None:
+    """Fill in a plan for a folder. A line's files are named after it, and `shelve` chooses its libraries."""
+    assert plan.state
     for speaker in dict.fromkeys(line.speaker for line in lines):
         recipes.prepare(speaker)
-    plan = Plan(state, overwrite, failures=failures, rigs=recipes.rigs)
-    plan.notes = [*_rig_notes(plan.rigs), *finder.notes, *_speaker_notes(lines, settings)]
-    plan.inputs = {identity(path) for line in lines for path in (line.source, *line.companions)}
-    plan.inputs |= {identity(real(path)) for path in (*finder.sheets, *recipes.files)}
-    _Scheduler(plan, state, recipes, writers, out if to_file else None).schedule(lines)
-    return plan
+    plan.rigs = recipes.rigs
+    plan.notes[:0] = _rig_notes(plan.rigs)
+    plan.inputs |= {identity(path) for line in lines for path in (line.source, *line.companions)}
+    plan.inputs |= {identity(real(path)) for path in recipes.files}
+    _Scheduler(plan, plan.state, recipes, shelve).schedule(lines)
+
+
+def _gathers(writer: AnyWriter) -> bool:
+    return isinstance(writer, Writer) and writer.gathers
+
+
+def _is_known(path: Path) -> bool:
+    return path.name in State(path.parent).files
+
+
+def _in_one_file(path: Path, line: Line, _suffix: str) -> list[tuple[Path, str]]:
+    return [(path, line.name.replace("/", "_"))]
+
+
+def _by_speaker(root: Path, line: Line, suffix: str) -> list[tuple[Path, str]]:
+    """A library for each speaker and language or, for lines that have no speaker, for each folder."""
+    *folders, stem = line.name.split("/")
+    if not line.speaker:
+        return [(root / f"{'/'.join(folders) or UNNAMED_LIBRARY}{suffix}", stem)]
+    shelf = [re.sub(r'[<>:"|?*/\\\x00-\x1f]|^\.', "_", part) for part in (line.language, line.speaker) if part]
+    told = (folded(line.language), folded(line.speaker))
+    name = "_".join((*(folder for folder in folders if folded(folder) not in told), stem))
+    return [(root / f"{'/'.join(shelf)}{suffix}", name)]
 
 
 def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool) -> tuple[tuple[AnyWriter, ...], bool]:
@@ -154,23 +198,20 @@ def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool)
     raise WrongCall(f"{path} names one file, and there are several to write. Name a folder, and pass --format.")
 
 
-def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes) -> Plan:
-    line = Line(name_of(source), source, text=settings.text)
+def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes, plan: Plan) -> Plan:
+    line = Line(name_of(source), source, companions_of(source).paths, settings.text)
     recipe = recipes.of(line)
     # The transcript's name is kept clear even where there is none yet: the next run would read the output as one.
-    inputs = [source, beside(source, TRANSCRIPT), *recipes.files]
-    refuse_overwriting([output], [*inputs, beside(source, EDITS)])
-    plan = Plan(None, steps=[Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")])
+    inputs = [source, source.with_suffix(TRANSCRIPT), *line.companions, *recipes.files]
+    refuse_overwriting([output], inputs)
+    plan.steps = [Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")]
     plan.inputs = {identity(real(path)) for path in inputs}
     plan.guard(real(output))
     plan.rigs, plan.notes = recipes.rigs, _rig_notes(recipes.rigs)
     if output.suffix.lower() in audio.SUFFIXES:
         raise WrongCall(f"{output} is a recording's name. Give the output the suffix of its format.")
-    if output.name.lower().endswith(EDITS):
-        if output.exists():
-            raise LipwrightError(
-                f"{output} holds edits, which are never overwritten. Delete it, or choose another name."
-            )
+    if is_edits(output):
+        check_new_edits(output)
         if recipe.targets[0] != KEPT:
             raise WrongCall(f"A name that ends in {EDITS} is kept for a timeline's edits. Choose another name.")
         plan.notes.append(f"While {output.name} lies beside its recording, it is used in place of listening.")
@@ -180,11 +221,10 @@ def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes) 
 class _Scheduler:
     """Gives each line its outputs, and sorts the lines into those to be done and those that are up to date."""
 
-    def __init__(
-        self, plan: Plan, state: State, recipes: Recipes, writers: Sequence[AnyWriter], one_file: Path | None
-    ) -> None:
-        self._plan, self._state, self._recipes, self._one_file = plan, state, recipes, one_file
-        self._gathers = [isinstance(writer, Writer) and writer.gathers for writer in writers]
+    def __init__(self, plan: Plan, state: State, recipes: Recipes, shelve: Shelve) -> None:
+        self._plan, self._state, self._recipes, self._shelve = plan, state, recipes, shelve
+        writers = recipes.writers
+        self._gathers = list(map(_gathers, writers))
         self._suffixes = [writer.suffix for writer in writers]
         self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.stored_as for writer in writers)
         self._claims: dict[str, str] = {}
@@ -218,9 +258,12 @@ class _Scheduler:
         kept = state.root / FOLDER / "timelines" / f"{digest_of(key)}.json" if any(self._gathers) else None
         for target, suffix, gathers in zip(recipe.targets, self._suffixes, self._gathers, strict=True):
             if kept and gathers and isinstance(target, Target):
-                self._join_library(line, recipe, target, kept, key)
-            else:
-                outputs.append((target, self._output(state.root / f"{line.name}{suffix}", line)))
+                for path, name in self._shelve(line, suffix):
+                    self._join_library(path, target, Member(name, line, recipe, kept), key)
+                continue
+            path = state.root / f"{line.name}{suffix}"
+            if not (isinstance(target, VoiceCopy) and identity(path) == identity(line.source)):  # it is there already
+                outputs.append((target, self._output(path, line)))
         wanted = digest_of(self._recipes.digest(recipe), line.text, self._way_to(line.source.parent))
         record = state.records.get(key)
         if record and record.recipe == wanted and state.intact(record, strictly=plan.overwrite):
@@ -232,28 +275,19 @@ class _Scheduler:
         task = LineTask(line, recipe, (*outputs, (KEPT, kept)) if kept else tuple(outputs))
         plan.steps.append(Step(task, key, wanted, stamp))
 
-    def _join_library(self, line: Line, recipe: Recipe, target: Target, kept: Path, key: str) -> None:
-        *folders, stem = line.name.split("/")
-        if self._one_file:
-            path, name = self._one_file, "_".join((*folders, stem))
-        elif line.speaker:
-            shelf = [re.sub(r'[<>:"|?*/\\\x00-\x1f]|^\.', "_", part) for part in (line.language, line.speaker) if part]
-            path = self._state.root / f"{'/'.join(shelf)}{target.writer.suffix}"
-            told = (folded(line.language), folded(line.speaker))
-            name = "_".join((*(folder for folder in folders if folded(folder) not in told), stem))
-        else:
-            path, name = self._state.root / f"{'/'.join(folders) or UNNAMED_LIBRARY}{target.writer.suffix}", stem
+    def _join_library(self, path: Path, target: Target, member: Member, key: str) -> None:
+        name, line = member.name, member.line
         if identity(path) not in self._members:
             self._members[identity(path)] = (self._output(path, line), target, {})
         _, first, members = self._members[identity(path)]
         if first != target:
             raise WrongCall(f"{path} would hold clips for two rigs. Name a folder as the output, and every speaker.")
         self._claim(f"{identity(path)}:{name}", line, f"the clip {name} of {path}")
-        members[name] = (Member(name, line, recipe, kept), key)
+        members[name] = (member, key)
 
     def _output(self, path: Path, line: Line) -> Path:
         self._plan.guard(path)
-        if path.name.lower().endswith(EDITS):
+        if is_edits(path):
             raise LipwrightError(f"{path} would be taken for a person's edits. Rename {line.place or line.source}.")
         self._claim(str(path), line, str(path))
         return path

@@ -14,7 +14,7 @@ import lipwright
 from lipwright.batch.lines import Line
 from lipwright.batch.settings import Settings
 from lipwright.batch.state import content_of, digest_of
-from lipwright.batch.work import Recipe, Target
+from lipwright.batch.work import Product, Recipe, Target, VoiceCopy
 from lipwright.formats.timings import TimelineWriter
 from lipwright.formats.writers import Writer
 from lipwright.media.files import PathLike
@@ -25,7 +25,7 @@ from lipwright.speech.languages import ENGLISH, code_of
 from lipwright.speech.pronounce import own_lexicon
 from lipwright.version import __version__
 
-AnyWriter = Writer | TimelineWriter
+AnyWriter = Writer | TimelineWriter | VoiceCopy
 
 
 class WrongCall(LipwrightError):
@@ -42,7 +42,7 @@ def checking_the_call() -> Iterator[None]:
 
 class Recipes:
     def __init__(self, settings: Settings, writers: tuple[AnyWriter, ...]) -> None:
-        self._settings, self._writers = settings, writers
+        self._settings, self.writers = settings, writers
         self._recipes: dict[tuple[str, str, str], Recipe] = {}
         self._digests: dict[int, str] = {}  # of recipes and rigs, by identity
         self._rigs: dict[PathLike | Rig, Rig] = {}
@@ -69,7 +69,7 @@ class Recipes:
             if line.expression:
                 settings = settings.changed(expression=line.expression)
             self._recipes[key] = Recipe(
-                tuple(self._target(writer, settings.rig) for writer in self._writers),
+                tuple(self._target(writer, settings.rig) for writer in self.writers),
                 float(settings.fps),
                 settings.style,
                 settings.options,
@@ -91,8 +91,8 @@ class Recipes:
             self._digests[id(value)] = digest_of(__version__, described, extra, content)
         return self._digests[id(value)]
 
-    def _target(self, writer: AnyWriter, choice: PathLike | Rig | None) -> Target | TimelineWriter:
-        if isinstance(writer, TimelineWriter):
+    def _target(self, writer: AnyWriter, choice: PathLike | Rig | None) -> Product:
+        if not isinstance(writer, Writer):
             return writer
         if (choice := choice or writer.default_rig) not in self._rigs:
             self._rigs[choice] = load_rig(choice)

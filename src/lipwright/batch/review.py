@@ -46,14 +46,14 @@ class Review(NamedTuple):
         return next((finding for finding in self.findings if finding.kind == "no_speech"), None)
 
 
-def review(timeline: Timeline) -> Review:
-    """What a person should know about a line."""
+def review(timeline: Timeline, *, edited: bool = False) -> Review:
+    """What a person should know about a line. One that a person has `edited` may be silent on purpose."""
     spoken = [phone for phone in timeline.phones if phone.phoneme != SILENCE]
     length = sum(phone.end - phone.start for phone in spoken)
     confidence = sum(phone.confidence * (phone.end - phone.start) for phone in spoken) / length if length else 0.0
     findings = [Finding(note.kind, float(note.start), note.message) for note in timeline.notes]
     if not spoken:
-        if all(finding.kind != "no_speech" for finding in findings):
+        if not edited and all(finding.kind != "no_speech" for finding in findings):
             findings.append(Finding("no_speech", 0.0, "It holds only silence, so the mouth stays shut. Check it."))
     elif confidence < LOW_CONFIDENCE:
         worst = max(spoken, key=lambda phone: (1 - phone.confidence) * (phone.end - phone.start))

@@ -2,18 +2,24 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lipwright.batch.lines import Failure, Line
-from lipwright.batch.plan import Plan
+from lipwright.batch.plan import Library, Plan, Step
 from lipwright.batch.review import Review, ranked, report_csv
-from lipwright.batch.state import FOLDER, Receipt, State, digest
-from lipwright.batch.work import Done, Outcome, Task, do_all
+from lipwright.batch.state import FOLDER, Receipt, State
+from lipwright.batch.storing import store
+from lipwright.batch.work import Done, Outcome, Target, Task, do_all
+from lipwright.formats.timings import TimelineWriter
+from lipwright.formats.writers import keeping_clips, save_rendered
 from lipwright.media.files import MEGABYTE, PathLike, real, write_files
+from lipwright.media.outputs import check_outputs, marked
 from lipwright.model.errors import LipwrightError
 
 if TYPE_CHECKING:
@@ -37,10 +43,28 @@ class Summary:
     failures: list[Failure] = field(default_factory=list)  # lines in which no voice was heard are among them
     doubts: list[tuple[Line, Review]] = field(default_factory=list)  # the other lines worth a look, the worst first
     report: Path | None = None
+    kept: dict[Path, list[str]] = field(default_factory=dict)  # each library's clips that come from earlier runs
+    removed: dict[Path, list[str]] = field(default_factory=dict)  # each library's clips that pruning took out
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def taking_turn(plan: Plan, on_wait: Callable[[], object] = lambda: None, *, always: bool = False) -> Iterator[Plan]:
+    """Wait until no other run writes to the plan's folder, and give the plan as it stands by then.
+
+    A run that has nothing to do needs no turn, unless the caller says `always` because it has files of its own.
+    """
+    state = plan.state
+    if not state or plan.has_turn or not (always or state.is_open or plan.steps or plan.restamped or plan.outputs):
+        yield plan
+        return
+    from lipwright.media.turns import turn  # one line must not pay for importing what many need
+
+    with turn(state.root / FOLDER / "lock", on_wait):
+        yield replace(plan.again() if plan.again and state.is_outdated else plan, has_turn=True)
 
 
 def run(
@@ -54,16 +78,22 @@ def run(
     """Do what the plan leaves to be done. A line that fails stops no other, and is in the summary's `failures`.
 
     The work is done in this process, in `jobs` spawned ones, or on `executor`, whose workers must see the inputs under
-    the same paths; there `jobs`, if given, is how many it has. Only this process writes. The report goes to `report`,
-    or for a folder to `.lipwright/report.csv` in it.
+    the same paths; there `jobs`, if given, is how many it has. Only this process writes, and it waits for any other run
+    in the same folder. The report goes to `report`, or for a folder to `.lipwright/report.csv` in it.
     """
+    if report:
+        check_report(plan, Path(report))
+    with taking_turn(plan) as turn:
+        return _run(turn, jobs, executor, report, on_line)
+
+
+def _run(
+    plan: Plan, jobs: int | None, executor: "Executor | None", report: PathLike | None, on_line: Listener
+) -> Summary:
     state = plan.state
     summary = Summary(current=len(plan.current), failures=list(plan.failures))
-    if report:
-        summary.report = Path(report)
-        _check_report(plan, real(report))
-    if state:
-        summary.report = summary.report or state.root / FOLDER / "report.csv"
+    summary.report = Path(report) if report else state and state.root / FOLDER / "report.csv"
+    if state and plan.has_turn:
         state.begin()
         for key, record in plan.restamped.items():
             state.commit(key, record)
@@ -72,8 +102,9 @@ def run(
     steps = {id(step.task): step for step in plan.steps}
     with closing(_outcomes([step.task for step in plan.steps], jobs, executor)) as results:
         for task, outcome in results:
-            (line, _, _), key, recipe, stamp = steps[id(task)]
-            outcome = _store(plan, summary, outcome, key, recipe, stamp)
+            step = steps[id(task)]
+            line, key = step.task.line, step.key
+            outcome = _stored(outcome, partial(_store_line, plan, summary, step))
             if isinstance(outcome, Done):
                 summary.done += 1
                 summary.seconds += outcome.review.seconds
@@ -83,10 +114,10 @@ def run(
                 failed.add(key)
                 summary.failures.append(Failure(line.name, outcome))
                 on_line(line.name, outcome)
-    if state:
+    if state and plan.has_turn:
         _gather(plan, state, summary, failed, jobs, executor)
     _conclude(summary, reviews)
-    if state:
+    if state and plan.has_turn:
         state.end()
     return summary
 
@@ -94,28 +125,30 @@ def run(
 def _gather(
     plan: Plan, state: State, summary: Summary, failed: set[str], jobs: int | None, executor: "Executor | None"
 ) -> None:
-    """Rebuild the libraries whose lines have changed, without those that failed."""
+    """Rebuild the libraries whose lines have changed. A line that failed keeps the clip that it had."""
+    # A line that could not even be found may be of any library, and must not pass for one that was taken out.
+    prune = plan.prune and not summary.failures
+    if plan.prune and not prune:
+        summary.failures.append(Failure("--prune", "No clip was removed, since some lines failed. Mend them first."))
     stale = {
         library.task.subject: library
         for library in plan.libraries
         if not failed.issuperset(library.member_keys)
-        and not library.is_current(state, failed, overwrite=plan.overwrite)
+        and (prune or not library.is_current(state, failed, overwrite=plan.overwrite))
     }
     with closing(_outcomes([library.without(failed) for library in stale.values()], jobs, executor)) as results:
         for task, outcome in results:
             library = stale[task.subject]
-            outcome = _store(plan, summary, outcome, library.key, library.recipe(state, failed))
-            if isinstance(outcome, str):
+            store = partial(_store_library, plan, summary, library, library.recipe(state, failed), prune)
+            if isinstance(outcome := _stored(outcome, store), str):
                 summary.failures.append(Failure(task.subject.name, outcome))
 
 
-def _check_report(plan: Plan, path: Path) -> None:
-    plan.guard(path)
-    if path in (real(output) for output in plan.outputs if output.name == path.name):
+def check_report(plan: Plan, path: Path) -> None:
+    plan.guard(real(path))
+    if real(path) in (real(output) for output in plan.outputs if output.name == real(path).name):
         raise LipwrightError(f"{path} would hold both a line and the report. Give the report another name.")
-    with suppress(OSError), path.open("rb") as file:
-        if not _EMPTY_REPORT.startswith(file.read(len(_EMPTY_REPORT))):
-            raise LipwrightError(f"{path} is there and is no report of ours. Give the report another name.")
+    check_outputs([path], marked(rb"\A" + re.escape(_EMPTY_REPORT.rstrip())), overwrite=plan.overwrite)
 
 
 def _outcomes(
@@ -147,46 +180,46 @@ def _chunks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
         yield chunk
 
 
-def _store(plan: Plan, summary: Summary, outcome: Outcome, key: str, recipe: str, stamp: str = "") -> Outcome:
-    """Write a task's files and remember them. The outcome becomes a failure if they cannot be written."""
+def _stored(outcome: Outcome, store: Callable[[Done], None]) -> Outcome:
+    """The outcome, which becomes a failure if its files cannot be written."""
     if isinstance(outcome, str):
         return outcome
     try:
-        for path in outcome.files:
-            plan.guard(path if plan.state else real(path))
-        if state := plan.state:
-            names = {path: path.relative_to(state.root).as_posix() for path in outcome.files}
-            digests = {names[path]: digest(content) for path, content in outcome.files.items()}
-            files = {
-                path: content
-                for path, content in outcome.files.items()
-                if _needs_writing(state, names[path], digests[names[path]], overwrite=plan.overwrite)
-            }
-            for path in files if plan.overwrite else ():
-                plan.guard(real(path))  # a link may lead to an input
-            state.announce(digests)
-            write_files(files)
-            state.commit(key, Receipt(recipe, stamp, outcome.content, digests, outcome.review))
-        else:
-            write_files(files := outcome.files)
+        store(outcome)
     except LipwrightError as error:
         if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise  # every line after it would fail as well
         return str(error)
-    summary.written += (path for path in files if FOLDER not in path.parts[-3:])
     return outcome
 
 
-def _needs_writing(state: State, name: str, new: str, *, overwrite: bool) -> bool:
-    found = state.found(name)
-    if new in found:
-        return False  # an engine imports a file again if its time changes
-    if overwrite or name.startswith(FOLDER) or not state.foreign(name):
-        return True
-    if state.files.get(name) == (new,):
-        return False  # a person's changes to just this result
-    cause = "has been changed since Lipwright wrote it" if name in state.files else "was not written by Lipwright"
-    raise LipwrightError(f"{state.root / name} {cause}, so it is kept. Move it away, or pass --overwrite.")
+def _store_line(plan: Plan, summary: Summary, step: Step, done: Done) -> None:
+    if plan.state:
+        receipt = Receipt(step.recipe, step.stamp, done.content, {}, done.review)
+        summary.written += store(plan, step.key, receipt, done.files)
+        return
+    ((target, path),) = step.task.outputs
+    for output in done.files:
+        plan.guard(real(output))
+    if isinstance(target, Target):
+        others = save_rendered(done.files, target.writer, overwrite=plan.overwrite, prune=plan.prune)
+        _tell_of(others, path, summary, prune=plan.prune)
+    elif isinstance(target, TimelineWriter):
+        target.save(path, done.files[path], overwrite=plan.overwrite)
+    summary.written += done.files
+
+
+def _store_library(plan: Plan, summary: Summary, library: Library, recipe: str, prune: bool, done: Done) -> None:
+    path, writer = library.task.subject, library.task.target.writer
+    files, others = keeping_clips(done.files, writer, prune=prune)
+    receipt = Receipt(recipe, "", "", {}, done.review)
+    summary.written += store(plan, library.key, receipt, files, writer.results_before(done.files))
+    _tell_of(others, path, summary, prune=prune)
+
+
+def _tell_of(others: list[str], library: Path, summary: Summary, *, prune: bool) -> None:
+    if others:
+        (summary.removed if prune else summary.kept)[library] = others
 
 
 def _silence(line: Line, review: Review) -> str | None:

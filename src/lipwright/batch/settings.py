@@ -3,30 +3,40 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from lipwright.formats.options import Options
 from lipwright.formats.writers import choose_writer
 from lipwright.media.files import MEGABYTE, PathLike, read_toml
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.rig import Rig
-from lipwright.motion.style import Style, parse_expression
+from lipwright.motion.style import LIFE, Style, parse_expression
 from lipwright.rigs import PRESETS
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 VERSION = 1
+MAX_JOBS = 4096
 MAX_BYTES = 1 * MEGABYTE
 _STYLE = {field.name for field in fields(Style)}
 _OPTIONS = {field.name for field in fields(Options)}
-_PATHS = ("rig", "into", "pronunciations")
+_PATHS = ("rig", "into", "pronunciations", "report")
+
+
+def _kind(hint: Any) -> Any:
+    """The type of the value in a project file for a field of this type."""
+    kinds = get_args(hint) or (hint,)
+    return bool if bool in kinds else int | float if float in kinds else int if int in kinds else str
+
 
 # The type of each key's value in a project file. `Style` checks its own.
 _SPEAKER_KEYS: dict[str, Any] = {
     **dict.fromkeys(_STYLE, object),
-    **dict.fromkeys((*_OPTIONS, *_PATHS, "language", "expression"), str),
-    **dict.fromkeys(("fps", "tolerance"), int | float),
+    **{field.name: _kind(field.type) for field in fields(Options)},
+    **dict.fromkeys((*_PATHS, "language", "expression"), str),
+    **{"fps": int | float, "life": bool},
 }
 _PROJECT_KEYS = _SPEAKER_KEYS | {"version": int, "formats": list, "languages": list, "speakers": dict}
+_PROJECT_KEYS |= {"format": str | list, "no_text": bool, "jobs": int, "report": str}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,13 +52,19 @@ class Settings:
     timing: PathLike | None = None  # for one line only
     speakers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each one's arguments to `changed`
     languages: tuple[str, ...] = ()  # the names of folders that hold one language each
+    jobs: int | None = None  # the command's worker processes; None: one for each core
+    report: PathLike | None = None  # where the command writes its report
     path: Path | None = None  # the project file that these come from
 
     def __post_init__(self) -> None:
         check_range("fps", self.fps, MIN_FPS, MAX_FPS)
+        if self.jobs is not None:
+            check_range("jobs", self.jobs, 1, MAX_JOBS, whole=True)
 
     def changed(self, **changes: Any) -> "Settings":
         """A copy with new values for fields of its own, of its style or of its options."""
+        if "life" in changes:
+            changes = dict.fromkeys(LIFE, changes.pop("life")) | changes
         style = {key: changes.pop(key) for key in _STYLE & changes.keys()}
         options = {key: changes.pop(key) for key in _OPTIONS & changes.keys()}
         if "expression" in style:
@@ -73,6 +89,10 @@ def _project(document: dict[str, Any], folder: Path) -> Settings:
         raise LipwrightError(f"it has version {version}, and this Lipwright reads up to {VERSION}. Upgrade Lipwright.")
     changes = _checked(document, _PROJECT_KEYS, folder)
     changes.pop("version", None)
+    if changes.pop("no_text", False):
+        changes["text"] = ""
+    if formats := changes.pop("format", ()):
+        changes["formats"] = (*changes.get("formats", ()), *([formats] if isinstance(formats, str) else formats))
     tables = changes.pop("speakers", {})
     settings = Settings().changed(**changes)
     for name in settings.formats:
@@ -100,6 +120,7 @@ def _checked(table: dict[str, Any], kinds: Mapping[str, Any], folder: Path) -> d
         texts = value if isinstance(value, list) else [value] if isinstance(value, str) else []
         if not isinstance(value, kinds[key]) or not all(isinstance(text, str) and text.isprintable() for text in texts):
             wanted = {str: "text in quotes, with / in paths", list: 'a list, such as ["a", "b"]', dict: "tables"}
+            wanted |= {bool: "true or false", int: "a whole number", _PROJECT_KEYS["format"]: "a name in quotes"}
             raise LipwrightError(f"{key} is {value!r}. Give {wanted.get(kinds[key], 'a number')}.")
         if key in _PATHS and not (key == "rig" and value.lower() in PRESETS):
             value = folder / value.replace("\\", "/")

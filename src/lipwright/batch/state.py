@@ -59,10 +59,28 @@ class State:
         self.files: dict[str, tuple[str, ...]] = {}  # each output's digest; several while a write may not have ended
         self._path, self._journal = root / FOLDER / "state.jsonl", root / FOLDER / "journal.jsonl"
         self._begun = False
+        self._version = self._version_on_disk()  # taken first, so that a change while we read is noticed
         for path in (self._path, self._journal):
             for entry in _entries(path):
                 with suppress(TypeError, ValueError, KeyError, AttributeError, OverflowError):  # its line is redone
                     self._apply(entry)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another run has written to the folder since this was read."""
+        return self._version != self._version_on_disk()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a run is under way, or was killed."""
+        return self._journal.exists()
+
+    def _version_on_disk(self) -> list[tuple[int, int, int]]:
+        versions = []
+        for path in (self._journal, self._path):
+            with suppress(OSError):
+                versions.append(((status := path.stat()).st_ino, status.st_size, status.st_mtime_ns))
+        return versions
 
     def intact(self, record: Receipt, *, strictly: bool) -> bool:
         """Whether the record's outputs are there and no later run replaced them; `strictly`, nor did a person."""

@@ -1,24 +1,32 @@
 """The work that a worker does. It reads inputs and returns bytes: only the process that planned the run writes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from lipwright.api import align_in_stages
+from lipwright.api import Unheard, read_line
 from lipwright.batch.lines import Line
 from lipwright.batch.review import Review, review
 from lipwright.batch.state import content_of
 from lipwright.formats.options import Options
 from lipwright.formats.timings import TIMELINE_WRITERS, TimelineWriter, read_timing
 from lipwright.formats.writers import Writer, render_clips
+from lipwright.media import audio
+from lipwright.media.companions import is_edits
+from lipwright.media.wav import wav_bytes
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import Timeline
 from lipwright.motion.style import Style
 from lipwright.rigs.animate import animate
+from lipwright.speech.analyse import Heard, listen
+
+A = TypeVar("A")
+B = TypeVar("B")
 
 
 class Target(NamedTuple):
@@ -28,10 +36,21 @@ class Target(NamedTuple):
     rig: Rig
 
 
+class VoiceCopy(NamedTuple):
+    """The line's sound as a plain WAV, for audio middleware."""
+
+    rate: int
+    suffix: str = ".wav"
+    stored_as: str = "wav"  # what batch state calls this format
+
+
+Product = Target | TimelineWriter | VoiceCopy
+
+
 class Recipe(NamedTuple):
     """The settings that the lines of one speaker, language and expression share."""
 
-    targets: tuple[Target | TimelineWriter, ...]
+    targets: tuple[Product, ...]
     fps: float
     style: Style
     options: Options
@@ -49,7 +68,7 @@ class Done(NamedTuple):
 class LineTask(NamedTuple):
     line: Line
     recipe: Recipe
-    outputs: tuple[tuple[Target | TimelineWriter, Path], ...]
+    outputs: tuple[tuple[Product, Path], ...]
 
     @property
     def subject(self) -> Path:
@@ -63,25 +82,44 @@ class LineTask(NamedTuple):
         except OSError:
             return 0
 
-    def stages(self) -> Iterator[Done | None]:
+    def read(self) -> "Read":
         line, recipe = self.line, self.recipe
         # Taken first: a file that changes from here on no longer matches it, and is redone.
         content = content_of((line.source, *line.companions))
-        aligning = align_in_stages(line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations)
-        while not (timeline := next(aligning)):
-            yield None
-        del aligning  # and with it the samples
-        yield None
+        found = read_line(
+            line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations, line.companions
+        )
+        return Read(content, found)
+
+    def write(self, timeline: Timeline, content: str) -> Done:
+        line, recipe = self.line, self.recipe
         rigs = dict.fromkeys(target.rig for target in recipe.targets if isinstance(target, Target))
         clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], line, recipe) for rig in rigs}
         files: dict[Path, bytes] = {}
         for target, path in self.outputs:
             if isinstance(target, Target):
                 files |= render_clips([clips[target.rig]], path, target.writer, recipe.options)
+            elif isinstance(target, VoiceCopy):
+                files[path] = wav_bytes(audio.load(line.source, rate=target.rate))
             else:
                 files[path] = target.encode(timeline)
         notes = dict.fromkeys(note for told in (timeline, *(c.timeline for c in clips.values())) for note in told.notes)
-        yield Done(files, review(replace(timeline, notes=tuple(notes))), content)
+        edited = any(map(is_edits, line.companions))
+        return Done(files, review(replace(timeline, notes=tuple(notes)), edited=edited), content)
+
+
+class Read(NamedTuple):
+    content: str
+    line: Timeline | Unheard
+    heard: Heard | None = None
+
+    def listened(self) -> "Read":
+        return self._replace(heard=listen(self.line.sound)) if isinstance(self.line, Unheard) else self
+
+    def aligned(self) -> tuple[Timeline, str]:
+        if isinstance(self.line, Timeline):
+            return self.line, self.content
+        return self.line.timeline(self.heard or listen(self.line.sound)), self.content
 
 
 class Member(NamedTuple):
@@ -105,10 +143,11 @@ class LibraryTask(NamedTuple):
     def size(self) -> float:
         return math.inf  # each library goes to a worker by itself
 
-    def stages(self) -> Iterator[Done | None]:
+    def do(self) -> Done:
         writer, rig = self.target
         clips = [_clip(read_timing(path), rig, name, line, recipe) for name, line, recipe, path in self.members]
-        yield Done(render_clips(clips, self.subject, writer, self.members[0].recipe.options), Review(0, 1, ()))
+        files = render_clips(clips, self.subject, writer, self.members[0].recipe.options)
+        return Done(files, Review(0, 1, ()))
 
 
 Task = LineTask | LibraryTask
@@ -116,17 +155,32 @@ Outcome = Done | str  # or the message of a failure
 
 
 def do_all(tasks: Sequence[Task]) -> list[Outcome]:
-    """A stage at a time for all the tasks, since the network drives all other code out of the processor's cache."""
-    running = [task.stages() for task in tasks]
-    outcomes: list[Outcome | None] = [None] * len(tasks)
-    while not all(outcomes):
-        outcomes = [done or _attempt(task, rest) for done, task, rest in zip(outcomes, tasks, running, strict=True)]
-    return list(filter(None, outcomes))
+    lines = [task for task in tasks if isinstance(task, LineTask)]
+    done = iter(_do_lines(lines))
+    return [next(done) if isinstance(task, LineTask) else _attempt(task, task.do) for task in tasks]
 
 
-def _attempt(task: Task, stages: Iterator[Done | None]) -> Outcome | None:
+def _do_lines(tasks: Sequence[LineTask]) -> list[Outcome]:
+    """A stage at a time for all the lines, since the network drives all other code out of the processor's cache.
+
+    Taking one line at a time through all the stages was measured to cost a tenth more.
+    """
+    read = [_attempt(task, task.read) for task in tasks]
+    read = _each(tasks, read, lambda _, line: line.listened())
+    aligned = _each(tasks, read, lambda _, line: line.aligned())
+    del read  # and with it the samples
+    return _each(tasks, aligned, lambda task, line: task.write(*line))
+
+
+def _each(tasks: Sequence[LineTask], so_far: Sequence[A | str], stage: Callable[[LineTask, A], B]) -> list[B | str]:
+    """The next stage for each line that has not failed."""
+    pairs = zip(tasks, so_far, strict=True)
+    return [line if isinstance(line, str) else _attempt(task, partial(stage, task, line)) for task, line in pairs]
+
+
+def _attempt(task: Task, work: Callable[[], B]) -> B | str:
     try:
-        return next(stages)
+        return work()
     except LipwrightError as error:
         return str(error) if task.subject.stem in str(error) else f"{task.subject}: {error}"
     except MemoryError:

@@ -1,6 +1,7 @@
 """`lipwright bake`."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from lipwright import batch
-from lipwright.cli.batch_options import batch_options, carry_out
+from lipwright.cli.batch_options import batch_options, carry_out, prune_option
 from lipwright.cli.export_options import export_options
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import fps_option, rig_option
@@ -21,11 +22,12 @@ _ALSO_SET_BY = {"intensity": "expression", **dict.fromkeys(LIFE, "life")}
 
 @click.command("bake")
 @batch_options
+@prune_option
 @rig_option("by format")
 @fps_option(batch.Settings.fps)
 @face_options
 @export_options
-def command(project: Path | None, fps: float, style: Style, options: Options, **arguments: Any) -> None:
+def command(project: Path | None, prune: bool, fps: float, style: Style, options: Options, **arguments: Any) -> None:
     """Turn voice lines into facial animation.
 
     INPUT is a recording, a folder of them, a line sheet (CSV, TSV or XLSX) or a timing file. NAME.txt beside a
@@ -35,7 +37,8 @@ def command(project: Path | None, fps: float, style: Style, options: Options, **
     """
     defaulted: dict[str, Any] = asdict(style) | asdict(options) | {"fps": fps}
     typed = {name: value for name, value in defaulted.items() if _was_typed(name)}
-    carry_out(batch.plan_bake, batch.read_project(project) if project else batch.Settings(), **arguments, **typed)
+    settings = batch.read_project(project) if project else batch.Settings()
+    carry_out(partial(batch.plan_bake, prune=prune), settings, **arguments, **typed)
 
 
 def _was_typed(name: str) -> bool:

@@ -8,9 +8,14 @@ import click
 
 from lipwright import batch
 from lipwright.batch.recipes import checking_the_call
+from lipwright.batch.runner import check_report
 from lipwright.cli import reporting
-from lipwright.cli.options import FILE, chosen_text, language_options, stacked, text_options
+from lipwright.cli.options import FILE, chosen_text, language_options, overwrite_option, stacked, text_options
 
+jobs_option = click.option(
+    "-j", "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes.  [default: all cores]"
+)
+prune_option = click.option("--prune", is_flag=True, help="Remove from libraries the clips that are not in the input.")
 batch_options = stacked(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(readable=False)),
     click.option("-o", "--output", metavar="OUT", required=True, help="A file for one line, a folder for many."),
@@ -18,8 +23,8 @@ batch_options = stacked(
     text_options,
     language_options,
     click.option("--project", type=FILE, help="A TOML file of settings, for all lines and for each speaker."),
-    click.option("-j", "--jobs", metavar="N", type=click.IntRange(1), help="Worker processes.  [default: all cores]"),
-    click.option("--overwrite", is_flag=True, help="In a folder, replace outputs that were edited or are not ours."),
+    jobs_option,
+    overwrite_option,
     click.option("--report", type=FILE, help="Where to write the CSV that ranks the lines worth a look."),
     click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and write nothing."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
@@ -53,12 +58,14 @@ def carry_out(
     except batch.WrongCall as error:
         raise click.UsageError(str(error)) from error
     reporter = reporting.Events() if as_json else reporting.Messages(quiet=quiet)
-    jobs = jobs or batch.cores()
+    jobs = jobs or settings.jobs or batch.cores()
+    if report := report or (Path(settings.report) if settings.report else None):
+        check_report(plan, report)
     if dry_run:
         reporter.foretell(plan, jobs)
         failures = plan.failures
     else:
-        with reporter.following(plan) as on_line:
+        with batch.taking_turn(plan, reporter.wait) as plan, reporter.following(plan) as on_line:
             summary = batch.run(plan, jobs=jobs, report=report, on_line=on_line)
         reporter.sum_up(plan, summary)
         failures = summary.failures

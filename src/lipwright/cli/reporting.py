@@ -30,11 +30,15 @@ class Messages:
             *(f"Rig {rig.name} drives: {', '.join(rig.controls)}" for rig in plan.rigs),
             *(f"Reads {step.task.line.source}" for step in plan.steps),
             *(f"Writes {path}{_fate(plan, path)}" for path in plan.outputs),
+            *(f"Prunes {library.task.subject}" for library in plan.libraries if plan.prune),
             f"{_count(len(plan.steps), 'line')} to do, {_span(seconds)} of audio; {len(plan.current):,} up to date.",
             f"Expected wait: about {_span(wait)}.",
         ]
         click.echo(_shortened("\n".join(told)))
         self._say(*(f"Error: {failure.message}" for failure in plan.failures), always=True)
+
+    def wait(self) -> None:
+        self._say("Another run is writing to this folder. Waiting for it to end.")
 
     @contextmanager
     def following(self, plan: Plan) -> Iterator[Listener]:
@@ -51,6 +55,12 @@ class Messages:
     def sum_up(self, plan: Plan, summary: Summary) -> None:
         for line, review in summary.doubts[:SHOWN_DOUBTS]:
             self._say(*(f"Note: {line.source}: {finding.message}" for finding in review.findings))
+        for library, clips in summary.kept.items():
+            self._say(
+                f"Note: {library} keeps {_count(len(clips), 'clip')} from earlier runs. --prune removes such clips."
+            )
+        for library, clips in summary.removed.items():
+            self._say(*(f"Removed {clip} from {library}" for clip in clips), always=True)
         self._say(*(f"Error: {failure.message}" for failure in summary.failures), always=True)
         if plan.state is None:
             self._say(*(f"Wrote {path}" for path in summary.written))
@@ -86,6 +96,9 @@ class Events:
             failures=[failure._asdict() for failure in plan.failures],
         )
 
+    def wait(self) -> None:
+        _emit("wait")
+
     @contextmanager
     def following(self, plan: Plan) -> Iterator[Listener]:
         done = count(1)
@@ -105,6 +118,7 @@ class Events:
                 for line, review in summary.doubts
                 for finding in review.findings
             ],
+            removed=[{"file": path, "clip": clip} for path, clips in summary.removed.items() for clip in clips],
             report=summary.report,
         )
 

@@ -19,7 +19,7 @@ Precedes = Callable[[Path, bytes], object]
 Json = dict[str, Any]
 
 _MAX_JSON_BYTES = 200 * MEGABYTE
-_GLB_JSON_SIZE, _GLB_JSON = slice(12, 16), 20
+_GLB_JSON_SIZE, _GLB_JSON, _CHUNK_HEADER = slice(12, 16), 20, 8
 _NOT_OF_THE_FORMAT = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -155,4 +155,10 @@ def _read_document(path: Path) -> Json:
 
 
 def _document(content: bytes) -> Json:
-    return json.loads(content[_GLB_JSON : _GLB_JSON + int.from_bytes(content[_GLB_JSON_SIZE], "little")])
+    return split_glb(content)[0]
+
+
+def split_glb(content: bytes) -> tuple[Json, memoryview]:
+    """The document and the buffer of a GLB that we wrote."""
+    end = _GLB_JSON + int.from_bytes(content[_GLB_JSON_SIZE], "little")
+    return json.loads(content[_GLB_JSON:end]), memoryview(content)[end + _CHUNK_HEADER :]

@@ -1,14 +1,16 @@
 """The formats that a clip can be saved in."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from lipwright.formats import curves, drawings, results
 from lipwright.formats.options import Options
-from lipwright.media.files import PathLike
-from lipwright.media.outputs import save_outputs
+from lipwright.media.files import PathLike, write_files
+from lipwright.media.outputs import IsResult, check_outputs, holds
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -32,6 +34,10 @@ class Writer:
     def __reduce__(self) -> tuple[Callable[..., "Writer"], tuple[str, str]]:
         """A worker is sent the name alone, since a lambda cannot be pickled."""
         return choose_writer, ("", self.name)
+
+    def results_before(self, files: Mapping[Path, bytes]) -> IsResult:
+        """The test for whether a file is an earlier result that its new content in `files` may replace."""
+        return lambda path: holds(path, files[path]) or self.precedes(path, files[path])
 
     def check(self, rig: Rig) -> None:
         """Refuse a rig of a kind that this format cannot hold."""
@@ -222,13 +228,49 @@ def save_clips(
     options: Options | None = None,
     *,
     overwrite: bool = False,
+    prune: bool = False,
 ) -> list[Path]:
     """Write the clips whole or not at all, and give the files written.
 
     Only an earlier result in this format is replaced, unless `overwrite` is set. A file that they came from never is.
+    A library keeps its other clips, unless `prune` is set.
     """
     options, writer = options or Options(), choose_writer(path, format, many=len(clips) > 1)
     files = render_clips(clips, Path(path), writer, options)
     inputs = {options.into, *(source for clip in clips for source in (clip.audio, *clip.rig.files))}
-    save_outputs(files, lambda old: writer.precedes(old, files[old]), inputs=inputs, overwrite=overwrite)
+    save_rendered(files, writer, inputs=inputs, overwrite=overwrite, prune=prune)
     return list(files)
+
+
+def save_rendered(
+    files: Mapping[Path, bytes],
+    writer: Writer,
+    *,
+    inputs: Iterable[Path | None] = (),
+    overwrite: bool = False,
+    prune: bool = False,
+) -> list[str]:
+    """Write what `render_clips` gave, and name the other clips that a library had: it keeps them unless `prune`."""
+    path, *_ = files
+    turn: AbstractContextManager[None] = nullcontext()
+    if writer.gathers:
+        from lipwright.media import turns
+
+        turn = turns.turn(turns.lock_file_for(path))
+    with turn:
+        check_outputs(files, writer.results_before(files), inputs=inputs, overwrite=overwrite)
+        files, others = keeping_clips(files, writer, prune=prune)
+        write_files(files)
+    return others
+
+
+def keeping_clips(files: Mapping[Path, bytes], writer: Writer, *, prune: bool) -> tuple[dict[Path, bytes], list[str]]:
+    """The files with the other clips of the library that is there, unless `prune` is set; and those clips' names."""
+    path, *_ = files
+    # Any of our GLB files may have gathered many clips.
+    if not ((writer.gathers or writer.name == "glb") and os.path.isfile(path)):  # noqa: PTH113
+        return dict(files), []
+    from lipwright.formats.libraries import with_earlier_clips
+
+    content, others = with_earlier_clips(writer.name, path, files[path], prune=prune)
+    return {**files, path: content}, others

@@ -26,6 +26,10 @@ class Companions(NamedTuple):
     edits: Path | None  # they may be of another take, which their `audio_digest` tells
     shares_stem: bool  # another recording in the folder has this one's name but for the suffix or the letter case
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(filter(None, (self.transcript, self.edits)))
+
 
 def folded(name: str) -> str:
     """The form in which two names are the same file on Windows or macOS."""
@@ -51,7 +55,9 @@ def recent_listing(folder: Path) -> Listing:
     if start >= expiry:
         listing = read_listing(folder)
         if len(listing) > _LARGE_FOLDER:
-            _recent.clear()
+            for other, (expiry, _) in list(_recent.items()):
+                if expiry < start:
+                    _recent.pop(other, None)
             _recent[folder] = (start + _REUSE * (time.monotonic() - start), listing)
     return listing
 
