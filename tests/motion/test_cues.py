@@ -116,3 +116,10 @@ def test_a_loudness_driver_takes_the_place_of_the_phones():
 @pytest.mark.parametrize("line", [Timeline(()), spoken("SIL 1000"), spoken("B 10"), spoken("VOC 4")])
 def test_a_line_with_nothing_to_show_rests(line):
     assert shapes(line) == "X"
+
+
+def test_a_consonant_is_drawn_pursed_only_where_the_blend_rounds_the_lips():
+    assert shapes(spoken("SIL 200, S 100, UW 200, SIL 200")) == "XFX"
+    assert shapes(spoken("SIL 200, S 400, UW 200, SIL 200")) == "XBFX"  # too far from the vowel to be pulled
+    assert shapes(spoken("SIL 200, S 100, AO 200, SIL 200")) == "XBEX"  # the vowel itself rounds too little
+    assert shapes(spoken("SIL 200, UW 200, S 100, SIL 200")) == "XFX"  # the pull works both ways

@@ -19,6 +19,7 @@ from lipwright.model.arrays import Floats
 from lipwright.model.clip import Cue
 from lipwright.model.phones import SILENCE, VOICE, VOWELS
 from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline
+from lipwright.motion.blend import lip_rounding
 
 REST = "X"
 # The shapes that can stand in for one that a set lacks, best first. G, H and X fall back as Rhubarb's plug-ins expect.
@@ -58,6 +59,7 @@ _STRESSED = 0.08  # a vowel this long outranks its shorter neighbours
 _GLIDE = 0.6  # the share of a diphthong that its first shape takes
 _WAVER = 0.15  # a shorter vowel between two others is the same note, heard differently
 _FROZEN = 0.4  # one drawing for this long, over three syllables, looks stuck
+_PURSED = 0.5  # a consonant is drawn with pursed lips where the dominance blend rounds them this far
 
 # A sound's shapes; then the length from which it takes the second set, having had time to get there.
 _LOOKS: dict[str, tuple[str, float, str]] = {
@@ -86,7 +88,6 @@ _LOOKS: dict[str, tuple[str, float, str]] = {
     }.items()
     for phoneme in phonemes.split()
 }
-_ROUNDED = frozenset({"UW", "UH", "UE", "W", "OW", "AO", "OY", "OE"})
 SHAPE_OF_PHONE = {phoneme: look[2][0] for phoneme, look in _LOOKS.items()} | {SILENCE: REST, VOICE: "C"}
 _IN_BETWEENS = {
     frozenset(pair): between
@@ -133,12 +134,12 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
     shown = stand_ins(drawings)
     last = frame_count(timeline.duration, fps) - 1  # the frame that is kept for the rest
     if timeline.drawn:
-        runs = _join(_seat(_drawn_beats(timeline.phones), fps=fps, hold=1, frames=last), shown)
+        runs = _join(_place(_drawn_beats(timeline.phones), fps=fps, hold=1, frames=last), shown)
     else:
         hold = max(round(HOLD * fps), 1)
         phones = _steady(timeline.phones)
-        runs = _join(_seat(_beats(phones, timeline.prosody, hold / fps), fps=fps, hold=hold, frames=last), shown)
-        runs = list(_thaw(runs, _syllables(phones, fps), shown, hold=hold, longest=_FROZEN * fps))
+        runs = _join(_place(_beats(phones, timeline.prosody, hold / fps), fps=fps, hold=hold, frames=last), shown)
+        runs = list(_break_holds(runs, _syllables(phones, fps), shown, hold=hold, longest=_FROZEN * fps))
         runs = _tween(runs, shown, hold=hold)
     runs = _join([*runs, _Run(REST, last, last + 1)], shown)
     return tuple(Cue(drawings[shape], start / fps, min(end / fps, timeline.duration)) for shape, start, end in runs)
@@ -189,15 +190,14 @@ def _drawn_beats(phones: Sequence[Phone]) -> list[_Beat]:
 
 def _beats(phones: Sequence[Phone], prosody: Prosody | None, hold: float) -> list[_Beat]:
     beats: list[_Beat] = []
-    for index, phone in enumerate(phones):
-        following = phones[index + 1].phoneme if index + 1 < len(phones) else SILENCE
+    for index, (phone, rounding) in enumerate(zip(phones, lip_rounding(phones).tolist(), strict=True)):
         if phone.phoneme == SILENCE:
             parted = 0 < index < len(phones) - 1 and phone.end - phone.start < _LONG_PAUSE and beats[-1].shape != "A"
             parts = [_Beat("B" if parted else REST, phone.start, phone.end, _Rank.STRONG)]
         elif phone.phoneme == VOICE:
             parts = list(_voice_beats(phone, prosody))
         else:
-            parts = _speech_beats(phone, following)
+            parts = _speech_beats(phone, rounding)
         for shape, start, end, rank in parts:
             if beats and beats[-1].shape == shape:
                 beats[-1] = _Beat(shape, beats[-1].start, end - _LEAD, min(rank, beats[-1].rank))
@@ -207,7 +207,7 @@ def _beats(phones: Sequence[Phone], prosody: Prosody | None, hold: float) -> lis
     return [beat for beat in beats if beat.rank < _Rank.FILLER or beat.end - beat.start >= hold / 2]
 
 
-def _speech_beats(phone: Phone, following: str) -> list[_Beat]:
+def _speech_beats(phone: Phone, rounding: float) -> list[_Beat]:
     phoneme, start, end, _ = phone
     short, long_from, long = _LOOKS[phoneme]
     shapes = long if end - start >= long_from else short
@@ -217,10 +217,8 @@ def _speech_beats(phone: Phone, following: str) -> list[_Beat]:
             return [_Beat(shapes, start, end, rank)]
         turn = max(start + _GLIDE * (end - start), end - _WAVER)  # a singer holds the first vowel and glides late
         return [_Beat(shapes[0], start, turn, rank), _Beat(shapes[1], turn, end, _Rank.WEAK)]
-    if phoneme == "HH" and following in VOWELS:
-        shapes = _LOOKS[following][0]  # a breath through the vowel's own shape
-    elif shapes == "B" and following in _ROUNDED:
-        shapes = "F"  # the tongue's consonants leave the lips free to round early
+    if shapes == "B" and rounding > _PURSED:
+        shapes = "F"
     return [_Beat(shapes, start, end, _RANK_OF_CONSONANT.get(shapes, _Rank.FILLER))]
 
 
@@ -246,17 +244,17 @@ def _voice_beats(phone: Phone, prosody: Prosody | None) -> Iterator[_Beat]:
         start += length
 
 
-def _seat(beats: Sequence[_Beat], *, fps: float, hold: int, frames: int) -> list[_Run]:
+def _place(beats: Sequence[_Beat], *, fps: float, hold: int, frames: int) -> list[_Run]:
     """Give each beat `hold` frames, best rank first and never out of order, then share out the frames left over."""
     beats = [beat for beat in beats if beat.shape != REST or round(beat.start * fps) < frames]  # rest follows anyway
-    seats: list[int | None] = [None] * len(beats)
+    places: list[int | None] = [None] * len(beats)
     slack = max(_SLACK * fps, 0.5)
     for rank in sorted({beat.rank for beat in beats}):
-        taken = iter([seat for seat in seats if seat is not None])
+        taken = iter([place for place in places if place is not None])
         free, limit, skipped = 0, next(taken, frames), False
         for index, (_, start, end, own_rank) in enumerate(beats):
-            if (seat := seats[index]) is not None:
-                free, limit, skipped = seat + hold, next(taken, frames), False
+            if (place := places[index]) is not None:
+                free, limit, skipped = place + hold, next(taken, frames), False
             elif own_rank != rank:
                 skipped = free > 0
             else:
@@ -268,17 +266,17 @@ def _seat(beats: Sequence[_Beat], *, fps: float, hold: int, frames: int) -> list
                     wanted = round((start + end) / 2 * fps - hold / 2)
                     if skipped:  # leave room for the lower ranks in between
                         wanted = max(wanted, free + hold)
-                    seats[index] = seat = min(max(wanted, earliest), latest)
-                    free, skipped = seat + hold, False
-    seated = [(beat, seat) for beat, seat in zip(beats, seats, strict=True) if seat is not None]
-    if not seated:
+                    places[index] = place = min(max(wanted, earliest), latest)
+                    free, skipped = place + hold, False
+    placed = [(beat, place) for beat, place in zip(beats, places, strict=True) if place is not None]
+    if not placed:
         return [_Run(REST, 0, frames)]
     edges = [0]
-    for (before, seat), (after, next_seat) in pairwise(seated):
+    for (before, place), (after, next_place) in pairwise(placed):
         # The time of dropped beats goes to an open mouth, since lips that stay shut through a sound look wrong.
         edge = after.start if after.shape in "AGX" else before.end
-        edges.append(min(max(round(edge * fps), seat + hold), next_seat))
-    return [_Run(beat.shape, *span) for (beat, _), *span in zip(seated, edges, [*edges[1:], frames], strict=True)]
+        edges.append(min(max(round(edge * fps), place + hold), next_place))
+    return [_Run(beat.shape, *span) for (beat, _), *span in zip(placed, edges, [*edges[1:], frames], strict=True)]
 
 
 def _join(runs: Sequence[_Run], shown: Mapping[str, str]) -> list[_Run]:
@@ -298,7 +296,7 @@ def _syllables(phones: Sequence[Phone], fps: float) -> list[float]:
     return [((stretch[0].start + stretch[-1].end) / 2 - _LEAD) * fps for stretch in stretches]
 
 
-def _thaw(
+def _break_holds(
     runs: Sequence[_Run], syllables: Sequence[float], shown: Mapping[str, str], *, hold: int, longest: float
 ) -> Iterator[_Run]:
     """Where one drawing would last through three syllables, as in "sixty-six", show a like one on every second."""
@@ -308,11 +306,11 @@ def _thaw(
             others = (shown[other] for other in STAND_INS[shape] if other not in "GWH")
             other = next((other for other in others if other != shape and shown[REST] != other), shown[REST])
             for middle in inside[1:-1:2] if other != shape else ():
-                seat = min(max(round(middle - hold / 2), start + hold), end - 2 * hold)
-                if seat >= start + hold:
-                    yield _Run(shape, start, seat)
-                    yield _Run(other, seat, seat + hold)
-                    start = seat + hold
+                place = min(max(round(middle - hold / 2), start + hold), end - 2 * hold)
+                if place >= start + hold:
+                    yield _Run(shape, start, place)
+                    yield _Run(other, place, place + hold)
+                    start = place + hold
         yield _Run(shape, start, end)
 
 
