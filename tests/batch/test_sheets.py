@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 from pathlib import Path
 
 import openpyxl
@@ -100,9 +101,128 @@ def test_a_merged_cell_counts_in_each_of_its_rows():
     assert [line[3] for line in read("lines.xlsx")] == ["Zoë", "Zoë", ""]
 
 
+def test_tables_pasted_under_one_another_keep_every_line():
+    rows = [["id", "audio"], ["a", "vo/a.wav"], ["b", "vo/b"], ["Speaker", "Audio", "ID"], ["Bo", "vo/c.wav", "c"]]
+    assert [(line[0], line[1], line[3]) for line in read(saved(rows))] == [
+        ("a", "a.wav", ""),
+        ("b", "b.wav", ""),
+        ("c", "c.wav", "Bo"),
+    ]
+
+
+def workbook(**tabs):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in tabs.items():
+        tab = book.create_sheet(title)
+        for row in rows:
+            tab.append(row)
+    book.save("lines.xlsx")
+    return book
+
+
+def test_no_tab_of_lines_is_passed_over_in_silence():
+    first = [["id", "audio", "text"], ["x", "vo/a.wav", "Hi"]]
+    workbook(One=first, Two=[["id", "Audio clip", "text"], ["y", "vo/b.wav", "Ho"]])
+    assert [line[0] for line in read("lines.xlsx")] == ["x", "y"]
+    workbook(One=first, Two=[["Nr", "Aufnahme"], ["y", "vo/b.wav"]])
+    with pytest.raises(LipwrightError, match="tab Two, row 2 names a recording"):
+        read("lines.xlsx")
+    workbook(One=first, Two=[["id", "Take", "text"], ["y", "vo/b", "Ho"]], Cast=[["Mira", "Ann"]])
+    plan = batch.plan_bake("lines.xlsx", "out")
+    assert "tab Two has no header row that names audio" in plan.failures[0].message
+    assert any("tab Cast has no header row" in note for note in plan.notes)
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (1.1, "0.00", "1.10"),
+        (7, '"VO_"000', "VO_007"),
+        (1234, '"VO_"000', "VO_1234"),
+        (7, r"\V\O\_000_);[Red]\(0\)", "VO_007"),
+        (10203, "00-00-00", "01-02-03"),
+        (5, "##0", "5"),
+        (2.5, "0", "3"),
+        (2.5, "0.0##", "2.5"),
+        (1234567, "#,##0", "1,234,567"),
+        (12, '"L"General', "L12"),
+        ("inn", '"VO_"@', "VO_inn"),
+        ("inn", "0.00", "inn"),
+    ],
+)
+def test_an_id_is_what_the_sheet_shows(value, number_format, shown):
+    book = workbook(One=[["id", "audio"], [value, "vo/a.wav"]])
+    book["One"]["A2"].number_format = number_format
+    book.save("lines.xlsx")
+    assert read("lines.xlsx")[0][0] == shown
+
+
+def test_a_formula_without_its_value_fails_its_row():
+    workbook(One=[["id", "audio"], ["a", "vo/a.wav"], ['="x_"&ROW()', "vo/b.wav"]])
+    plan = batch.plan_bake("lines.xlsx", "out")
+    assert len(plan.steps) == 1
+    assert "row 3: the id cell holds a formula that was never calculated" in plan.failures[0].message
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Jiří", "cp1250"), ("勇者", "cp932"), ("Иван", "cp1251"), ("Ayşe", "cp1254"), ("용사", "cp949")],
+)
+def test_a_name_never_rests_on_a_guess_of_the_encoding(name, encoding):
+    rows = [["id", "audio", "text", "speaker"], ["a", "vo/a.wav", "He was not an ill disposed young man.", name]]
+    assert read(saved(rows))[0][3] == name
+    try:
+        outcome = read(saved(rows, encoding=encoding))[0][3]
+    except LipwrightError as error:
+        outcome = str(error)
+    assert outcome == name or ("row 2" in outcome and "UTF-8" in outcome)
+
+
+YARN = ["language", "id", "text", "file", "node", "lineNumber", "lock", "comment"]
+
+
+def test_yarn_spinners_strings_find_their_recordings_and_speakers(studio):
+    studio.record("Voice/en/a1b2.wav", "Voice/de/a1b2.wav", "Voice/en/c3d4.wav")
+    Path("Inn.yarn").write_text("title: Start", "utf-8")
+    rows = [
+        [language, f"line:{id}", text, "Inn.yarn", "Start", "3", "0", ""]
+        for language, id, text in [("en", "a1b2", "Mira: At 7:30."), ("de", "a1b2", "Ja."), ("de", "c3d4", "Nein.")]
+    ]
+    plan = batch.plan_bake(saved([YARN, *rows]), "out")
+    lines = [step.task.line for step in plan.steps]
+    assert [(line.name, line.source.parent.name, line.speaker, line.text) for line in lines] == [
+        ("en/a1b2", "en", "Mira", "At 7:30."),
+        ("de/a1b2", "de", "", "Ja."),
+    ]
+    assert "row 4: no recording" in plan.failures[0].message  # and never the English one
+
+
+def test_other_dialogue_tools_exports():
+    renpy = [
+        ["Identifier", "Character", "Dialogue", "Filename", "Line Number"],
+        ["b", "e", "So: hi", "game/s.rpy", "9"],
+    ]
+    assert read(saved(renpy, "dialogue.tab", delimiter="\t")) == [("b", "b.wav", "So: hi", "e", "", "")]
+    assert read(saved([["ID", "Text"], ["c", "Hi"]])) == [("c", "c.wav", "Hi", "", "", "")]
+    assert read(saved([["id", "file", "sound"], ["x", "Inn.ink", "vo/a.wav"]]))[0][:2] == ("x", "a.wav")
+    assert read(saved([["id", "file"], ["b", "vo/a"]]))[0][:2] == ("b", "a.wav")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no FIFOs")
+def test_a_pipe_among_the_recordings_fails_alone(studio):
+    for name in ("vo/pipe.wav", "vo/a.txt"):
+        os.mkfifo(name)
+    for source, done in (("vo", 3), (saved([["audio"], ["vo/a.wav"], ["vo/pipe.wav"]]), 1)):
+        summary = studio.bake(source, f"out{done}")
+        assert (summary.done, len(summary.failures)) == (done, 1)
+        assert "a pipe" in summary.failures[0].message
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("x,vo/a.wav\nid,audio\ny,vo/b.wav", "row 1 names a recording"),
         ("id,text\n1,Hello", "no header row that names audio"),
         ("audio,text\n", "no lines under its header"),
         ("audio,text,Text\nvo/a.wav,a,b", "two columns are headed text"),
