@@ -13,6 +13,7 @@ import consumers
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from heads import write_head
 from oscpy.parser import read_packet
 from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 
@@ -63,6 +64,16 @@ def test_vmc_carries_floats_under_vrm_0_names(receiver, short):
         sent = dict(message[2] for message in values)
         pairs = {b"A": "aa", b"I": "ih", b"U": "ou", b"E": "ee", b"O": "oh", b"Blink": "blink", b"Joy": "happy"}
         assert [sent[name] for name in pairs] == pytest.approx([frame.weights[name] for name in pairs.values()])
+
+
+def test_vmc_spells_arkits_names_as_avatars_do_and_a_heads_own_as_they_are(tmp_path):
+    def names(rig):
+        packet = senders.vmc(rig)(Frame(0, dict.fromkeys(rig.controls, 0.0), "sil"))
+        return {message[2][0].decode() for message in read_packet(packet)[:-1]}
+
+    assert {"JawOpen", "EyeBlinkLeft", "MouthClose"} < names(load_rig("arkit"))
+    assert all(name[0].isupper() for name in names(load_rig("arkit")))
+    assert "jawOpen" in names(load_rig(write_head(tmp_path / "own.glb")))
 
 
 def test_live_link_puts_each_shape_in_its_place():

@@ -2,20 +2,23 @@
 
 import asyncio
 import base64
+import io
 import json
 import random
 import socket
 import struct
+import tracemalloc
 from contextlib import asynccontextmanager
 from time import sleep
 
 import aiohttp
+import av
 import numpy as np
 import pytest
 
 from lipwright import LipwrightError, Style, load_rig
 from lipwright.live import Live, Speaker
-from lipwright.serve import connection, loopback, protocol, server
+from lipwright.serve import connection, loopback, places, protocol, server
 
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
 
@@ -221,7 +224,7 @@ def test_others_are_served_after_a_client_dies_babbles_or_never_reads(port, spee
 
 def test_a_client_that_never_reads_is_dropped_and_gives_up_its_place(monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE", 0.2)
-    monkeypatch.setattr(server, "MAX_CLIENTS", 1)
+    monkeypatch.setattr(places, "MAX_CLIENTS", 1)
     monkeypatch.setattr(protocol, "error", lambda problem: " " * 1_000_000)  # fills the socket at little cost
 
     def never_read(deaf):
@@ -293,3 +296,67 @@ def test_a_line_is_baked_over_http(port, recording, speech, text):
     ]:
         status, answer = asyncio.run(post(body, **query))
         assert status == 400 and words in json.loads(answer)["message"]
+
+
+@pytest.mark.parametrize("trickles", [False, True])
+def test_a_stalled_upload_gives_up_its_place(monkeypatch, trickles):
+    monkeypatch.setattr(places, "STALL", 0.3)
+    monkeypatch.setattr(places, "MAX_CLIENTS", 1)
+
+    async def run():
+        async with in_process() as port:
+            reader, writer = await asyncio.open_connection("127.0.0.1", port)
+            writer.write(b"POST /bake HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1000000\r\n\r\nRIFF")
+            answer = asyncio.create_task(reader.readline())
+            async with asyncio.timeout(30):
+                while not (await asyncio.wait([answer], timeout=0.05))[0]:
+                    writer.write(b"." * trickles)
+            assert b" 408 " in answer.result()
+            async with connect(port) as client:
+                assert client.ready["type"] == "ready"
+            writer.close()
+
+    asyncio.run(run())
+
+
+def test_a_full_server_drops_its_quietest_stream_for_a_new_one(monkeypatch):
+    monkeypatch.setattr(places, "STALL", 0.3)
+    monkeypatch.setattr(places, "MAX_CLIENTS", 2)
+
+    async def run():
+        async with in_process() as port, connect(port) as active, connect(port) as quiet:
+            await asyncio.sleep(0.4)
+            await active.follow()
+            async with connect(port) as new:
+                assert new.ready["type"] == "ready"
+            assert (await quiet.socket.receive(timeout=30)).type != aiohttp.WSMsgType.TEXT
+            assert await active.follow() == []
+
+    asyncio.run(run())
+
+
+def test_a_long_file_that_states_no_length_is_refused_before_it_fills_memory(monkeypatch):
+    class Pipe(io.BytesIO):
+        def seekable(self):
+            return False
+
+    with av.open(pipe := Pipe(), "w", "flac") as file:
+        stream = file.add_stream("flac", 16000, layout="mono")
+        minute = av.AudioFrame.from_ndarray(np.zeros((1, 60 * 16000), np.int16), "s16", "mono")
+        minute.sample_rate = 16000
+        for frame in [minute] * 30 + [None]:
+            file.mux(stream.encode(frame))
+    monkeypatch.setattr(server, "MAX_QUEUED_SECONDS", 10)
+
+    async def run():
+        async with in_process() as port, aiohttp.ClientSession() as http:
+            tracemalloc.start()
+            async with http.post(f"http://127.0.0.1:{port}/bake", data=pipe.getvalue()) as reply:
+                return reply.status, await reply.text(), tracemalloc.get_traced_memory()[1]
+
+    try:
+        status, answer, peak = asyncio.run(run())
+    finally:
+        tracemalloc.stop()
+    assert status == 400 and "lipwright bake" in answer
+    assert peak < 30e6  # the whole sound is 115 MB

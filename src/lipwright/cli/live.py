@@ -1,7 +1,6 @@
 """`lipwright live`."""
 
 import sys
-from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +8,16 @@ import click
 
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import Flag, fps_option, rig_option
-from lipwright.live import Frame, Live
+from lipwright.live import Live
 from lipwright.live.samples import ENCODINGS, Pcm
 from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
 from lipwright.media.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
 from lipwright.serve import senders, sources
+from lipwright.serve.relay import relay
+from lipwright.serve.senders import Address
 
-Address = tuple[str, int]
 _HERE = "127.0.0.1"
 
 
@@ -77,28 +77,9 @@ def command(
     face = load_rig(rig or ("vrm" if vmc and not live_link else "arkit"))
     for note in face.notes:
         click.echo(note, err=True)
-    with ExitStack() as stack:
-        outputs = []
-        if vmc:
-            outputs.append(stack.enter_context(senders.udp(*vmc, senders.vmc(face))))
-        if live_link:
-            outputs.append(
-                stack.enter_context(senders.udp(*live_link, senders.live_link(face, fps=fps, subject=subject)))
-            )
-        rate, chunks = _open(**sound, real_time=bool(outputs))
-        live = Live(face, rate, fps, style=style, lookahead=lookahead)
-
-        def send(frames: list[Frame]) -> None:
-            for frame in frames:
-                for output in outputs or [_print]:
-                    output(frame)
-
-        try:
-            with suppress(KeyboardInterrupt):
-                for chunk in chunks:
-                    send(live.flush() if chunk is None else live.push(chunk))
-        finally:
-            send(live.flush())  # or the receiver would be left with its mouth open
+    with senders.opened(face, vmc_at=vmc, live_link_at=live_link, fps=fps, subject=subject) as send:
+        source = _open(**sound, real_time=bool(vmc or live_link))
+        relay(source, Live(face, source.rate, fps, style=style, lookahead=lookahead), send)
 
 
 def _open(
@@ -111,8 +92,3 @@ def _open(
     if sample_rate is None:
         raise click.UsageError("Raw PCM does not say its rate. Give --sample-rate.")
     return sources.pipe(sys.stdin.fileno(), sample_rate, Pcm(encoding, channels), real_time=real_time)
-
-
-def _print(frame: Frame) -> None:
-    sys.stdout.buffer.write(senders.json_line(frame))
-    sys.stdout.buffer.flush()

@@ -1,12 +1,10 @@
 """`lipwright serve`."""
 
-import math
-
 import click
 
 from lipwright.cli.face_options import face_options
-from lipwright.live import Live
 from lipwright.motion.style import Style
+from lipwright.rigs import load_rig
 from lipwright.serve import loopback
 from lipwright.serve.server import PORT, Server
 
@@ -27,12 +25,10 @@ def command(
 
     Clients stream sound to ws://HOST:PORT/stream and get frames back, or post a line to http://HOST:PORT/bake.
     """
-    face = Live(rig, style=style).rig  # a bad rig or expression is found now, and the first client does not wait
+    face = load_rig(rig)
     for note in face.notes:
         click.echo(note, err=True)
-    server = Server(face, style, [origin.lower().rstrip("/") for origin in allow_origin])
-    patience = idle_exit or math.inf
-    loopback.serve(server.app, host=host, port=port, ready=_announce, done=lambda: server.idle_seconds() > patience)
+    Server(face, style, allow_origin).run(host, port, ready=_announce, idle_exit=idle_exit)
 
 
 def _announce(address: str) -> None:

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
@@ -11,9 +13,9 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 from lipwright.serve import protocol
+from lipwright.serve.places import MAX_MESSAGE_BYTES
 from lipwright.serve.protocol import Message, Session
 
-MAX_MESSAGE_BYTES = 16 * MEGABYTE
 MAX_WAITING_BYTES = 32 * MEGABYTE  # received from one client, and not yet dealt with
 PATIENCE = 20.0  # seconds for which a reply waits for a client to make room for it
 _LEAST_BYTES = 500  # what a message counts for, however short it is
@@ -22,14 +24,17 @@ _OF_SPEECH = ("flush", "sentence", "pose")  # the messages that an interruption 
 _Job = bytes | Message | LipwrightError
 
 
-def stream_handler(rig: Rig, style: Style) -> Handler:
-    """The handler of the stream, for clients that get this rig and style unless they ask for others."""
+def stream_handler(rig: Rig, style: Style, heard: Callable[[web.Request], None] = lambda request: None) -> Handler:
+    """The handler of the stream, for clients that get this rig and style unless they ask for others.
+
+    `heard` is called for each message that comes.
+    """
 
     async def handle(request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, timeout=1)
         await socket.prepare(request)
         connection = _Connection(socket, rig, style)
-        tasks = [asyncio.create_task(connection.read()), asyncio.create_task(connection.work())]
+        tasks = [asyncio.create_task(connection.read(partial(heard, request))), asyncio.create_task(connection.work())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -53,8 +58,9 @@ class _Connection:
         self._waiting = self._interruptions = 0
         self._arrived = asyncio.Event()
 
-    async def read(self) -> None:
+    async def read(self, heard: Callable[[], None]) -> None:
         async for message in self._socket:
+            heard()
             if message.type not in (WSMsgType.BINARY, WSMsgType.TEXT):
                 return
             size = max(len(message.data), _LEAST_BYTES)

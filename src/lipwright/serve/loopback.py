@@ -17,6 +17,7 @@ SHUTDOWN_SECONDS = 1  # an open WebSocket never ends by itself
 
 def guard(origins: Collection[str] = ()) -> Middleware:
     """Lets in programs, the server's own pages, and pages from `origins`, each spelled like "http://localhost:5173"."""
+    origins = {origin.lower().rstrip("/") for origin in origins}
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:

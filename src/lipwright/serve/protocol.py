@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from lipwright.live.puppet import Frame
+from lipwright.live import Frame
 from lipwright.live.samples import Pcm
 from lipwright.live.speaker import Speaker
 from lipwright.live.stream import LOOKAHEAD, Live

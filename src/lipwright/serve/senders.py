@@ -3,19 +3,23 @@
 import json
 import socket
 import struct
+import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
 from lipwright.formats.curves import unreal, vrma
-from lipwright.live.puppet import Frame
+from lipwright.live import Frame
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
+from lipwright.rigs.names import ARKIT
 
+Address = tuple[str, int]
+Sender = Callable[[Frame], None]
 Encoder = Callable[[Frame], bytes]
 
 VMC_PORT, LIVE_LINK_PORT = 39539, 11111
@@ -25,13 +29,30 @@ _SWAPPED = {"JawLeft": "JawRight", "JawRight": "JawLeft", "MouthLeft": "MouthRig
 _SLOTS = [unreal.COLUMNS.index(_SWAPPED.get(name, name)) for name in unreal.COLUMNS]
 
 
+@contextmanager
+def opened(
+    rig: Rig, *, vmc_at: Address | None, live_link_at: Address | None, fps: float, subject: str
+) -> Iterator[list[Sender]]:
+    """A sender for each address that is given, or else one for stdout."""
+    with ExitStack() as stack:
+        senders = [stack.enter_context(udp(*vmc_at, vmc(rig)))] if vmc_at else []
+        if live_link_at:
+            senders.append(stack.enter_context(udp(*live_link_at, live_link(rig, fps=fps, subject=subject))))
+        yield senders or [to_stdout]
+
+
 def json_line(frame: Frame) -> bytes:
     fields = {"time": round(frame.time, 6), "viseme": frame.viseme, "weights": frame.weights}
     return json.dumps(fields, separators=(",", ":")).encode("ascii") + b"\n"
 
 
+def to_stdout(frame: Frame) -> None:
+    sys.stdout.buffer.write(json_line(frame))
+    sys.stdout.buffer.flush()
+
+
 def vmc(rig: Rig) -> Encoder:
-    names = {control: _vmc_name(rig, control) for control in rig.controls if control not in rig.bones}
+    names = {control: _vmc_name(rig, control) for control in rig.controls if control not in rig.bone_poses}
     if rig.drawings or not names:
         raise LipwrightError(f"VMC carries an avatar's expressions, and {rig.name} has none. Use --rig vrm.")
 
@@ -48,7 +69,14 @@ def vmc(rig: Rig) -> Encoder:
 def _vmc_name(rig: Rig, control: str) -> str:
     """Receivers take the presets by their VRM 0 names, whichever version the avatar has."""
     preset = vrma.SPELLINGS.get(control.lower()) or vrma.VOWELS.get(rig.roles.get(control, ""))
-    return vrma.VRM0_NAMES.get(preset, preset[0].upper() + preset[1:]) if preset else control
+    if preset:
+        return vrma.VRM0_NAMES.get(preset, _capital(preset))
+    # Names are case-sensitive. An avatar's own are sent as they are, and ARKit's as avatars spell them: JawOpen.
+    return _capital(control) if rig.path is None and control in ARKIT else control
+
+
+def _capital(name: str) -> str:
+    return name[0].upper() + name[1:]
 
 
 def live_link(rig: Rig, *, fps: float, subject: str) -> Encoder:
@@ -67,7 +95,7 @@ def live_link(rig: Rig, *, fps: float, subject: str) -> Encoder:
 
 
 @contextmanager
-def udp(host: str, port: int, encode: Encoder) -> Iterator[Callable[[Frame], None]]:
+def udp(host: str, port: int, encode: Encoder) -> Iterator[Sender]:
     try:
         # IPv4 first: "localhost" may also mean ::1, where few receivers listen.
         family, kind, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM))

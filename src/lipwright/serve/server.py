@@ -1,17 +1,17 @@
 """The live server: the stream, and one call that bakes a line."""
 
 import asyncio
-import time
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aiohttp import hdrs, web
-from aiohttp.typedefs import Handler
 
 from lipwright.api import bake
 from lipwright.formats.options import Options
 from lipwright.formats.writers import choose_writer, render_clips
+from lipwright.live import Live
 from lipwright.live.samples import Pcm
 from lipwright.live.speaker import MAX_QUEUED_SECONDS
 from lipwright.media import audio
@@ -19,42 +19,33 @@ from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 from lipwright.serve import loopback, protocol
-from lipwright.serve.connection import MAX_MESSAGE_BYTES, stream_handler
+from lipwright.serve.connection import stream_handler
+from lipwright.serve.places import Places, read_body
 
 PORT = 8715
-MAX_CLIENTS = 256
+_TOO_LONG = f"The line is longer than {MAX_QUEUED_SECONDS} s. Use the command `lipwright bake` for it."
 _PARAMETERS = ("text", "language", "rig", "fps", "format", "sample_rate", "encoding", "channels")
 
 
 class Server:
     def __init__(self, rig: Rig, style: Style, origins: Collection[str] = ()) -> None:
         self._rig, self._style = rig, style
-        self._clients, self._last_left = 0, time.monotonic()
-        self.app = web.Application(
-            middlewares=[loopback.guard(origins), self._admit], client_max_size=MAX_MESSAGE_BYTES
-        )
-        self.app.router.add_get("/stream", stream_handler(rig, style))
+        Live(rig, style=style)  # a bad rig or expression is found now, and the first client does not wait
+        self._places = Places()
+        self.app = web.Application(middlewares=[loopback.guard(origins), self._places.admit])
+        self.app.router.add_get("/stream", stream_handler(rig, style, heard=self._places.heard))
         self.app.router.add_post("/bake", self._bake)
         self.app.router.add_options("/bake", _preflight)
         self.app.on_response_prepare.append(_share)
 
-    def idle_seconds(self) -> float:
-        """For how long there has been no client."""
-        return 0.0 if self._clients else time.monotonic() - self._last_left
-
-    @web.middleware
-    async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if self._clients >= MAX_CLIENTS:
-            raise web.HTTPServiceUnavailable(text=f"This server has its {MAX_CLIENTS} clients. Start another.")
-        self._clients += 1
-        try:
-            return await handler(request)
-        finally:
-            self._clients, self._last_left = self._clients - 1, time.monotonic()
+    def run(self, host: str, port: int, *, ready: Callable[[str], None], idle_exit: float | None = None) -> None:
+        """Serve until Ctrl+C, or until there has been no client for `idle_exit` seconds."""
+        patience = idle_exit or math.inf
+        loopback.serve(self.app, host=host, port=port, ready=ready, done=lambda: self._places.idle_seconds() > patience)
 
     async def _bake(self, request: web.Request) -> web.Response:
         try:
-            name, content = await asyncio.to_thread(self._clip, await request.read(), request.query)
+            name, content = await asyncio.to_thread(self._clip, await read_body(request), request.query)
         except LipwrightError as problem:
             return web.json_response(text=protocol.error(problem), status=400)
         except ConnectionError:
@@ -79,7 +70,8 @@ def _raw(body: bytes, query: Mapping[str, str]) -> audio.Audio:
     rate = _number(query, "sample_rate", 0)
     check_range("sample_rate", rate, audio.MIN_RATE, audio.MAX_RATE, whole=True)
     samples = Pcm(query.get("encoding", "s16le"), _number(query, "channels", 1)).read_whole(body)
-    _check_length(len(samples) / rate)
+    if len(samples) / rate > MAX_QUEUED_SECONDS:
+        raise LipwrightError(_TOO_LONG)
     return audio.from_samples(samples, int(rate))
 
 
@@ -87,19 +79,12 @@ def _decoded(body: bytes) -> audio.Audio:
     with TemporaryDirectory() as folder:
         (path := Path(folder, "body")).write_bytes(body)
         try:
-            _check_length(audio.duration(path))
-            sound = audio.load(path)
+            sound = audio.load(path, max_seconds=MAX_QUEUED_SECONDS)
+        except audio.TooLong:
+            raise LipwrightError(_TOO_LONG) from None
         except LipwrightError as problem:
             raise LipwrightError(str(problem).replace(str(path), "The request's body")) from problem
-    _check_length(sound.duration)
     return audio.Audio(sound.samples, sound.rate, sound.clipped)
-
-
-def _check_length(seconds: float) -> None:
-    if seconds > MAX_QUEUED_SECONDS:
-        raise LipwrightError(
-            f"The line is longer than {MAX_QUEUED_SECONDS} s. Use the command `lipwright bake` for it."
-        )
 
 
 def _number(query: Mapping[str, str], name: str, default: float) -> float:
