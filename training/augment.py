@@ -1,6 +1,7 @@
 """Batches of random crops, each heard through another voice, room, noise and channel."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -11,14 +12,25 @@ from scipy.ndimage import maximum_filter1d
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
 from lipwright.speech import features
-from training.tapes import HOP, RATE, UNLABELLED, Tape, unpacked
+from lipwright.speech.features import HOP, RATE
+from training.tapes import Tape, unpacked
 
 CROP = 300  # frames
 SAMPLES = CROP * HOP
 QUIET = PHONE_INDEX[SILENCE]
 PAUSE_EDGE, PAUSES_KEPT = 16, 6  # frames at each end of a pause, and one pause in so many stays whole
+UNLABELLED = 255
 CERTAIN = np.eye(256, len(PHONES), dtype=np.float32)  # the probabilities for each label; none for UNLABELLED
-LABEL_SHARE = 0.3  # of what is wanted, where the teacher has an opinion too
+CRY_EFFORT = 0.9
+# How fast a crop is played: as it is, as other speakers near and far, as a cartoon, and as a giant.
+SPEEDS = (
+    (1.0, 0.0),
+    (1.0, 0.08),
+    (1.0, 0.18),
+    (1.45, 0.08),
+    (0.72, 0.08),
+)  # the median, and the spread of its logarithm
+SPEED_SHARES = (0.27, 0.45, 0.11, 0.13, 0.04)
 CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
 CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
 # A man's first three formants in hertz, after Peterson and Barney (1952).
@@ -33,9 +45,10 @@ class Source:
     """A labelled tape, and how likely a crop is to come from it."""
 
     tape: Tape
-    labels: Ints
-    opinions: Ints | None  # the teacher's
-    spoken: Ints  # the frames that have labels, less the middles of most long pauses
+    wanted: Ints  # `packed` probabilities, frames by PHONES
+    labels: Ints  # the likeliest of them
+    effort: Floats
+    spoken: Ints  # the frames, less the middles of most long pauses
     weight: float
 
 
@@ -47,14 +60,20 @@ class Scenery:
     cries: list[Floats]
 
 
-def source(tape: Tape, labels: Ints, weight: float, opinions: Ints | None = None) -> Source:
-    if opinions is not None:
-        labels = np.where((labels == UNLABELLED) & opinions.any(1), opinions.argmax(1), labels).astype(np.uint8)
+class Crop(NamedTuple):
+    """Sound, or the network's input for it, with what should be heard in each frame."""
+
+    sound: Floats
+    wanted: Floats
+    effort: Floats  # NaN where it is not known
+
+
+def source(tape: Tape, wanted: Ints, effort: Floats, weight: float) -> Source:
     # A third of a corpus can be pauses, which teach little for their time.
-    known = labels != UNLABELLED
-    far = ~maximum_filter1d(known & (labels != QUIET), 2 * PAUSE_EDGE + 1)
-    spoken = np.flatnonzero(known & ~(far & (np.cumsum(np.diff(far, prepend=False) & far) % PAUSES_KEPT > 0)))
-    return Source(tape, labels, opinions, spoken, weight * len(spoken))
+    labels = wanted.argmax(1).astype(np.uint8)
+    far = ~maximum_filter1d(labels != QUIET, 2 * PAUSE_EDGE + 1)
+    spoken = np.flatnonzero(~(far & (np.cumsum(np.diff(far, prepend=False) & far) % PAUSES_KEPT > 0)))
+    return Source(tape, wanted, labels, effort, spoken, weight * len(spoken))
 
 
 def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
@@ -68,43 +87,49 @@ def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
     return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES))
 
 
-def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> tuple[Floats, Floats]:
-    """The network's input for some crops, and the probabilities that are wanted of it."""
+def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> Crop:
+    """The network's input for some crops, and what is wanted of it."""
     weights = np.array([source.weight for source in sources])
     crops = [example(rng, sources[i], scene) for i in rng.choice(len(sources), size, p=weights / weights.sum())]
-    return np.stack([heard for heard, _ in crops]), np.stack([wanted for _, wanted in crops])
+    return Crop(*map(np.stack, zip(*crops, strict=True)))
 
 
-def example(rng: Generator, source: Source, scene: Scenery) -> tuple[Floats, Floats]:
-    sound, wanted = speech(rng, source) if rng.random() < 0.925 else not_speech(rng, scene)
-    level = rms(sound)
-    if rng.random() < 0.12:
-        sound, wanted = with_pause(rng, sound, wanted)
-    if indoors := rng.random() < 0.34:
+def example(rng: Generator, source: Source, scene: Scenery) -> Crop:
+    sound, wanted, effort = speech(rng, source) if rng.random() < 0.925 else not_speech(rng, source, scene)
+    level = rms(sound := with_effect(rng, sound))
+    if rng.random() < 0.15:
+        sound, wanted = with_pause(rng, sound, wanted, scene)
+    if indoors := rng.random() < 0.38:
         sound = in_room(rng, sound, scene)
-    if rng.random() < (0.8 if indoors else 0.4):  # a distant microphone hears more of both
-        noise = background(rng, scene)
-        sound = sound + noise * (
-            level / rms(noise) * 10 ** (-rng.choice([rng.uniform(4, 20), rng.uniform(15, 55)]) / 20)
-        )
+    if rng.random() < (0.85 if indoors else 0.35):  # a distant microphone hears more of both
+        noise = babble(rng, source) if rng.random() < 0.1 else background(rng, scene)
+        below = rng.uniform(5, 18) if rng.random() < (0.65 if indoors else 0.45) else rng.uniform(15, 55)
+        sound = sound + noise * (level / rms(noise) * 10 ** (-below / 20))
+    elif rng.random() < 0.06:  # somebody else, far away
+        other = speech(rng, source).sound
+        sound = sound + other * (level / rms(other) * 10 ** (-rng.uniform(28, 45) / 20))
     power = coloured(rng, features.mel_power(distorted(rng, sound)))
     if rng.random() < 0.2:
         frames = drawled(rng, wanted.argmax(1))
-        power, wanted = power[frames], wanted[frames]
-    return features.normalise(power, reference(rng, power)), wanted
+        power, wanted, effort = power[frames], wanted[frames], effort[frames]
+    return Crop(features.normalise(power, reference(rng, power)), wanted, effort)
 
 
-def not_speech(rng: Generator, scene: Scenery) -> tuple[Floats, Floats]:
-    kind, labels = rng.random(), np.full(CROP, QUIET)
-    if kind < 0.2:
+def not_speech(rng: Generator, source: Source, scene: Scenery) -> Crop:
+    kind, labels, effort = rng.random(), np.full(CROP, QUIET), np.nan
+    if kind < 0.15:
         sound = background(rng, scene)
-    elif kind < 0.67:
+    elif kind < 0.2:
+        sound = in_room(rng, babble(rng, source), scene)
+    elif kind < 0.68:
         sound = excerpt(rng, pick(rng, scene.music))
     elif kind < 0.8:
         sound = breaths(rng)
+    elif kind < 0.9:
+        (sound, labels), effort = cry(rng, scene), CRY_EFFORT
     else:
-        sound, labels = cry(rng, scene) if kind < 0.9 else held_vowel(rng)
-    return sound, CERTAIN[labels]
+        sound, labels = held_vowel(rng)
+    return Crop(sound, CERTAIN[labels], np.full(CROP, effort, np.float16))
 
 
 def rms(sound: Floats) -> float:
@@ -120,22 +145,42 @@ def excerpt(rng: Generator, sound: Floats) -> Floats:
     return np.resize(sound[start : start + SAMPLES], SAMPLES)
 
 
-def speech(rng: Generator, source: Source) -> tuple[Floats, Floats]:
+def spoken_frames(rng: Generator, source: Source, count: int) -> tuple[Ints, Floats]:
+    """Some frames in a row, and a row of samples for each."""
+    frames = source.spoken[rng.integers(len(source.spoken) - count) :][:count]
+    return frames, source.tape.samples.reshape(-1, HOP)[frames] / np.float32(32768)
+
+
+def babble(rng: Generator, source: Source) -> Floats:
+    """A crowd: so many voices that none can be followed."""
+    voices = (spoken_frames(rng, source, CROP)[1].ravel() for _ in range(rng.integers(7, 14)))
+    return sum(voice / rms(voice) for voice in voices)
+
+
+def speech(rng: Generator, source: Source) -> Crop:
     """A crop played faster or slower, which moves pitch and formants too: giants, children and cartoons."""
-    speed = float(np.clip(rng.lognormal(0, rng.choice([0, 0.08, 0.2], p=[0.3, 0.55, 0.15])), 0.7, 1.55))
-    length = int(CROP * speed) + 2
-    frames = source.spoken[rng.integers(len(source.spoken) - length) :][:length]
-    sound = source.tape.samples.reshape(-1, HOP)[frames] / np.float32(32768)
+    median, spread = SPEEDS[rng.choice(len(SPEEDS), p=SPEED_SHARES)]
+    speed = float(np.clip(median * rng.lognormal(0, spread), 0.6, 1.75))
+    frames, sound = spoken_frames(rng, source, length := int(CROP * speed) + 2)
     if rng.random() < 0.3:  # a voice swells and trails off
         sound *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, 12), rng.normal(0, 5, 12)) / 20)[:, None]
     sound = sound.ravel()
     if speed != 1:
         sound = soxr.resample(sound, RATE * speed, RATE, "QQ")
     frames = frames[((np.arange(CROP) + 0.5) * speed).astype(int)]
-    wanted = CERTAIN[source.labels[frames]]
-    if source.opinions is not None:
-        wanted = LABEL_SHARE * wanted + (1 - LABEL_SHARE) * unpacked(source.opinions[frames])
-    return sound[:SAMPLES], wanted
+    return Crop(sound[:SAMPLES], unpacked(source.wanted[frames]), source.effort[frames])
+
+
+def with_effect(rng: Generator, sound: Floats) -> Floats:
+    """What sound designers do to a voice. A radio is `distorted` and `coloured`."""
+    kind, t = rng.random(), np.arange(SAMPLES, dtype=np.float32)
+    if kind < 0.015:  # a robot's ring modulator, or at the slow end a creature's growl
+        depth = rng.uniform(0.5, 1)
+        return sound * (1 - depth + depth * np.sin(t * (2 * np.pi * rng.uniform(20, 140) / RATE)))
+    if kind < 0.035:  # a helmet's comb filter, or with the sweep a flanger
+        delay = rng.uniform(30, 250) * (1 + rng.choice([0, 0.5]) * np.sin(t * (rng.uniform(1, 12) / RATE)))
+        return sound + rng.uniform(0.5, 1) * sound[(t - delay).astype(int).clip(0)]
+    return sound
 
 
 def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
@@ -174,12 +219,14 @@ def breaths(rng: Generator) -> Floats:
     return (hiss * swell[:SAMPLES] ** rng.uniform(0.5, 2)).astype(np.float32)
 
 
-def with_pause(rng: Generator, sound: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-    """Digital silence before or after a cut: recordings are trimmed, gated and begun in a quiet room."""
+def with_pause(rng: Generator, sound: Floats, wanted: Floats, scene: Scenery) -> tuple[Floats, Floats]:
+    """Digital silence or a jingle, before or after a cut: recordings are trimmed, gated and given an intro."""
     quiet = np.flatnonzero(wanted[:, QUIET] > 0.5)
     cut = rng.choice(quiet) if len(quiet) and rng.random() < 0.8 else rng.integers(CROP)
     kept = np.arange(CROP) >= cut if cut < CROP * 0.6 else np.arange(CROP) < cut
-    return sound * np.repeat(kept, HOP), np.where(kept[:, None], wanted, CERTAIN[QUIET])
+    music = excerpt(rng, pick(rng, scene.music))
+    gain = rms(sound) / rms(music) * 10 ** (rng.uniform(-12, 8) / 20) * (rng.random() < 0.3)
+    return np.where(np.repeat(kept, HOP), sound, music * gain), np.where(kept[:, None], wanted, CERTAIN[QUIET])
 
 
 def in_room(rng: Generator, sound: Floats, scene: Scenery) -> Floats:

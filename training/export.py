@@ -13,7 +13,7 @@ from lipwright.media.files import write_files
 from lipwright.model.phones import PHONES
 from lipwright.speech.features import BANDS
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
-from training.network import STEM_TAPS, VOICE_REACH, WIDTH, Block, Listener
+from training.network import EFFORT_AFTER, STEM_TAPS, VOICE_REACH, WIDTH, Block, Listener
 
 # Seven bits: x86 processors without VNNI sum pairs of products in 16 bits, which eight would overflow.
 WEIGHT_STEPS = 63
@@ -30,6 +30,7 @@ def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, flo
     hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, nn.Linear)]
     with torch.no_grad():
         model(examples)
+        model.effort(model.effort_layers(examples))
     for hook in hooks:
         hook.remove()
     return ranges
@@ -54,15 +55,19 @@ class Graph:
     def signed(self, layer: nn.Linear) -> tuple[np.float32, np.uint8]:
         return np.float32(self.ranges[layer] / 127), np.uint8(128)
 
+    def positive(self, layer: nn.Linear) -> tuple[np.float32, np.uint8]:
+        return np.float32(self.ranges[layer] / 255), np.uint8(0)  # saturating at zero is the ReLU
+
     def gather(self, x: str, width: int, taps: tuple[int, ...], scale: tuple[np.float32, np.uint8]) -> str:
         x, before, after = self.op("QuantizeLinear", x, *scale), -taps[0], taps[-1]
         if len(taps) == 1:
             return x
         if self.streaming:
-            # A call is one step. It gives out this row, and takes it back as "ROW-N", N steps later.
-            pasts = [helper.make_tensor_value_info(f"{x}{tap}", TensorProto.UINT8, [1, width]) for tap in taps[:-1]]
+            # A call is one step, of any number of streams.
+            # It gives out this row, and takes it back as "ROW-N", N steps later.
+            pasts = [helper.make_tensor_value_info(f"{x}{tap}", TensorProto.UINT8, [None, width]) for tap in taps[:-1]]
             self.inputs += pasts
-            self.memories.append(helper.make_tensor_value_info(x, TensorProto.UINT8, [1, width]))
+            self.memories.append(helper.make_tensor_value_info(x, TensorProto.UINT8, [None, width]))
             return self.op("Concat", *(past.name for past in pasts), x, axis=1)
         x = self.op("Pad", x, [before, 0, after, 0], scale[1])
         return self.op("Concat", *(self.op("Slice", x, [before + t], [t - after or TO_THE_END]) for t in taps), axis=1)
@@ -82,8 +87,7 @@ class Graph:
         return self.op("Mul", x, self.op("Reciprocal", size))
 
     def block(self, x: str, block: Block) -> str:
-        scale = self.signed(block.widen)
-        positive = np.float32(self.ranges[block.narrow] / 255), np.uint8(0)  # saturating at zero is the ReLU
+        scale, positive = self.signed(block.widen), self.positive(block.narrow)
         x = self.gather(self.norm(x), WIDTH, block.taps, scale)
         return self.linear(self.linear(x, block.widen, scale, positive), block.narrow, positive)
 
@@ -92,18 +96,29 @@ class Graph:
         running = self.op("CumSum", self.op("Pad", self.norm(x), [VOICE_REACH + 1, 0, VOICE_REACH, 0]), 0)
         return self.op("Sub", self.op("Slice", running, [span], [TO_THE_END]), self.op("Slice", running, [0], [-span]))
 
+    def effort(self, rows: list[str], head: nn.Sequential) -> str:
+        widen, _, narrow = head
+        scale, positive = self.signed(widen), self.positive(narrow)
+        layers = (self.op("QuantizeLinear", self.norm(rows[at]), *scale) for at in (EFFORT_AFTER, -1))
+        hidden = self.linear(self.op("Concat", *layers, axis=1), widen, scale, positive)
+        self.op("Sigmoid", self.linear(hidden, narrow, positive))
+        self.nodes[-1].output[0] = "effort"
+        return "effort"
+
     def build(self, model: Listener) -> onnx.ModelProto:
         scale = self.signed(model.stem)
-        x = self.linear(self.gather("features", STRIDE * BANDS, STEM_TAPS, scale), model.stem, scale)
-        for block in model.early:
-            x = self.op("Add", x, self.block(x, block))
-        if model.voice:
-            x = self.op("Add", x, self.block(self.summed_nearby(x), model.voice))
-        for block in model.late:
-            x = self.op("Add", x, self.block(x, block))
+        rows = [self.linear(self.gather("features", STRIDE * BANDS, STEM_TAPS, scale), model.stem, scale)]
+        for block in model.blocks():
+            x = rows[-1]
+            rows.append(self.op("Add", x, self.block(self.summed_nearby(x) if block is model.voice else x, block)))
         shape = [-1, LIVE_FRAMES, len(PHONES)] if self.streaming else [-1, len(PHONES)]
-        x = self.op("Softmax", self.op("Reshape", self.block(x, model.head), shape))
-        outputs = [helper.make_tensor_value_info(x, TensorProto.FLOAT, [None, *shape[1:]]), *self.memories]
+        chances = self.op("Softmax", self.op("Reshape", self.block(rows[-1], model.head), shape))
+        effort = self.effort(rows, model.effort)
+        outputs = [
+            helper.make_tensor_value_info(chances, TensorProto.FLOAT, [None, *shape[1:]]),
+            *self.memories,
+            helper.make_tensor_value_info(effort, TensorProto.FLOAT, [None, 1]),
+        ]
         graph = helper.make_graph(self.nodes, "listener", self.inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
@@ -112,13 +127,14 @@ class Graph:
 def centred(model: Listener) -> Listener:
     """The same function, but what each layer adds to the trunk has a mean of zero, as every norm would make it."""
     model = copy.deepcopy(model).requires_grad_(False)
-    for layer in (model.stem, *(block.narrow for block in (*model.early, model.voice, *model.late) if block)):
+    for layer in (model.stem, *(block.narrow for block in model.blocks())):
         for values in layer.parameters():
             values -= values.mean(0)
     return model
 
 
-def export(model: Listener, examples: torch.Tensor, folder: Path) -> None:
+def export(model: Listener, examples: torch.Tensor, folder: Path, *, streaming: bool) -> None:
+    """A streaming graph takes one step at each call, and any other a whole recording."""
     model = centred(model)
-    graph = Graph(input_ranges(model, examples), streaming=model.name == "live").build(model)
+    graph = Graph(input_ranges(model, examples), streaming=streaming).build(model)
     write_files({folder / f"{model.name}.onnx": graph.SerializeToString()})

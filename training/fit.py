@@ -1,5 +1,6 @@
 """One resumable round of training."""
 
+import copy
 import os
 import time
 from collections.abc import Callable
@@ -11,26 +12,31 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from lipwright.media.files import replacing
 from lipwright.model.phones import VISEMES
 from lipwright.speech.decode import VISEME_INDEX
 from lipwright.speech.listener import STRIDE
 from training.augment import Scenery, Source, batch
 from training.network import Listener
+from training.recipe import Course
 
 # A step's crops come in parts, each made and learnt by one thread. PyTorch's own threads would wait on each other at
 # every operation, and stall whenever another program takes a core.
 PARTS, CROPS = 6, 10
-PEAK_RATE = 0.004
-WARM_UP = 60
-SAVE_EVERY = 100
+WARM_UP, SAVE_EVERY = 40, 25
+COOLING = 0.6  # the last share of the steps, over which the rate falls to nothing
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Besides the phone, the loss counts its look, since p heard as b costs a viewer nothing; and whether the lips shut.
 GROUPINGS = [
     (F.one_hot(torch.tensor(group, device=DEVICE).long()).float(), weight)
     for group, weight in ((VISEME_INDEX, 1), (VISEMES.index("PP") == VISEME_INDEX, 4))
 ]
+
+
+def trained(model: Listener) -> list[Tensor]:
+    """All but the effort head, which learns afterwards."""
+    return [weights for name, weights in model.named_parameters() if not name.startswith("effort.")]
 
 
 def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:
@@ -43,16 +49,17 @@ def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:
 
 
 def gradients(model: Listener, sources: list[Source], scene: Scenery, seed: int) -> tuple[float, tuple[Tensor, ...]]:
-    heard, wanted = (torch.tensor(a, device=DEVICE) for a in batch(np.random.default_rng(seed), sources, scene, CROPS))
+    crops = batch(np.random.default_rng(seed), sources, scene, CROPS)
+    heard, wanted = (torch.tensor(array, device=DEVICE) for array in (crops.sound, crops.wanted))
     loss = mean_loss(model, heard.float(), wanted)
-    return loss.item(), torch.autograd.grad(loss / PARTS, list(model.parameters()))
+    return loss.item(), torch.autograd.grad(loss / PARTS, trained(model))
 
 
 class Muon(torch.optim.Optimizer):
     """Momentum, made orthogonal (Jordan and others, 2024). PyTorch's own takes seconds a step on Arm processors."""
 
     def __init__(self, matrices: list[Tensor], each: Callable) -> None:
-        super().__init__(matrices, {"lr": PEAK_RATE})
+        super().__init__(matrices, {"lr": 0.0})
         self.each = each
 
     def step(self) -> None:
@@ -75,48 +82,34 @@ class Muon(torch.optim.Optimizer):
 def optimisers(model: Listener, each: Callable) -> list[torch.optim.Optimizer]:
     """Muon for the inner matrices, since it needs fewer steps than Adam; Adam for the rest."""
     inner = [p for blocks in (model.early, model.late) for p in blocks.parameters() if p.ndim == 2]
-    rest = [p for p in model.parameters() if not any(p is q for q in inner)]
+    rest = [p for p in trained(model) if not any(p is q for q in inner)]
     return [Muon(inner, each), torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01)]
 
 
-def fit(checkpoint: Path, sources: list[Source], scene: Scenery, *, until: int, rates: tuple[float, float]) -> None:
-    """Train the listener that the file is named for up to step `until`. `rates` are shares of the peak rate."""
-    torch.manual_seed(0)
-    pool = ThreadPoolExecutor(os.cpu_count())
-    model, average = (Listener(checkpoint.stem).to(DEVICE) for _ in range(2))
-    parts = [model, average, *(steppers := optimisers(model, pool.map))]
-    saved = torch.load(checkpoint, DEVICE) if checkpoint.exists() else {"step": 0, "until": 0, "parts": []}
+def fit(start: Listener, course: Course, sources: list[Source], scene: Scenery, checkpoint: Path) -> Listener:
+    """The listener after the course. Each step has its own seeds, so a stopped run ends as a whole one does."""
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+    model = copy.deepcopy(start).to(DEVICE)
+    parts = [model, *(steppers := optimisers(model, pool.map))]
+    saved = torch.load(checkpoint, DEVICE) if checkpoint.exists() else {"step": 0, "parts": []}
     for part, state in zip(parts, saved["parts"], strict=False):
         part.load_state_dict(state)
-    first = saved["first"] if saved["until"] == until else saved["step"]
-    recent, clock = [], time.time()
-    for step in range(saved["step"] + 1, until + 1):
+    recent, clock = [], time.process_time()
+    for step in range(saved["step"] + 1, course.steps + 1):
         seeds = range(step * PARTS, (step + 1) * PARTS)
         losses, by_part = zip(*pool.map(partial(gradients, model, sources, scene), seeds), strict=True)
         recent += losses
-        for weights, *its_gradients in zip(model.parameters(), *by_part, strict=True):
+        for weights, *its_gradients in zip(trained(model), *by_part, strict=True):
             weights.grad = sum(its_gradients[1:], its_gradients[0])
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        share = min(1, step / WARM_UP) * float(np.interp(step, (first, until), rates))
+        torch.nn.utils.clip_grad_norm_(trained(model), 1.0)
+        share = min(1, step / WARM_UP, (course.steps + 1 - step) / (COOLING * course.steps))
         for stepper in steppers:
-            stepper.param_groups[0]["lr"] = PEAK_RATE * share
+            stepper.param_groups[0]["lr"] = course.rate * share
             stepper.step()
-        # A running average of the weights hears better than the weights while the rate is still high.
-        get_ema_multi_avg_fn(min(0.995, 1 - 8 / (step + 8)))(list(average.parameters()), list(model.parameters()), None)
-        if step % SAVE_EVERY == 0 or step == until:
-            draft = checkpoint.with_suffix(".part")
-            torch.save({"step": step, "first": first, "until": until, "parts": [p.state_dict() for p in parts]}, draft)
-            draft.replace(checkpoint)
-            print(f"step {step}: loss {np.mean(recent):.3f} in {time.time() - clock:.0f} s", flush=True)
-            recent, clock = [], time.time()
-
-
-def averaged(checkpoint: Path) -> Listener:
-    model = Listener(checkpoint.stem)
-    model.load_state_dict(torch.load(checkpoint, "cpu")["parts"][1])
-    return model.eval()
-
-
-def start_from(weights: dict[str, Tensor], checkpoint: Path) -> None:
-    if not checkpoint.exists():
-        torch.save({"step": 0, "first": 0, "until": 0, "parts": [weights] * 2}, checkpoint)
+        if step % SAVE_EVERY == 0 or step == course.steps:
+            with replacing(checkpoint) as draft:
+                torch.save({"step": step, "parts": [part.state_dict() for part in parts]}, draft)
+            spent = time.process_time() - clock
+            print(f"{model.name}, step {step}: loss {np.mean(recent):.3f} in {spent:.0f} CPU seconds", flush=True)
+            recent, clock = [], time.process_time()
+    return model.cpu().eval()

@@ -6,7 +6,8 @@ import numpy as np
 import pyopenjtalk
 import soxr
 
-from training.tapes import RATE, Recording
+from lipwright.speech.features import RATE
+from training.tapes import Recording
 
 _PLAIN = (
     "アイウエオカキクケコサシスセソタチツテトナニヌネノヒフホマミ"

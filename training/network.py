@@ -1,5 +1,6 @@
 """The two listeners: one that hears a whole recording, and a causal one for live sound."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -28,6 +29,10 @@ LAYOUTS = {
     "live": Layout(early=((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0)), late=(), frames=LIVE_FRAMES),
 }
 WIDTH, HIDDEN = 192, 320
+EFFORT_HIDDEN, EFFORT_AFTER = (
+    48,
+    2,
+)  # effort is read after so many blocks, while the voice's colour is whole, and at the end
 STEM_TAPS = (-2, -1, 0)
 VOICE_REACH = 100  # steps on each side that are summed up as the sound of this voice and room
 
@@ -68,14 +73,32 @@ class Listener(nn.Module):
         self.voice = Block((0,), WIDTH // 2) if late else None
         self.late = nn.ModuleList(map(Block, late))
         self.head = Block((0,), WIDTH, self.frames * len(PHONES))
+        self.effort = nn.Sequential(nn.Linear(2 * WIDTH, EFFORT_HIDDEN), nn.ReLU(), nn.Linear(EFFORT_HIDDEN, 1))
+
+    def trunk(self, features: Tensor) -> list[Tensor]:
+        """The rows that the stem gives, and those after each block."""
+        rows = [self.stem(gather(features.reshape(len(features), -1, STRIDE * BANDS), STEM_TAPS)).float()]
+        for block in self.blocks():
+            rows.append(rows[-1] + block(summed_nearby(rows[-1]).float() if block is self.voice else rows[-1]))
+        return rows
+
+    def blocks(self) -> list[Block]:
+        return [block for block in (*self.early, self.voice, *self.late) if block]
 
     def forward(self, features: Tensor) -> Tensor:
         """Logits, a row for each of the frames that each step judges."""
-        x = self.stem(gather(features.reshape(len(features), -1, STRIDE * BANDS), STEM_TAPS)).float()
-        for block in self.early:
-            x = x + block(x)
-        if self.voice:
-            x = x + self.voice(summed_nearby(x).float())
-        for block in self.late:
-            x = x + block(x)
-        return self.head(x).reshape(-1, len(PHONES))
+        return self.head(self.trunk(features)[-1]).reshape(-1, len(PHONES))
+
+    def effort_layers(self, features: Tensor) -> Tensor:
+        """The input of the effort head, for each step."""
+        rows = self.trunk(features)
+        return torch.cat([F.layer_norm(rows[at], (WIDTH,)) for at in (EFFORT_AFTER, -1)], dim=2)
+
+
+def load_listeners(path: Path) -> dict[str, Listener]:
+    """The listeners of a file of weights. One that has no effort head gets an untrained one."""
+    torch.manual_seed(0)
+    models = {name: Listener(name) for name in LAYOUTS}
+    for name, weights in torch.load(path).items():
+        models[name].load_state_dict(models[name].state_dict() | weights)
+    return models

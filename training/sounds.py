@@ -8,7 +8,9 @@ from pathlib import Path
 import mido
 import numpy as np
 
-from training.tapes import RATE, Recording, decode
+from lipwright.media import audio
+from lipwright.speech.features import RATE
+from training.tapes import Recording
 
 SONIC_PI = Path("/usr/share/sonic-pi/samples")
 SOUND_FONT = Path("/usr/share/sounds/sf2/FluidR3_GM.sf2")
@@ -20,15 +22,16 @@ def unspoken(name: str) -> dict[str, str]:
     return {"path": name, "speaker": "-", "language": "-", "transcript": ""}
 
 
-def music() -> Iterator[Recording]:
+def music(tunes: int) -> Iterator[Recording]:
     """Sonic Pi's samples, less those with a voice in them, and random tunes on random instruments."""
     for path in sorted(SONIC_PI.glob("*.flac")):
         if not any(voice in path.name for voice in ("choir", "burp", "crow", "robot")):
-            yield unspoken(path.name), decode(path)
+            yield unspoken(path.name), audio.load(path).samples
     rng = np.random.default_rng(0)
-    for number in range(250):
+    for number in range(tunes):
         yield unspoken(f"tune {number}"), sum(part(rng) for _ in range(rng.integers(1, 5)))
-    for number, sound in enumerate(np.array_split(band(rng, 500), 500)):
+        yield unspoken(f"lead {number}"), sum(lead(rng) for _ in range(rng.choice([1, 1, 1, 2])))
+    for number, sound in enumerate(np.array_split(band(rng, tunes), tunes)):
         yield unspoken(f"band {number}"), sound
 
 
@@ -53,7 +56,22 @@ def band(rng: np.random.Generator, tunes: int, seconds: int = 5) -> np.ndarray:
         score, sound = Path(folder, "tunes.mid"), Path(folder, "tunes.wav")
         mido.MidiFile(tracks=[track]).save(score)
         subprocess.run(["fluidsynth", "-niq", "-C0", "-r", str(RATE), "-F", sound, SOUND_FONT, score], check=True)
-        return decode(sound)
+        return audio.load(sound).samples
+
+
+def lead(rng: np.random.Generator, seconds: int = 5) -> np.ndarray:
+    """A synthesiser's melody. A bare saw or pulse in a singer's range is the music that is most like a voice."""
+    t = np.arange(seconds * RATE) / RATE
+    note, within = np.divmod(t / rng.uniform(0.12, 0.7), 1)
+    keys = rng.uniform(43, 72) + rng.choice([0, 2, 4, 5, 7, 9, 11, 12], int(note[-1]) + 1)[note.astype(int)]
+    vibrato = rng.choice([0, 0, 0.3]) * np.sin(2 * np.pi * rng.uniform(4, 7) * t)
+    phase = np.cumsum(440 * 2 ** ((keys + vibrato - 69) / 12)) / RATE % 1
+    harmonics, roll_off = np.arange(1, rng.integers(2, 30)), rng.uniform(0.8, 2)
+    table = np.fft.irfft(np.r_[0, harmonics**-roll_off], 2048)
+    pulse = 1.0 * (phase < rng.choice([0.125, 0.25, 0.5]))
+    wave = (phase, pulse, np.abs(phase - 0.5), table[(phase * 2048).astype(int)])[rng.integers(4)]
+    gate = np.clip(np.minimum(within, rng.uniform(0.7, 1) - within) / rng.uniform(0.01, 0.2), 0, 1)
+    return ((wave - wave.mean()) / wave.std() * gate * np.exp(-rng.choice([0, 0, 1, 3]) * within)).astype(np.float32)
 
 
 def part(rng: np.random.Generator, seconds: int = 5) -> np.ndarray:

@@ -1,18 +1,17 @@
 """Each corpus as one long tape of 16 kHz samples, so that a random crop costs one slice."""
 
-import csv
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lipwright.speech.features import HOP, RATE
-
-UNLABELLED = 255
+from lipwright.media import audio
+from lipwright.model.errors import LipwrightError
+from lipwright.speech.features import HOP
+from training.corpora import MANIFEST, read_manifest
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Take:
     text: str
     start: int
     end: int
+    peak: float  # of the recording as it came; on the tape all takes peak alike
 
 
 @dataclass(frozen=True)
@@ -36,30 +36,23 @@ class Tape:
     def sound(self, start: int, end: int) -> NDArray[np.float32]:
         return self.samples[start * HOP : end * HOP] / np.float32(32768)
 
-    def no_labels(self) -> NDArray[np.uint8]:
-        return np.full(len(self.samples) // HOP, UNLABELLED, np.uint8)
+    @property
+    def frames(self) -> int:
+        return len(self.samples) // HOP
 
 
 Recording = tuple[dict[str, str], NDArray[np.float32]]
 
 
-def read_corpus(folder: Path, hours: float) -> Iterator[Recording]:
-    """Rows of the folder's manifest with their sound, evenly thinned to about `hours`."""
-    with (folder / "manifest.tsv").open(encoding="utf-8", newline="") as manifest:
-        rows = list(csv.DictReader(manifest, delimiter="\t", quoting=csv.QUOTE_NONE))
-    share = hours * 3600 / sum(float(row["seconds"] or 0) for row in rows)
+def read_corpus(folder: Path, share: float) -> Iterator[Recording]:
+    """A share of the rows of the folder's manifest, with their sound."""
+    rows = read_manifest(folder)
     for row, lot in zip(rows, np.random.default_rng(0).random(len(rows)), strict=True):
         if lot < share:
             try:
-                yield row, decode(folder / row["path"])
-            except (av.FFmpegError, ValueError) as error:
-                print(f"skipped {row['path']}: {error}")
-
-
-def decode(path: Path) -> NDArray[np.float32]:
-    mono = av.AudioResampler("flt", "mono", RATE)
-    with av.open(str(path)) as file:
-        return np.concatenate([out.to_ndarray()[0] for frame in file.decode(audio=0) for out in mono.resample(frame)])
+                yield row, audio.load(folder / row["path"]).samples
+            except LipwrightError as error:
+                print(f"skipped: {error}")
 
 
 def write_tape(work: Path, name: str, recordings: Iterable[Recording]) -> None:
@@ -69,7 +62,7 @@ def write_tape(work: Path, name: str, recordings: Iterable[Recording]) -> None:
             frames = len(sound) // HOP
             if frames and (peak := np.abs(sound).max()):
                 tape.write((sound[: frames * HOP] * (30_000 / peak)).astype("<i2").tobytes())
-                takes.append(Take(row["path"], row["speaker"], row["language"], row["transcript"], at, at + frames))
+                takes.append(Take(*(row[column] for column in MANIFEST), at, at + frames, float(peak)))
                 at += frames
     # The index is written last: it marks the tape as whole.
     (work / f"{name}.json").write_text(json.dumps([asdict(take) for take in takes]), "utf-8")

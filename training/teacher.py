@@ -1,39 +1,35 @@
 """A second opinion on every frame, from a network that hears far better than ours and is ten times too slow to ship.
 
-It is a small head on Whisper's encoder, fitted to our labels. It corrects them where a transcript was misread, says
-which phones are alike, and labels the takes that have no usable transcript.
+It is a small head on Whisper's encoder, fitted to our labels. Unlike the pinned teacher, it can tell the baking
+listener things about clean speech that it does not know already.
 """
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from lipwright.model.arrays import Floats, Ints
+from lipwright.model.arrays import Floats
 from lipwright.model.phones import PHONES
-from lipwright.speech import features, languages, listener
-from lipwright.speech.force import QUIET
+from lipwright.speech.features import HOP
 from lipwright.speech.listener import STRIDE
-from training import whisper
+from training import label, whisper
+from training.augment import QUIET, Source
 from training.network import WIDTH, Block
-from training.recipe import held_aside
-from training.tapes import UNLABELLED, Take, Tape, packed
+from training.recipe import Recipe
 
 Encode = Callable[[Floats], Floats]
 MARGIN, LONGEST = 16, 600  # frames: heard around a stretch of speech, and in one
-STEPS, PEAK_RATE, CROPS, CROP = 3000, 0.002, 40, 24
+PEAK_RATE, CROPS, CROP = 0.002, 40, 24
 SAY = 0.65  # the teacher's share of the opinion. With the rest from our own network, it is better than either
-# Added to the logit of silence. English labels still run on into a phrase's decay, and in other languages, which both
-# networks know less well, faint sounds get lost. Tuned.
-QUIET_IN_ENGLISH, QUIET_ELSEWHERE = 1.3, -0.7
 
 
-class Teacher(nn.Module):
+class Head(nn.Module):
     def __init__(self, examples: Tensor) -> None:
         super().__init__()
         self.mean, self.scale = examples.mean(0).bfloat16(), 1 / examples.std(0).bfloat16()
@@ -49,56 +45,54 @@ class Teacher(nn.Module):
         return self.head(x).reshape(-1, len(PHONES))
 
 
-def stretches(encode: Encode, tape: Tape, take: Take) -> Iterator[tuple[slice, Tensor, Floats]]:
-    """The take's speech in pieces: each one's frames on the tape, its encoding, and what our own network hears."""
-    ours = listener.hear(features.mel_power(tape.sound(take.start, take.end)))
+def stretches(encode: Encode, sound: Floats, ours: Floats) -> Iterator[tuple[slice, Tensor]]:
+    """The speech that our own network hears, in pieces: each one's frames, and its encoding."""
     if len(spoken := np.flatnonzero(ours[:, QUIET] < 0.5)):
         first, last = max(spoken[0] - MARGIN, 0) // STRIDE, min(spoken[-1] + MARGIN, len(ours)) // STRIDE
         edges = np.linspace(first, last, 2 + (last - first) * STRIDE // LONGEST).astype(int) * STRIDE
         for start, end in pairwise(edges.tolist()):
             before, after = max(start - MARGIN, edges[0]), min(end + MARGIN, edges[-1])
-            encoded = encode(tape.sound(take.start + before, take.start + after))[(start - before) // STRIDE :]
-            frames = slice(take.start + start, take.start + end)
-            yield frames, torch.tensor(encoded[: (end - start) // STRIDE]).bfloat16(), ours[start:end]
+            encoded = encode(sound[before * HOP : after * HOP])[(start - before) // STRIDE :]
+            yield slice(start, end), torch.tensor(encoded[: (end - start) // STRIDE]).bfloat16()
 
 
-def fit_teacher(encode: Encode, lessons: list[tuple[Tape, Ints, float]]) -> Teacher:
-    """Each lesson is a tape, its labels, and the hours of it to learn from."""
+def fit_head(encode: Encode, lessons: list[tuple[Source, float]], steps: int) -> Head:
+    """Each lesson is a source, and the hours of it to learn from."""
     rng, x, y = np.random.default_rng(0), [], []
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for tape, labels, hours in lessons:
-            takes = [
-                tape.takes[n] for n in rng.permutation(len(tape.takes)) if labels[tape.takes[n].start] != UNLABELLED
-            ]
-            count = np.searchsorted(np.cumsum([take.end - take.start for take in takes]), hours * 360_000)
-            for pieces in pool.map(lambda take, tape=tape: list(stretches(encode, tape, take)), takes[:count]):
-                x += (encoded for _, encoded, _ in pieces)
-                y += (labels[frames] for frames, _, _ in pieces)
+    for source, hours in lessons:
+        takes = [source.tape.takes[n] for n in rng.permutation(len(source.tape.takes))]
+        for take in takes[: np.searchsorted(np.cumsum([take.end - take.start for take in takes]), hours * 360_000)]:
+            sound = source.tape.sound(take.start, take.end)
+            for frames, encoded in stretches(encode, sound, label.pinned_teacher(sound)):
+                x.append(encoded)
+                y.append(source.labels[take.start : take.end][frames])
     x, y = torch.cat(x), torch.tensor(np.concatenate(y)).long().view(-1, STRIDE)
     torch.manual_seed(0)
-    teacher = Teacher(x[::20].float())
-    adam = torch.optim.AdamW(teacher.parameters(), betas=(0.9, 0.98), weight_decay=0.1, fused=True)
-    for step in range(STEPS):
-        adam.param_groups[0]["lr"] = PEAK_RATE * min((step + 1) / 50, 1 - step / STEPS)
+    head = Head(x[::20].float())
+    adam = torch.optim.AdamW(head.parameters(), betas=(0.9, 0.98), weight_decay=0.1, fused=True)
+    for step in range(steps):
+        adam.param_groups[0]["lr"] = PEAK_RATE * min((step + 1) / 50, 1 - step / steps)
         some = torch.randint(len(x) - CROP, (CROPS, 1)) + torch.arange(CROP)
         adam.zero_grad()
-        F.cross_entropy(teacher(x[some]), y[some].flatten()).backward()
+        F.cross_entropy(head(x[some]), y[some].flatten()).backward()
         adam.step()
-    return teacher.eval().requires_grad_(False)
+    return head.eval().requires_grad_(False)
 
 
-def opinions_of(encode: Encode, teacher: Teacher, tape: Tape) -> Ints:
-    """`packed` probabilities, frames by PHONES. They are all zero for a speaker who is held aside."""
-    opinions = np.zeros((len(tape.no_labels()), len(PHONES)), np.uint8)
+def with_whisper(recipe: Recipe, sources: dict[str, Source], work: Path) -> label.Teacher:
+    """A teacher that joins Whisper's opinion to the pinned one's. It is fitted when it is first asked."""
 
-    def judge(take: Take) -> None:
-        english = languages.code_of(take.language) == languages.ENGLISH
-        opinions[take.start : take.end, QUIET] = packed(1.0)
-        for frames, encoded, ours in stretches(encode, tape, take):
-            logits = SAY * teacher(encoded[None]) + (1 - SAY) * torch.tensor(ours + 1e-7).log()
-            logits[:, QUIET] += QUIET_IN_ENGLISH if english else QUIET_ELSEWHERE
-            opinions[frames] = packed(logits.softmax(1).numpy())
+    @cache
+    def fitted() -> tuple[Encode, Head]:
+        encode = whisper.Encoder(work / "whisper.onnx")
+        lessons = [(sources[name], corpus.lesson) for name, corpus in recipe.corpora.items() if corpus.lesson]
+        return encode, fit_head(encode, lessons, recipe.whisper_steps)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(judge, (take for take in tape.takes if not held_aside(take.speaker, take.language))))
-    return opinions
+    def teach(sound: Floats) -> Floats:
+        (encode, head), chances = fitted(), label.pinned_teacher(sound)
+        for frames, encoded in stretches(encode, sound, chances):
+            logits = SAY * head(encoded[None]) + (1 - SAY) * torch.tensor(chances[frames] + 1e-7).log()
+            chances[frames] = logits.softmax(1).numpy()
+        return chances
+
+    return teach

@@ -10,8 +10,8 @@ from scipy.ndimage import uniform_filter1d
 
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.phones import PHONE_INDEX, VOWELS
+from lipwright.speech.features import HOP, RATE
 from training.augment import Source
-from training.tapes import HOP, RATE, UNLABELLED
 
 IS_VOWEL = np.isin(np.arange(256), [PHONE_INDEX[phone] for phone in VOWELS])
 STYLES = {"song": 0.5, "whisper": 0.15, "shout": 0.15, "cartoon": 0.2}
@@ -24,7 +24,7 @@ def restyled(sources: list[Source], hours: float) -> Iterator[tuple[str, Floats,
         source = sources[rng.integers(len(sources))]
         take = source.tape.takes[rng.integers(len(source.tape.takes))]
         labels = source.labels[take.start : min(take.end, take.start + LONGEST_TAKE)]
-        if labels[0] != UNLABELLED and len(spoken := np.flatnonzero(labels)) > 50:
+        if len(spoken := np.flatnonzero(labels)) > 50:
             start, end = max(0, spoken[0] - 15), min(len(labels), spoken[-1] + 15)
             style = str(rng.choice(list(STYLES), p=list(STYLES.values())))
             sound, labels = restyle(
@@ -73,7 +73,7 @@ def melody(rng: Generator, labels: Ints, spoken_pitch: float) -> tuple[Floats, F
     places, notes, note = [], [], 0
     for start, end in pairwise(edges):
         if IS_VOWEL[labels[start]]:
-            beats = rng.choice([1, 2, 3, 8], p=[0.62, 0.25, 0.11, 0.02])
+            beats = rng.choice([1, 2, 3, 8], p=[0.6, 0.24, 0.11, 0.05])
             length = max(end - start, int(beat * beats) - 6)
             edge = min(0.3, 0.3 * (end - start) / length)
             shares = np.interp(np.linspace(0, 1, length), (0, edge, 1 - edge, 1), (0, 0.35, 0.65, 1))

@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from lipwright.model.arrays import Floats
 from lipwright.speech import features
-from training.tapes import HOP, RATE
+from lipwright.speech.features import HOP, RATE
 
 MODEL = "openai/whisper-base"
 WIDTH, HEADS, LAYERS = 512, 8, 6

@@ -103,11 +103,17 @@ def test_vowels_are_louder_than_pauses():
     assert level[timeline.phones[0]] < -25
 
 
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_read_speech_takes_ordinary_effort_at_any_level(gain):
+    effort = hear(np.pad(SPEECH, 2 * RATE) * gain).prosody.effort
+    assert effort == pytest.approx(listener.ORDINARY_EFFORT, abs=0.08)  # in the pauses too
+
+
 def test_pieces_of_a_long_recording_join_without_a_seam(monkeypatch):
     power = features.mel_power(np.tile(SPEECH, 3))
-    whole = listener.hear(power)
+    whole = listener.hear(power).chances
     monkeypatch.setattr(listener, "_PIECE", 200)
-    assert np.abs(listener.hear(power) - whole).sum(1).mean() < 0.02  # sums are rounded in another order
+    assert np.abs(listener.hear(power).chances - whole).sum(1).mean() < 0.02  # sums are rounded in another order
 
 
 def test_any_probabilities_decode_to_phones_that_cover_the_frames():
@@ -124,12 +130,12 @@ def test_a_stream_is_fed_to_the_network_as_in_training():
     power = features.mel_power(SPEECH)
     inputs = features.normalise(power, features.peak_so_far(features.decibels(power.sum(1))))[:300]
     network, ear = listener.network("live"), listener.Ear()
-    rows = {row.name: [np.full(row.shape, 128, np.uint8)] * 16 for row in network.get_outputs()[1:]}
+    rows = {row.name: [np.full((1, row.shape[1]), 128, np.uint8)] * 16 for row in network.get_outputs()[1:-1]}
     errors = []
     for step, (beliefs, _) in zip(inputs.reshape(150, 1, -1), ear.push(SPEECH), strict=False):
         names = [port.name for port in network.get_inputs()[1:]]
         pasts = {name: rows[name.split("-")[0]][-int(name.split("-")[1])] for name in names}
-        expected, *made = network.run(None, {"features": step, **pasts})
+        expected, *made, _ = network.run(None, {"features": step, **pasts})
         for history, row in zip(rows.values(), made, strict=True):
             history.append(row)
         errors.append(np.abs(beliefs - expected[0]).sum(1).mean())
@@ -139,7 +145,9 @@ def test_a_stream_is_fed_to_the_network_as_in_training():
 @pytest.mark.parametrize(("doubt", "moves"), [(0.3, True), (0.01, False)])
 def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doubt, moves):
     belief = np.r_[1 - doubt, np.full(len(PHONES) - 1, doubt / (len(PHONES) - 1))].astype(np.float32)
-    monkeypatch.setattr(listener, "hear", lambda power: np.tile(belief, (len(power), 1)))
+    monkeypatch.setattr(
+        listener, "hear", lambda power: listener.Hearing(np.tile(belief, (len(power), 1)), np.full(len(power), 0.5))
+    )
     assert (lipwright.bake(aah(0.25), sample_rate=RATE).curves["jawOpen"].max() > 0.1) == moves
 
 

@@ -62,7 +62,7 @@ def test_what_is_not_spoken_changes_nothing(text):
     assert agreement(timeline) > 0.97
 
 
-@pytest.mark.parametrize("stand_in", ["aymeeabul", "{adjective}", "[mumbles]"])
+@pytest.mark.parametrize("stand_in", ["aymeeabul", "{adjective}", "[mumbles]", "エイミアブル"])
 def test_a_word_that_no_lexicon_has(stand_in):
     timeline = align(SAID.replace("amiable", stand_in))
     assert not timeline.notes
@@ -91,6 +91,8 @@ def test_the_recording_wins_and_the_user_is_told_where(text, told, word):
     [
         ("Welcome, traveler, to our shop of curious goods.", "mismatch"),
         ("Он мог бы стать любезным.", "language"),
+        ("Il pleut beaucoup ce matin.", "language"),
+        ("Der Mann ist nicht hier.", "language"),
         ("Incluso podría haberse vuelto amable él mismo también.", "language"),
     ],
 )
@@ -98,6 +100,20 @@ def test_the_wrong_text_does_no_worse_than_none(text, kind):
     timeline = align(text)
     assert timeline.phones == align("").phones
     assert [note.kind for note in timeline.notes] == [kind]
+    assert ("--language" in timeline.notes[0].message) == (kind == "language")
+
+
+@pytest.mark.parametrize("text", ["Rio de Janeiro", "Los Angeles is not El Paso", "Die, Von Helsing!", "A la carte"])
+def test_foreign_names_do_not_make_a_line_foreign(text):
+    assert all(note.kind != "language" for note in align(text).notes)
+
+
+@pytest.mark.parametrize("place", [0, 3, 8])
+def test_a_word_in_another_script_that_is_not_said_gets_no_time(place):
+    said = SAID.split()
+    timeline = align(" ".join([*said[:place], "こんにちは", *said[place:]]))
+    assert (words(timeline), timeline.phones) == (SAID, align(SAID).phones)
+    assert "こんにちは" in timeline.notes[0].message
 
 
 @pytest.mark.parametrize("text", ["...", " \n", "[sighs]"])
@@ -115,6 +131,9 @@ def test_a_transcript_with_no_words(text):
         ("21st", "twenty first"),
         ("40th", "fortieth"),
         ("$3.50", "three dollars and fifty cents"),
+        ("$1", "one dollar"),
+        ("$5", "dollar five"),  # as eSpeak NG, and so Piper, says it
+        ("$3.50", "dollar three point five zero"),
         ("3.14", "three point one four"),
         ("7:30", "seven thirty"),
         ("80s", "eighties"),
@@ -144,6 +163,12 @@ def test_expression_tags_hold_until_the_next():
 def test_own_pronunciations(tmp_path, row):
     (tmp_path / "names.txt").write_text(row, "utf-8-sig")
     assert align(SAID.replace("amiable", "Xq"), pronunciations=tmp_path / "names.txt").phones == align(SAID).phones
+
+
+@pytest.mark.parametrize(("listed", "written"), [("Kaer-Morhen",) * 2, ("kaer-morhen", "Kaer Morhen"), ("R2-D2",) * 2])
+def test_an_own_pronunciation_may_span_several_words(listed, written):
+    timeline = align(SAID.replace("amiable", written), pronunciations={listed: "EY M IY AX B AX L"})
+    assert (timeline.words[6].text, timeline.phones) == (written, align(SAID).phones)
 
 
 def test_a_bad_pronunciation_names_its_line(tmp_path):

@@ -16,7 +16,7 @@ from lipwright.speech import features, findings, languages, listener, prosody, s
 from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.force import PATIENT, QUIET, STRICT, Entry, Stretch, force, share_in_words
-from lipwright.speech.pronounce import Lexicon, looks_english, pronounce
+from lipwright.speech.pronounce import Lexicon, looks_english, pronounce, with_own_names_joined
 from lipwright.speech.script import Script, Tag
 
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
@@ -49,12 +49,13 @@ class Heard(NamedTuple):
 def listen(audio: Audio) -> Heard:
     audio = audio.resampled(features.RATE)
     power = features.mel_power(audio.samples)
-    return Heard(audio, prosody.measure(audio, power), listener.hear(power))
+    hearing = listener.hear(power)
+    measured = prosody.prosody_of(audio.samples, power, hearing)
+    return Heard(audio, measured, _without_faint_sounds(hearing.chances, measured.loudness))
 
 
 def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timeline:
     audio, measured, chances = heard
-    _hush(chances, measured.loudness)
     entries, origins, excuse = _entries(written, language, own)
     stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
     if stretches and not _agree(stretches, entries):
@@ -103,12 +104,13 @@ def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, 
     return replace(timeline, phones=fill_gaps(phones, duration), expressions=_expressions(written, starts, duration))
 
 
-def _hush(chances: Floats, loudness: Floats) -> None:
+def _without_faint_sounds(chances: Floats, loudness: Floats) -> Floats:
     """Far below the voice, a sound is a breath or the next room, however like a whisper it is."""
     padded = np.concatenate([np.full(_HUSH_REACH, -np.inf), loudness, np.full(_HUSH_REACH, -np.inf)], dtype=np.float32)
     hushed = np.interp(features.windows(padded, 2 * _HUSH_REACH + 1, 1).max(1), _HUSH_DB, (1, 0)).astype(np.float32)
-    chances *= 1 - hushed[:, None]
-    chances[:, QUIET] += hushed
+    kept = chances * (1 - hushed[:, None])
+    kept[:, QUIET] += hushed
+    return kept
 
 
 def _freely(chances: Floats, measured: Prosody) -> list[Span]:
@@ -128,12 +130,13 @@ def _freely(chances: Floats, measured: Prosody) -> list[Span]:
 def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry], list[int], str]:
     """The entries and the token that each came from; or none, and the reason if there is one."""
     try:
-        pairs = [(entry, at) for at, token in enumerate(written.tokens) for entry in pronounce(token, language, own)]
+        tokens = with_own_names_joined(written.tokens, own)
+        pairs = [(entry, at) for at, token in tokens for entry in pronounce(token, language, own)]
     except languages.UnreadableError as error:
         return [], [], str(error)
     entries = [entry for entry, _ in pairs]
     if language == languages.ENGLISH and not looks_english(entries):
-        return [], [], "the text does not look like English. Name its language"
+        return [], [], "the text does not look like English. Name its language with --language, or in the sheet"
     return entries if any(entry.token.is_word for entry in entries) else [], [at for _, at in pairs], ""
 
 

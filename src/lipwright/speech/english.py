@@ -74,13 +74,17 @@ def _readings(currency: str, whole: str, mark: str | None, fraction: str | None,
         return [f"{most} {_ORDINALS.get(last) or re.sub('y$', 'ie', last) + 'th'}" for most, _, last in parts]
     if suffix.endswith("s"):
         return [re.sub("y$", "ie", head) + "s" for head in heads]
+    # A synthetic voice may read the sign where it stands, and in "$5 million" the unit comes later.
+    sign = unit.removesuffix("s") if currency else ""
     if not fraction:
-        return [f"{head} {unit}" for head in heads]
+        plainly = [f"{head} {unit}" for head in heads]
+        return plainly + [way for head in heads[:2] if sign for way in (f"{head} {sign}", f"{sign} {head}", head)]
     small = int(fraction[:2])
     tails = [f"point {_digits(fraction)} {unit}" if mark == "." else "o'clock", _pair(small), f"{unit} {_pair(small)}"]
     if currency:
         tails.append(f"{unit} and {_cardinal(small)} cents")
-    return [f"{head} {tail}" for head in heads[:2] for tail in tails]
+    as_written = [f"{sign} {head} point {_digits(fraction)}" for head in heads[:2] if sign]
+    return [f"{head} {tail}" for head in heads[:2] for tail in tails] + as_written
 
 
 def _digits(digits: str) -> str:

@@ -167,7 +167,9 @@ def _lay(chances: Floats, offset: int, entries: Sequence[Entry], reach: range, p
         token = entries[index].token
         if token.is_word:
             said = _gap(_say(path, rows, index, entries[index], offset), rows)
-            path = either(said, pay(path, _SKIP_WORD * patience * token.sure), pay(anywhere, _SKIP_MANY))
+            # A word with no sounds to look for is said only where there is speech that nothing else explains.
+            skip = _SKIP_WORD * patience if token.sure and entries[index].variants else 0.0
+            path = either(said, pay(path, skip), pay(anywhere, _SKIP_MANY))
             anywhere, stopped = either(pay(anywhere, _SKIP_FURTHER), said), either(stopped, said)
     ending = either(path, pay(stopped, _SKIP_MANY)) if reach.stop == len(entries) else stopped
     steps = cast(list[tuple[tuple[int | None, int], int, int]], list(retrace(ending)))
@@ -196,14 +198,9 @@ def _say(path: Path, rows: Floats, index: int, entry: Entry, offset: int) -> Pat
         for phone in variant:
             ways[-1] = hold(ways[-1], rows[_ROW[phone]], _LEAST_PHONE, (index, _ROW[phone]))
     if not entry.known and (entry.token.sure or not ways):
-        ways.append(
-            hold(
-                pay(path, 0 if entry.token.sure else _AD_LIB_ENTRY),
-                rows[_UNKNOWN_WORD],
-                _LEAST_FREE,
-                (index, _UNKNOWN_WORD),
-            )
-        )
+        cost = 0 if ways else _UNSURE_WORD if entry.token.sure else _AD_LIB_ENTRY
+        least = max([_LEAST_FREE, *(_LEAST_PHONE * len(outline) for outline in entry.variants)])
+        ways.append(hold(pay(path, cost), rows[_UNKNOWN_WORD], least, (index, _UNKNOWN_WORD)))
     return pay(either(*ways), strayed)
 
 

@@ -1,9 +1,10 @@
-"""The shipped network: how likely each phone is, in each 10 ms of sound."""
+"""The shipped networks: how likely each phone is, and how hard the voice works, in each 10 ms of sound."""
 
 import math
 from functools import cache
 from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -15,6 +16,7 @@ from lipwright.speech.features import BANDS, HOP, MARGIN, WINDOW
 
 STRIDE = 2  # frames per step of the network
 LIVE_FRAMES = 8
+ORDINARY_EFFORT = 0.5  # a whisper is near 0, and a scream near 1
 # A long recording is heard in pieces, each with more on both sides than the network can see.
 _PIECE, _BEFORE, _AFTER = 8000, 300, 230
 _ZERO = 128  # in the network's 8-bit memory
@@ -23,26 +25,38 @@ MODELS = Path(__file__).parents[1] / "data"
 
 
 @cache
-def network(name: str) -> onnxruntime.InferenceSession:
+def network(name: str, folder: Path = MODELS) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # The graph is exported in its final form, and many lines at once use cores better than threads within one.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = name == "live"  # for baking it would be planned anew for each length of line
-    return onnxruntime.InferenceSession((MODELS / f"{name}.onnx").read_bytes(), options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession((folder / f"{name}.onnx").read_bytes(), options, ["CPUExecutionProvider"])
 
 
-def hear(power: Floats) -> Floats:
-    """Probabilities, frames by PHONES, for a whole recording's `features.mel_power`."""
+class Hearing(NamedTuple):
+    chances: Floats  # frames by PHONES
+    effort: Floats  # each frame's own guess, which means nothing where nobody speaks
+
+
+def hear(power: Floats) -> Hearing:
+    """What the baking network makes of a whole recording's `features.mel_power`."""
+    chances, effort = run(network("bake"), power)
+    return Hearing(chances, effort[:, 0])
+
+
+def run(session: onnxruntime.InferenceSession, power: Floats) -> list[Floats]:
+    """The outputs of a network that takes many steps at once, each with a row for every frame."""
     reference = features.peak_nearby(features.decibels(power.sum(1)))
-    heard = np.empty((len(power), len(PHONES)), np.float32)
+    heard = [np.empty((len(power), output.shape[1]), np.float32) for output in session.get_outputs()]
     for start in range(0, len(power), _PIECE):
         seen = slice(max(0, start - _BEFORE), start + _PIECE + _AFTER)
         piece = features.normalise(power[seen], reference[seen])
         steps = np.concatenate([piece, piece[-1:]])[: len(piece) + len(piece) % STRIDE].reshape(-1, STRIDE * BANDS)
-        (chances,) = network("bake").run(None, {"features": steps})
-        heard[start : start + _PIECE] = chances[start - seen.start : len(piece)][:_PIECE]
+        for whole, rows in zip(heard, session.run(None, {"features": steps}), strict=True):
+            frames = rows.repeat(STRIDE, 0) if len(rows) == len(steps) else rows
+            whole[start : start + _PIECE] = frames[start - seen.start : len(piece)][:_PIECE]
     return heard
 
 
@@ -55,7 +69,7 @@ class Ear:
         self._beliefs = np.zeros((LIVE_FRAMES, len(PHONES)), np.float32)
         # Each layer's latest rows lie in a ring, and each place in it has its bindings ready, so a step copies nothing.
         self._rings = {
-            row.name: np.full((_RING, *row.shape), _ZERO, np.uint8) for row in self._network.get_outputs()[1:]
+            row.name: np.full((_RING, 1, row.shape[1]), _ZERO, np.uint8) for row in self._network.get_outputs()[1:-1]
         }
         self._turns = cycle([self._bind(place) for place in range(_RING)])
         self._waiting: Floats = np.zeros(MARGIN, np.float32)
@@ -80,7 +94,7 @@ class Ear:
         pasts = [self._rings[row][place - int(ago)] for row, ago in (port.name.split("-") for port in inputs[1:])]
         for bind, ports, arrays in (
             (binding.bind_input, inputs, [self._features.reshape(1, -1), *pasts]),
-            (binding.bind_output, outputs, [self._beliefs[None], *(ring[place] for ring in self._rings.values())]),
+            (binding.bind_output, outputs[:-1], [self._beliefs[None], *(ring[place] for ring in self._rings.values())]),
         ):
             for port, array in zip(ports, arrays, strict=True):
                 bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)

@@ -1,11 +1,13 @@
-"""Loudness and pitch."""
+"""Loudness, pitch and effort."""
 
 import numpy as np
 
 from lipwright.media.audio import Audio
 from lipwright.model.arrays import Floats
+from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.model.timeline import FRAME_RATE, Prosody
-from lipwright.speech import features
+from lipwright.speech import features, listener
+from lipwright.speech.listener import ORDINARY_EFFORT, Hearing
 
 _VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
 _PITCH_RATE = 4000  # holds the first harmonics of any voice
@@ -22,16 +24,38 @@ _PHASES = 2 * np.pi / _PITCH_RATE * _HERTZ * [0, _LAGS[0] - 1, *_LAGS, _LAGS[-1]
 _COSINES = (np.cos(_PHASES) / (1 + (_HERTZ / 900) ** 6)).astype(np.float32)
 _VOICED, _AUDIBLE_DB = 0.45, -40
 _BLOCK = 2048
+_EFFORT_STEP = 10  # frames
+_EFFORT_WINDOW = np.hanning(19)  # of such steps: a manner lasts for a phrase, and stress is left to loudness
+_LEAST_VOICE = 3.0  # frames of voice within the window, for an estimate of effort
 
 
-def measure(audio: Audio, power: Floats | None = None) -> Prosody:
-    """The prosody of a recording; `power` is its `features.mel_power`, where that is at hand."""
+def measure(audio: Audio) -> Prosody:
     samples = audio.resampled(features.RATE).samples
-    power = features.mel_power(samples) if power is None else power
+    power = features.mel_power(samples)
+    return prosody_of(samples, power, listener.hear(power))
+
+
+def prosody_of(samples: Floats, power: Floats, hearing: Hearing) -> Prosody:
+    """From samples at the listener's rate, their `features.mel_power`, and what the listener makes of that."""
     loudness, band_loudness = levels(power)
     reference = features.peak_nearby(loudness).astype(np.float32)
     loudness, band_loudness = (np.maximum(level - reference, features.FLOOR_DB) for level in (loudness, band_loudness))
-    return Prosody(loudness, band_loudness, _pitch(samples, len(power)) * (loudness > _AUDIBLE_DB))
+    pitch = _pitch(samples, len(power)) * (loudness > _AUDIBLE_DB)
+    return Prosody(loudness, band_loudness, pitch, _effort(hearing, loudness))
+
+
+def _effort(hearing: Hearing, loudness: Floats) -> Floats:
+    """The mean of the listener's guesses nearby, in which loud speech counts most. A pause takes that of its sides."""
+    weights = (1 - hearing.chances[:, PHONE_INDEX[SILENCE]]) * (1 - loudness / _AUDIBLE_DB).clip(0)
+    starts, reach = np.arange(0, len(weights), _EFFORT_STEP), len(_EFFORT_WINDOW) // 2
+    voice, effort = (
+        np.convolve(np.add.reduceat(values, starts), _EFFORT_WINDOW)[reach:-reach]
+        for values in (weights, weights * hearing.effort)
+    )
+    if not (known := voice > _LEAST_VOICE).any():
+        return np.full(len(weights), ORDINARY_EFFORT, np.float32)
+    middles = starts[known] + _EFFORT_STEP / 2
+    return np.interp(np.arange(len(weights)), middles, effort[known] / voice[known]).astype(np.float32)
 
 
 def levels(power: Floats) -> tuple[Floats, Floats]:

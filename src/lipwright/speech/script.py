@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Token(NamedTuple):
     text: str
     sure: bool = True  # False for what is as likely to be a direction to the actor as a part of the line
     during: tuple[float, float] | None = None  # the seconds within which another tool placed it
+    joint: str = " "  # what is written between the word before and this one
 
     @property
     def is_word(self) -> bool:
@@ -58,16 +59,28 @@ def parse(text: str, expressions: Collection[str] = ()) -> Script:
     tags: list[Tag] = []
     at = 0
     for piece in _PIECE.finditer(text):
-        tokens += map(Token, _WORD.findall(text, at, piece.start()))
+        tokens += _words(text[at : piece.start()])
         at = piece.end()
         if piece["aside"]:
-            tokens += (Token(word, sure=False) for word in _WORD.findall(piece["aside"]))
+            tokens += _words(piece["aside"], sure=False)
         elif (tag := _EXPRESSION.fullmatch(piece["tag"] or "")) and (tag[2] or tag[1].lower() in expressions):
             tags.append(Tag(tag[1].lower(), float((tag[2] or "1").replace(",", ".")), len(tokens)))
         elif piece["tag"] or piece["slot"]:
             tokens.append(Token(piece[0], sure=False))
-    tokens += map(Token, _WORD.findall(text, at))
+    tokens += _words(text[at:])
     return Script(tuple(tokens), tuple(tags))
+
+
+def _words(text: str, *, sure: bool = True) -> Iterator[Token]:
+    end = None
+    for word in _WORD.finditer(text):
+        yield Token(word[0], sure, None, " " if end is None else text[end : word.start()])
+        end = word.end()
+
+
+def key_of(name: str) -> str:
+    """The same for "Kaer-Morhen" and "kaer morhen": the words of a name, in lower case, with a space between them."""
+    return " ".join(_WORD.findall(plain(name).lower()))
 
 
 def plain(text: str) -> str:

@@ -1,0 +1,60 @@
+"""What a listener should say of each frame: what the teacher hears in the clean sound, corrected by the transcript."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lipwright.model.arrays import Floats, Ints
+from lipwright.model.phones import PHONES
+from lipwright.speech import features, languages, listener, script
+from lipwright.speech.force import PATIENT, Entry, force
+from lipwright.speech.pronounce import pronounce
+from training.recipe import START
+from training.tapes import Take, Tape, packed
+
+Teacher = Callable[[Floats], Floats]  # from sound to probabilities, frames by PHONES
+# Languages that eSpeak NG lacks, read as one that spells much the same way.
+_ALIKE = {
+    "sw": "lg rw kam ln luo ny sn umb myx ha ig ff", "id": "tl fil ceb jv cnh", "es": "ast gl", "tn": "nso",
+    "pl": "hsb", "ky": "sah tg", "yue": "zh-HK",
+}  # fmt: skip
+READ_AS = {language: model for model, others in _ALIKE.items() for language in others.split()}
+MISREAD = {"ar", "he", "my", "sd", "th", "ur"}  # their spelling hides the vowels or the words
+MOST_UNHEARD = 0.15  # of a take's words; with more, its transcript is not trusted
+# The transcript's share of what is wanted. Rules of spelling are further from real speech than a lexicon is.
+SAY_IN_ENGLISH, SAY_ELSEWHERE = 0.55, 0.4
+
+
+def pinned_teacher(sound: Floats) -> Floats:
+    return listener.run(listener.network("bake", START), features.mel_power(sound))[0]
+
+
+def entries_of(take: Take) -> list[Entry]:
+    """The take's words with their pronunciations; none if it has no text that can be read."""
+    code = READ_AS.get(take.language) or languages.code_of(take.language)
+    try:
+        tokens = () if take.language in MISREAD else script.parse(take.text).tokens
+        return [entry for token in tokens for entry in pronounce(token, code, {})]
+    except languages.UnreadableError:
+        return []
+
+
+def aligned(chances: Floats, entries: list[Entry], most_unheard: float, patience: float = PATIENT) -> Ints | None:
+    """Each frame's phone by the transcript, or None if too many of its words are not found."""
+    stretches = force(chances, entries, patience) if entries else []
+    if not entries or sum(stretch.entry is not None for stretch in stretches) < (1 - most_unheard) * len(entries):
+        return None
+    spans = np.array([span for stretch in stretches for span in stretch.spans])
+    return np.repeat(spans[:, 0], spans[:, 2] - spans[:, 1])
+
+
+def wanted_of(tape: Tape, teacher: Teacher = pinned_teacher) -> Ints:
+    """`packed` probabilities for the whole tape, frames by PHONES."""
+    wanted = np.zeros((tape.frames, len(PHONES)), np.uint8)
+    for take in tape.takes:
+        chances = teacher(tape.sound(take.start, take.end))
+        if (phones := aligned(chances, entries_of(take), MOST_UNHEARD)) is not None:
+            say = SAY_IN_ENGLISH if take.language == languages.ENGLISH else SAY_ELSEWHERE
+            chances = (1 - say) * chances + say * np.eye(len(PHONES), dtype=np.float32)[phones]
+        wanted[take.start : take.end] = packed(chances)
+    return wanted
