@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 import lipwright
 from lipwright.cli.cyberpunk import command
+from lipwright.cyberpunk import bake_mod, check_mod
 from lipwright.cyberpunk.lipmap import path_hash
 from lipwright.formats.curves.cyberpunk import clip_name
 from lipwright.formats.options import Options
@@ -263,3 +264,37 @@ def test_a_bad_row_is_named_before_any_work(run, tmp_path, rows, cause):
     with pytest.raises(LipwrightError, match=cause):
         run(rows)
     assert not (tmp_path / "project").exists()
+
+
+def test_a_voice_that_was_changed_for_wwise_is_kept(run, tmp_path):
+    row, voice = f"{TALK},7,21,,,young_man.flac\n", tmp_path / "project/wwise/en-us/f_0000000000000015.wav"
+    run(row)
+    voice.write_bytes(b"mastered by hand")
+    assert "0 lines done" in run(row).stderr and run(row, "--jaw", "1.2").exit_code == 0
+    retake = run(row.replace("young_man", "amiable"))
+    assert (retake.exit_code, "has been changed" in retake.stderr, voice.read_bytes()) == (1, True, b"mastered by hand")
+    assert run(row.replace("young_man", "amiable"), "--overwrite").exit_code == 0
+    assert voice.read_bytes().startswith(b"RIFF")
+
+
+def test_a_part_of_the_table_leaves_the_other_lines_in_the_mod(run, tmp_path, template):
+    rows = [f"{TALK},7,21,,,young_man.flac\n", f"{TALK},7,22,,,amiable.flac\n", f"{OTHER},8,23,de,,amiable.flac\n"]
+
+    def resolving():
+        (tmp_path / "demo.csv").write_text(HEADER + "".join(rows), "utf-8")
+        return 3 - len(check_mod(tmp_path / "demo.csv", tmp_path / "project").broken)
+
+    run(rows[1] + rows[2])
+    shutil.rmtree(tmp_path / "project" / ".lipwright")  # as in a project that is older than batch state
+    assert run(rows[0]).exit_code == 0 and resolving() == 3
+    (tmp_path / "amiable.flac").write_bytes(b"fLaC")
+    outcome = bake_mod(tmp_path / "demo.csv", tmp_path / "project", into=template)
+    assert (len(outcome.summary.failures), outcome.look_up.broken) == (2, [])
+    removed = run(rows[0], "--prune").stderr
+    assert all(f"Removed {name}" in removed for name in ("f_0000000000000016", "line 22", "line 23"))
+    assert resolving() == 1
+
+
+def test_a_voice_in_the_wwise_folder_can_be_the_recording(run, tmp_path):
+    run(f"{TALK},7,21,,,young_man.flac\n")
+    assert run(f"{TALK},7,21,,,project/wwise/en-us/f_0000000000000015.wav\n").exit_code == 0

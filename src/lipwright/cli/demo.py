@@ -7,10 +7,9 @@ import click
 from lipwright.api import bake
 from lipwright.cli.options import FOLDER
 from lipwright.cli.stage_options import open_for_a_person
-from lipwright.media.files import write_files
 from lipwright.motion import Style
-from lipwright.studio import DEMO_LINE, HEAD, page
-from lipwright.studio.stage import set_stage
+from lipwright.studio import DEMO_LINE, HEAD
+from lipwright.studio.preview import save_preview
 
 
 @click.command("demo")
@@ -20,8 +19,7 @@ def command(output: Path) -> None:
     model, html = output / "demo.glb", output / "demo.html"
     clip = bake(DEMO_LINE, rig=HEAD)
     clip.save(model)
-    stage = set_stage(clip.rig, fps=clip.fps)
-    write_files({html: page.preview(stage, DEMO_LINE.name, clip.timeline, DEMO_LINE, Style())})
+    save_preview(clip, html, style=Style())
     click.echo(
         f'Baked "{clip.timeline.text}"\n'
         f"Wrote {model}: the head with its animation, for any engine or glTF viewer.\n"

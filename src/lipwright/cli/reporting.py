@@ -53,6 +53,9 @@ class Messages:
             yield lambda name, failure: bar.update()
 
     def sum_up(self, plan: Plan, summary: Summary) -> None:
+        self.sum_up_in(plan.state.root if plan.state else None, summary)
+
+    def sum_up_in(self, folder: Path | None, summary: Summary) -> None:
         for line, review in summary.doubts[:SHOWN_DOUBTS]:
             self._say(*(f"Note: {line.source}: {finding.message}" for finding in review.findings))
         for library, clips in summary.kept.items():
@@ -62,12 +65,12 @@ class Messages:
         for library, clips in summary.removed.items():
             self._say(*(f"Removed {clip} from {library}" for clip in clips), always=True)
         self._say(*(f"Error: {failure.message}" for failure in summary.failures), always=True)
-        if plan.state is None:
+        if folder is None:
             self._say(*(f"Wrote {path}" for path in summary.written))
             return
         self._say(
             f"{_count(summary.done, 'line')} done ({_span(summary.seconds)} of audio), {summary.current:,} up to date, "
-            f"{len(summary.failures):,} failed. Wrote {_count(len(summary.written), 'file')} in {plan.state.root}"
+            f"{len(summary.failures):,} failed. Wrote {_count(len(summary.written), 'file')} in {folder}"
         )
         if summary.report and (summary.doubts or summary.failures):
             self._say(f"{_count(len(summary.doubts) + len(summary.failures), 'line')} worth a look: {summary.report}")

@@ -4,29 +4,26 @@ import json
 import os
 import sys
 import time
-import wave
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lipwright.cli.streams import prepare_streams
-from lipwright.media.files import read_text, refuse_overwriting, write_files
 from lipwright.model.errors import LipwrightError
 
 if TYPE_CHECKING:
-    from lipwright.model.timeline import Timeline
+    from lipwright.model.clip import Clip
 
 NAME, VERSION = "Rhubarb Lip Sync", "1.14.0"  # the plug-ins look for both
 LEVELS = ("Trace", "Debug", "Info", "Warn", "Error", "Fatal")
-_WRITER_OF = {"dat": "moho", "tsv": "rhubarb-tsv", "xml": "rhubarb-xml", "json": "rhubarb-json"}
-_BASIC_SHAPES, _EXTENDED_SHAPES = "ABCDEF", "GHX"
-_FPS = 100  # Rhubarb's times are centiseconds
+FORMATS = ("dat", "tsv", "xml", "json")
 _BAR = 20
-_EMPTY_WAV_BYTES = 200  # room for any header, and not for a sound
+_LOG_LINE = rb"\A\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\] \d+ \["  # as Rhubarb's own logs start too
 
 
 @dataclass
@@ -69,6 +66,14 @@ class _Log:
             "Trace", f"Progress: {percent}%", event=f'"type": "progress", "value": {percent / 100:.2f}', plain=bar
         )
 
+    def describe(self, clip: "Clip") -> None:
+        for note in clip.timeline.notes:
+            self.write("Warn", note.message)
+        for kind, spans in (("word", clip.timeline.words), ("phone", clip.timeline.phones), ("shape", clip.cues)):
+            for label, start, end, *_ in spans:
+                if (kind, label) != ("phone", "SIL"):
+                    self.write("Debug", f"##{kind}[{start:.2f}-{end:.2f}]: {label}")
+
     def succeed(self) -> None:
         self.write("Info", "Application terminating normally.", event='"type": "success"', plain="Done.")
 
@@ -90,6 +95,7 @@ class _Call:
     output: Path | None
     threads: int
     log_file: Path | None
+    overwrite: bool
 
 
 def _choice(*names: str) -> click.Choice[str]:
@@ -108,9 +114,9 @@ _PATH = click.Path(path_type=Path, readable=False)  # a bad path is an event for
     default="pocketSphinx",
     help="Both use Lipwright's listener; phonetic ignores the dialog file.",
 )
-@click.option("-f", "--exportFormat", "format", type=_choice(*_WRITER_OF), default="tsv", help="The output's format.")
+@click.option("-f", "--exportFormat", "format", type=_choice(*FORMATS), default="tsv", help="The output's format.")
 @click.option("-d", "--dialogFile", "dialog", type=_PATH, help="A text file of the words spoken.")
-@click.option("--extendedShapes", "extended", default=_EXTENDED_SHAPES, help="The shapes to use besides A to F.")
+@click.option("--extendedShapes", "extended", default="GHX", help="The shapes to use besides A to F.")
 @click.option("--datFrameRate", "dat_fps", default=24.0, help="Frames a second, for dat.")
 @click.option("--datUsePrestonBlair", "blair", is_flag=True, help="Name the shapes as Preston Blair did, for dat.")
 @click.option("-o", "--output", type=_PATH, help="The file to write, in place of stdout.")
@@ -120,6 +126,7 @@ _PATH = click.Path(path_type=Path, readable=False)  # a bad path is an event for
 @click.option("--consoleLevel", "console_level", type=_choice(*LEVELS), default="Error", help="The least to print.")
 @click.option("--logFile", "log_file", type=_PATH, help="A file to write the log to.")
 @click.option("--logLevel", "file_level", type=_choice(*LEVELS), default="Debug", help="The least to log there.")
+@click.option("--overwrite", is_flag=True, help="Replace an output or a log that is some other kind of file.")
 @click.version_option(VERSION, "--version", message=f"\n{NAME} version {VERSION}\n")
 def command(quiet: bool, machine: bool, console_level: str, file_level: str, **options: Any) -> int:
     """Find the 2D mouth shapes for a recording, taking Rhubarb Lip Sync's options and giving its formats."""
@@ -139,27 +146,32 @@ def command(quiet: bool, machine: bool, console_level: str, file_level: str, **o
 
 def _save_log(call: _Call, log: _Log) -> None:
     if call.log_file:
-        _save(call.log_file, "".join(log.lines).encode("utf-8", "replace"), call)
+        from lipwright.media.outputs import marked, save_outputs
 
-
-def _save(path: Path, content: bytes, call: _Call) -> None:
-    write_files({path: content}, inputs=(call.file, call.dialog))
+        content = {call.log_file: "".join(log.lines).encode("utf-8", "replace")}
+        save_outputs(content, marked(_LOG_LINE), inputs=(call.file, call.dialog), overwrite=call.overwrite)
 
 
 def _run(call: _Call, log: _Log) -> None:
+    # Imported here because Blender's add-on gives --version one second.
+    from lipwright import rhubarb
+    from lipwright.media.outputs import check_outputs, save_outputs
+
     if call.threads < 1:
         raise LipwrightError("Thread count must be 1 or higher.")
-    if strangers := set(call.extended.upper()) - set(_BASIC_SHAPES + _EXTENDED_SHAPES):
-        raise LipwrightError(f"{min(strangers)} is not a valid Shape value. The extended shapes are G, H and X.")
+    shapes, inputs = rhubarb.shapes_of(call.extended), (call.file, call.dialog)
     log.start()
     log.progress(0)
     try:
-        refuse_overwriting([call.output] if call.output else [], (call.file, call.dialog))
-        content = _animate(call, log)
+        check_outputs(filter(None, [call.output]), rhubarb.is_cues, inputs=inputs, overwrite=call.overwrite)
+        timeline = rhubarb.listen(call.file, call.dialog, call.recognizer)
+        log.progress(90)
+        clip, content = rhubarb.export(timeline, call.file, call.format, shapes, dat_fps=call.dat_fps, blair=call.blair)
+        log.describe(clip)
         log.progress(100)
         # Rhubarb for Spine reads the result as soon as it sees "success", so all of it must be out by then.
         if call.output:
-            _save(call.output, content, call)
+            save_outputs({call.output: content}, rhubarb.is_cues, inputs=inputs, overwrite=call.overwrite)
         else:
             click.echo(content.replace(b"\n", os.linesep.encode()), nl=False)
     except LipwrightError as error:
@@ -167,49 +179,29 @@ def _run(call: _Call, log: _Log) -> None:
     log.succeed()
 
 
-def _animate(call: _Call, log: _Log) -> bytes:
-    # Imported here because Blender's add-on gives --version one second.
-    from lipwright.formats.options import Options
-    from lipwright.formats.writers import WRITERS
-    from lipwright.rigs.animate import animate
-    from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB, drawing_rig
-
-    names = PRESTON_BLAIR if call.blair and call.format == "dat" else RHUBARB
-    rig = drawing_rig("rhubarb", {shape: names[shape] for shape in _BASIC_SHAPES + call.extended.upper()})
-    timeline = _listen(call)
-    log.progress(90)
-    # Frames are chosen at the rate of the file, so that none of its closures falls between two of them.
-    clip = replace(animate(timeline, rig, fps=call.dat_fps if call.format == "dat" else _FPS), audio=call.file)
-    for note in timeline.notes:
-        log.write("Warn", note.message)
-    for kind, spans in (("word", timeline.words), ("phone", timeline.phones), ("shape", clip.cues)):
-        for label, start, end, *_ in spans:
-            if (kind, label) != ("phone", "SIL"):
-                log.write("Debug", f"##{kind}[{start:.2f}-{end:.2f}]: {label}")
-    (content,) = WRITERS[_WRITER_OF[call.format]].load()([clip], call.file, Options()).values()
-    return content
-
-
-def _listen(call: _Call) -> "Timeline":
-    from lipwright.api import MAX_TRANSCRIPT_BYTES, align
-    from lipwright.model.timeline import Timeline
-
-    text = read_text(call.dialog, limit=MAX_TRANSCRIPT_BYTES) if call.dialog else ""
-    if _is_empty_wav(call.file):
-        return Timeline(())
-    return align(call.file, text="" if call.recognizer == "phonetic" else text)
-
-
-def _is_empty_wav(path: Path) -> bool:
-    """Rhubarb answers one with a single rest. The size is checked too, since a streamed header also says 0."""
-    with suppress(OSError, EOFError, RuntimeError, wave.Error), wave.open(str(path)) as sound:
-        return not sound.getnframes() and path.stat().st_size < _EMPTY_WAV_BYTES
-    return False
+def _separated(arguments: Sequence[str]) -> Iterator[str]:
+    """Rhubarb takes an option and its value in one argument, as "-f json", and scripts rely on that."""
+    with_values = {
+        flag
+        for option in command.params
+        if isinstance(option, click.Option) and not option.is_flag
+        for flag in option.opts
+    }
+    rest = iter(arguments)
+    for argument in rest:
+        flag, space, value = argument.partition(" ")
+        if argument == "--":
+            yield from (argument, *rest)
+        elif flag not in with_values:
+            yield argument
+        else:
+            yield from (flag, value) if space else (flag, *islice(rest, 1))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 1 for every error, a wrong call included, as Rhubarb does."""
     prepare_streams()
+    arguments = list(_separated(sys.argv[1:] if arguments is None else arguments))
     try:
         # A plug-in's paths are literal: "take [1].wav" is no pattern.
         sys.exit(command.main(arguments, standalone_mode=False, windows_expand_args=False))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from lipwright.batch.table import read_table
 from lipwright.cyberpunk.lipmap import Mod, VoiceLine, depot_path
 from lipwright.formats.curves.cyberpunk import clip_name
 from lipwright.model.errors import LipwrightError
@@ -27,6 +28,28 @@ LANGUAGES = {
 }  # fmt: skip
 _GENDERS = {"": "f", "both": "f", "any": "f", "f": "f", "female": "f", "m": "m", "male": "m"}
 _SPREADSHEET_DIGITS = 15
+
+
+def read_lines(table: Path) -> tuple[list[VoiceLine], list[str]]:
+    """The table's lines, and what its author should be warned of."""
+    lines: dict[VoiceLine, None] = {}
+    recordings: dict[tuple[str, str], tuple[Path, str]] = {}
+    faults, notes = [], []
+    for place, cells in read_table(table, COLUMNS, REQUIRED):
+        try:
+            line = line_of(cells, table.parent)
+        except LipwrightError as error:
+            faults.append(f"{place}: {error}")
+            continue
+        recording, first = recordings.setdefault((line.language, line.clip), (line.audio, place))
+        if recording != line.audio:
+            faults.append(f"{place}: {first} has this RUID, language and gender, with other audio. Change one of them.")
+        for number in filter(looks_rounded, (line.ruid, line.voice_tag)):
+            notes.append(f"{place}: {number} looks rounded by a spreadsheet. Check it in WolvenKit.")
+        lines[line] = None
+    if faults or not lines:
+        raise LipwrightError("\n".join(faults) or f"{table} has no lines under its header. Add a row for each.")
+    return for_each_gender(list(lines)), notes
 
 
 def line_of(cells: Mapping[str, str], folder: Path) -> VoiceLine:

@@ -6,7 +6,8 @@ hash and a speaker's voice tag, and the set holds a clip named for the line's RU
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -61,6 +62,10 @@ class Mod:
     def archive_xl(self) -> Path:
         return self.folder / "source" / "resources" / f"{self.name}_lipsync.archive.xl"
 
+    @property
+    def scene_edits(self) -> Path:
+        return self.folder / f"{self.name}_scene_edits.txt"
+
     def lipmap(self, language: str) -> str:
         return self._localised(language, f"{self.name}_lipsync.lipmap")
 
@@ -94,24 +99,63 @@ class Mod:
         return f"mod\\{self.name}\\localization\\{language}\\{rest}"
 
 
-def maps(lines: Sequence[VoiceLine], mod: Mod) -> dict[Path, bytes]:
+class Maps(NamedTuple):
+    """What the two maps of one language say."""
+
+    sets: dict[tuple[int, int], str]  # by the scene's hash and the voice tag
+    voices: dict[int, dict[str, str]]  # by RUID and gender
+
+
+def maps_of(lines: Iterable[VoiceLine], mod: Mod) -> dict[str, Maps]:
+    maps: dict[str, Maps] = {}
+    for line in lines:
+        sets, voices = maps.setdefault(line.language, Maps({}, {}))
+        sets[path_hash(line.scene), line.voice_tag] = mod.animation_set(line)
+        voices.setdefault(line.ruid, {})[line.gender] = mod.voice(line)
+    return maps
+
+
+def read_maps(mod: Mod) -> dict[str, Maps]:
+    """The maps that are in the project, by language."""
+    # The files themselves are sought, since ArchiveXL's list of them may have been lost or changed.
+    return {
+        language: Maps(_read_sets(mod.raw(mod.lipmap(language))), _read_voices(mod.raw(mod.voice_map(language))))
+        for language in (folder.name for folder in mod.raw(mod.lipmap("any")).parents[1].glob("*"))
+        if mod.raw(mod.lipmap(language)).is_file() and mod.raw(mod.voice_map(language)).is_file()
+    }
+
+
+def merged(earlier: Mapping[str, Maps], later: Mapping[str, Maps]) -> dict[str, Maps]:
+    maps = dict(earlier)
+    for language, (sets, voices) in later.items():
+        old = earlier.get(language, Maps({}, {}))
+        both = {ruid: _own_voices(old.voices.get(ruid, {})) | paths for ruid, paths in voices.items()}
+        maps[language] = Maps(old.sets | sets, old.voices | both)
+    return maps
+
+
+def _own_voices(paths: Mapping[str, str]) -> dict[str, str]:
+    """Without the entry that only repeats the other gender's voice."""
+    return {gender: path for gender, path in paths.items() if path.rpartition("\\")[2].startswith(f"{gender}_")}
+
+
+def files_of(maps: Mapping[str, Maps], mod: Mod) -> dict[Path, bytes]:
     """Each language's lipmap and voice-over map, as the JSON that WolvenKit converts, and ArchiveXL's file."""
-    languages = sorted({line.language for line in lines})
+    languages = sorted(maps)
     files = {}
     for language in languages:
-        spoken = [line for line in lines if line.language == language]
-        files[mod.raw(mod.lipmap(language))] = _resource(_lipmap(spoken, mod, language))
-        files[mod.raw(mod.voice_map(language))] = _resource(_voice_map(spoken, mod))
+        files[mod.raw(mod.lipmap(language))] = _resource(_lipmap(maps[language].sets, language))
+        files[mod.raw(mod.voice_map(language))] = _resource(_voice_map(maps[language].voices))
     entry = "localization:\n"
     for section, path_of in {"lipmaps": mod.lipmap, "vomaps": mod.voice_map}.items():
         entry += f"  {section}:\n" + "".join(f"    {language}: {path_of(language)}\n" for language in languages)
     return files | {mod.archive_xl: entry.encode("utf-8")}
 
 
-def _lipmap(lines: Iterable[VoiceLine], mod: Mod, language: str) -> Json:
+def _lipmap(sets: Mapping[tuple[int, int], str], language: str) -> Json:
     scenes: dict[int, dict[int, str]] = {}
-    for line in lines:
-        scenes.setdefault(path_hash(line.scene), {})[line.voice_tag] = mod.animation_set(line)
+    for (scene, tag), animation_set in sets.items():
+        scenes.setdefault(scene, {})[tag] = animation_set
     hashes = sorted(scenes)
     return {
         "$type": "animLipsyncMapping",
@@ -130,10 +174,7 @@ def _lipmap(lines: Iterable[VoiceLine], mod: Mod, language: str) -> Json:
     }
 
 
-def _voice_map(lines: Iterable[VoiceLine], mod: Mod) -> Json:
-    voices: dict[int, dict[str, str]] = {}
-    for line in lines:
-        voices.setdefault(line.ruid, {})[line.gender] = mod.voice(line)
+def _voice_map(voices: Mapping[int, Mapping[str, str]]) -> Json:
     entries = [
         {
             "$type": "locVoLineEntry",
@@ -174,23 +215,8 @@ def resolver(mod: Mod) -> Callable[[VoiceLine], list[str]]:
             raise LipwrightError(f"{mod.archive_xl} has no entry for {language} under {section}.")
         return depot_path(entry[1])
 
-    @cache
-    def sets(lipmap: str) -> dict[tuple[int, int], str]:
-        root = _root(mod.raw(lipmap))
-        # ArchiveXL drops a whole map whose lists differ in length.
-        return {
-            (int(scene), int(tag)): depot_path(reference["DepotPath"]["$value"])
-            for scene, entry in zip(root["scenePaths"], root["sceneEntries"], strict=True)
-            for tag, reference in zip(entry["actorVoiceTags"], entry["animSets"], strict=True)
-        }
-
-    @cache
-    def voices(voice_map: str) -> dict[tuple[int, str], str]:
-        return {
-            (int(entry["stringId"]), field[0]): depot_path(entry[field]["DepotPath"]["$value"])
-            for entry in _root(mod.raw(voice_map))["root"]["Data"]["entries"]
-            for field in ("femaleResPath", "maleResPath")
-        }
+    sets = cache(lambda lipmap: _read_sets(mod.raw(lipmap)))
+    voices = cache(lambda voice_map: _read_voices(mod.raw(voice_map)))
 
     @cache
     def clips(animation_set: str) -> set[str]:
@@ -198,18 +224,45 @@ def resolver(mod: Mod) -> Callable[[VoiceLine], list[str]]:
 
     def resolve(line: VoiceLine) -> list[str]:
         lipmap, voice_map = registered("lipmaps", line.language), registered("vomaps", line.language)
-        try:
+        with _understanding(mod.raw(lipmap).parent):
             if not (animation_set := sets(lipmap).get((path_hash(line.scene), line.voice_tag))):
                 raise LipwrightError(f"{lipmap} has no set for voice tag {line.voice_tag} in {line.scene}.")
             if line.clip not in clips(animation_set):
                 raise LipwrightError(f"{animation_set} has no clip {line.clip}.")
-            if not (voice := voices(voice_map).get((line.ruid, line.gender))):
+            if not (voice := voices(voice_map).get(line.ruid, {}).get(line.gender)):
                 raise LipwrightError(f"{voice_map} has no entry for {line.ruid}.")
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            raise LipwrightError(f"A map or set of {line.language} is damaged ({error!r}).") from error
         return [lipmap, animation_set, voice_map, voice]
 
     return resolve
+
+
+def _read_sets(path: Path) -> dict[tuple[int, int], str]:
+    with _understanding(path):
+        root = _root(path)
+        # ArchiveXL drops a whole map whose lists differ in length.
+        return {
+            (int(scene), int(tag)): depot_path(reference["DepotPath"]["$value"])
+            for scene, entry in zip(root["scenePaths"], root["sceneEntries"], strict=True)
+            for tag, reference in zip(entry["actorVoiceTags"], entry["animSets"], strict=True)
+        }
+
+
+def _read_voices(path: Path) -> dict[int, dict[str, str]]:
+    with _understanding(path):
+        return {
+            int(entry["stringId"]): {
+                field[0]: depot_path(entry[field]["DepotPath"]["$value"]) for field in ("femaleResPath", "maleResPath")
+            }
+            for entry in _root(path)["root"]["Data"]["entries"]
+        }
+
+
+@contextmanager
+def _understanding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise LipwrightError(f"A map or set at {path} is damaged ({error!r}).") from error
 
 
 def _text(path: Path) -> str:
