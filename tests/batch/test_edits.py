@@ -58,11 +58,11 @@ def test_other_words_are_an_error_that_names_both(studio):
 
 def test_new_tags_apply_to_the_edited_lips(studio):
     studio.whole("line.flac")
-    edit("line.flac", f"[sad] {TEXT}", expressions=(Expression("sad", 1, 0, 1), Expression("angry", 1, 0.1, 0.2)))
-    assert lipwright.align("line.flac", text=f"[sad] {TEXT}").expressions[0].end == 1
+    edit("line.flac", f"[frown] {TEXT}", expressions=(Expression("frown", 1, 0, 1), Expression("scowl", 1, 0.1, 0.2)))
+    assert lipwright.align("line.flac", text=f"[frown] {TEXT}").expressions[0].end == 1
     timeline = lipwright.align("line.flac", text=TEXT.replace("young", "[smile] young"))
-    angry, smile = timeline.expressions
-    assert is_edited(timeline) and (angry.name, smile.name) == ("angry", "smile")
+    scowl, smile = timeline.expressions
+    assert is_edited(timeline) and (scowl.name, smile.name) == ("scowl", "smile")
     assert smile.start == pytest.approx(timeline.words[-2].start)
     Path("lines.csv").write_text(f"id,audio,text\nl1,line.flac,[smile] {TEXT}\nl2,line.flac,\n", "utf-8")
     assert not studio.bake("lines.csv").failures and studio.files()["l1.csv"] != studio.files()["l2.csv"]

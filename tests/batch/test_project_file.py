@@ -11,7 +11,7 @@ OF_THE_CALL = {"inputs", "output", "project", "text", "timing", "dry_run", "quie
 
 
 def test_a_project_file_can_set_every_option_of_bake(studio):
-    values = {"formats": '["csv"]', "expression": '"smile"'}
+    values = {"formats": '["csv"]', "expression": '"smile"', "seed": 7}
     for option in (option for option in bake.command.params if option.name not in OF_THE_CALL):
         if option.is_flag:
             value = "true"

@@ -123,10 +123,14 @@ def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool,
         )
     with checking_the_call():
         writers, to_file = _writers(output, settings.formats, clips=clips, many=many)
-    recipes = Recipes(settings, writers)
     out = real(output)
     # A library that a batch made stays under the batch's state, even when one line is baked into it.
-    if to_file and not many and not (_gathers(writers[0]) and _is_known(out)):
+    if to_file and not many and clips:
+        library = choose_writer(output, next(iter(settings.formats), None), many=True)
+        if library.gathers and out.exists() and f"library:{out.name}" in State(out.parent).records:
+            writers, many = (library,), True
+    recipes = Recipes(settings, writers)
+    if to_file and not many:
         return _plan_one(paths[0], Path(output), settings, recipes, Plan(None, overwrite, prune))
 
     state = State(out.parent if to_file else out)
@@ -151,14 +155,6 @@ def schedule(plan: Plan, lines: Sequence[Line], recipes: Recipes, shelve: Shelve
     plan.inputs |= {identity(path) for line in lines for path in (line.source, *line.companions)}
     plan.inputs |= {identity(real(path)) for path in recipes.files}
     _Scheduler(plan, plan.state, recipes, shelve).schedule(lines)
-
-
-def _gathers(writer: AnyWriter) -> bool:
-    return isinstance(writer, Writer) and writer.gathers
-
-
-def _is_known(path: Path) -> bool:
-    return path.name in State(path.parent).files
 
 
 def _in_one_file(path: Path, line: Line, _suffix: str) -> list[tuple[Path, str]]:
@@ -224,7 +220,7 @@ class _Scheduler:
     def __init__(self, plan: Plan, state: State, recipes: Recipes, shelve: Shelve) -> None:
         self._plan, self._state, self._recipes, self._shelve = plan, state, recipes, shelve
         writers = recipes.writers
-        self._gathers = list(map(_gathers, writers))
+        self._gathers = [isinstance(writer, Writer) and writer.gathers for writer in writers]
         self._suffixes = [writer.suffix for writer in writers]
         self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.stored_as for writer in writers)
         self._claims: dict[str, str] = {}

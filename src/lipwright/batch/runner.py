@@ -92,7 +92,7 @@ def _run(
 ) -> Summary:
     state = plan.state
     summary = Summary(current=len(plan.current), failures=list(plan.failures))
-    summary.report = Path(report) if report else state and state.root / FOLDER / "report.csv"
+    summary.report = Path(report) if report else state.root / FOLDER / "report.csv" if state else None
     if state and plan.has_turn:
         state.begin()
         for key, record in plan.restamped.items():

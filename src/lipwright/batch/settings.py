@@ -37,6 +37,14 @@ _SPEAKER_KEYS: dict[str, Any] = {
 }
 _PROJECT_KEYS = _SPEAKER_KEYS | {"version": int, "formats": list, "languages": list, "speakers": dict}
 _PROJECT_KEYS |= {"format": str | list, "no_text": bool, "jobs": int, "report": str}
+_WANTED: dict[Any, str] = {
+    str: "text in quotes, with / in paths",
+    list: 'a list, such as ["a", "b"]',
+    str | list: "a name in quotes",
+    dict: "tables",
+    bool: "true or false",
+    int: "a whole number",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,9 +127,7 @@ def _checked(table: dict[str, Any], kinds: Mapping[str, Any], folder: Path) -> d
             raise LipwrightError(f"{key} is set twice. Remove one.")
         texts = value if isinstance(value, list) else [value] if isinstance(value, str) else []
         if not isinstance(value, kinds[key]) or not all(isinstance(text, str) and text.isprintable() for text in texts):
-            wanted = {str: "text in quotes, with / in paths", list: 'a list, such as ["a", "b"]', dict: "tables"}
-            wanted |= {bool: "true or false", int: "a whole number", _PROJECT_KEYS["format"]: "a name in quotes"}
-            raise LipwrightError(f"{key} is {value!r}. Give {wanted.get(kinds[key], 'a number')}.")
+            raise LipwrightError(f"{key} is {value!r}. Give {_WANTED.get(kinds[key], 'a number')}.")
         if key in _PATHS and not (key == "rig" and value.lower() in PRESETS):
             value = folder / value.replace("\\", "/")
         changes[key] = tuple(value) if isinstance(value, list) else value
