@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -82,6 +83,17 @@ def test_what_papagayo_cannot_hold_is_refused(tmp_path, clip, cause):
 )
 def test_a_project_reads_the_same_however_it_is_saved_and_in_each_set(text):
     assert "".join(frames(drawn(papagayo.read(text), RHUBARB, 10).cues, 10)) == "XADDXXBFFX"
+
+
+def test_papagayo_ngs_json_reads_like_a_pgo():
+    keys = [{"text": drawing, "frame": frame} for frame, drawing in ((2, "MBP"), (5, "AI"), (9, "MBP"))]
+    word = {"text": "Mom", "start_frame": 2, "end_frame": 11, "phonemes": keys}
+    voices = [{"name": "Ada", "phrases": [{"text": "Mom", "words": [word]}]}]
+    text = json.dumps({"version": 2, "fps": 24, "sound_duration": 14, "voices": voices})
+    pgo = "lipsync version 1\na.wav\n24\n14\n1\nAda\nMom\n1\nMom\n2\n11\n1\nMom 2 11 3\n2 MBP\n5 AI\n9 MBP\n"
+    assert papagayo.recognise(text)
+    assert papagayo.read(text) == papagayo.read(pgo)
+    assert [phone.viseme for phone in papagayo.read(text).phones] == ["sil", "PP", "aa", "PP", "sil"]
 
 
 def test_a_second_voice_is_mentioned():

@@ -55,6 +55,14 @@ def test_each_line_plays_its_sound_under_any_name(tmp_path):
     assert played == ["voice/hello.ogg", "greeting.wav"]
 
 
+def test_the_voice_is_not_muted(tmp_path):
+    merged = merge(tmp_path, [drawn(name="new", audio=Path("new.wav"))])
+    assert merged["events"]["new"]["volume"] == merged["animations"]["new"]["events"][0]["volume"] == 1
+    quiet = SKELETON | {"events": {"soft": {"audio": "new.ogg", "volume": 0.4}}}
+    merged = merge(tmp_path, [drawn(name="other", audio=Path("new.wav"))], quiet)
+    assert merged["animations"]["other"]["events"] == [{"time": 0, "name": "soft", "volume": 0.4, "balance": 0}]
+
+
 def test_spine_3_7_and_another_naming_work_too(tmp_path):
     old = SKELETON | {"skins": {"default": {"Mouth": MOUTHS}}}
     assert names(merge(tmp_path, [drawn(MAMA, PRESTON_BLAIR)], old)) == [f"mouth_{shape}" for shape in "adcafaa"]

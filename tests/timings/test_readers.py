@@ -1,9 +1,10 @@
 """Other tools' timing files. Most say "my boy": M 0.1 AY 0.2 B 0.4 OY 0.5, until 0.8."""
 
 import json
-import random
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import MAX_SECONDS
@@ -58,6 +59,19 @@ PHONE_FILES = {
         **{"Ann - words": [("<eps>", 0, 0.1), *WORDS], "Ann - phones": [(p, *t) for p, t in spans("mʲ aj b ɔj")]}
     ),
     "sampa textgrid": grid(MAU=[("<p:>", 0, 0.1), *((p, *t) for p, t in spans("m aI b OI"))]),
+    "aligner's csv": "Begin,End,Label,Type,Speaker\n"
+    + "".join(f"{a},{b},{word},words,Wordsworth\n" for word, a, b in WORDS)
+    + rows("{a},{b},{label},phones,Wordsworth"),
+    "aligner's json": json.dumps(
+        {
+            "tiers": {
+                name: {"type": "interval", "entries": [[a, b, label] for label, a, b in marks]}
+                for name, marks in (("words", WORDS), ("phones", SAID))
+            }
+        },
+        indent=1,
+    ),
+    "praat's table": "tmin\ttier\ttext\ttmax\n" + rows("{a}\tphones\t{label}\t{b}"),
     "gentle": gentle(),
     "htk": "0 1000000 sil\n" + rows("{a:.0f} {b:.0f} {label} -301.5", scale=1e7),
     "hts": rows("{a:.0f} {b:.0f} x^x-{label}+x=x@1_2/A:0;1|2", scale=1e7),
@@ -75,12 +89,22 @@ VISEME_FILES = {
 }
 CHARACTERS = list(zip("my boy", [0.1, 0.2, 0.4, 0.4, 0.5, 0.6], [0.2, 0.4, 0.4, 0.5, 0.6, 0.8], strict=True))
 TIMED = [{"word": f" {word}", "start": start, "end": end} for word, start, end in WORDS]
+PIECES = [(" my", 100, 400), (" b", 400, 500), ("oy", 500, 800)]
 WORD_FILES = {
     "whisper": json.dumps({"text": " my boy", "segments": [{"start": 0, "end": 1, "text": "", "words": TIMED}]}),
     "whisper's service": json.dumps({"words": TIMED, "segments": [{"start": 0, "end": 1, "text": "my boy"}]}),
     "whisper.cpp": json.dumps(
         {"transcription": [{"offsets": {"from": a * 1000, "to": b * 1000}, "text": word} for word, a, b in WORDS]}
     ),
+    "whisper.cpp's pieces": json.dumps(
+        {"transcription": [{"offsets": {"from": a, "to": b}, "text": piece} for piece, a, b in PIECES]}
+    ),
+    "whisper.cpp's csv": "start,end,text\n" + "".join(f'{a},{b},"{piece}"\n' for piece, a, b in PIECES),
+    "whisper.cpp's srt": "\n".join(
+        f"{n}\n00:00:00,{a} --> 00:00:00,{b}\n{piece}\n" for n, (piece, a, b) in enumerate(PIECES, 1)
+    ),
+    "whisper's tsv": "start\tend\ttext\n100\t400\tmy\n400\t800\tboy\n",
+    "a table in seconds": "start,end,text\n0.1,0.4,my\n0.4,0.8,boy\n",
     "hugging face": json.dumps({"chunks": [{"text": word, "timestamp": span} for word, *span in WORDS]}),
     "elevenlabs": json.dumps(
         {
@@ -125,7 +149,9 @@ def test_visemes(read, name):
     assert (seen, timeline.notes) == ([(viseme, *span) for viseme, span in spans("PP aa PP O")], ())
 
 
-@pytest.mark.parametrize("name", [*WORD_FILES, "polly", "gentle", "aligner's textgrid"])
+@pytest.mark.parametrize(
+    "name", [*WORD_FILES, "polly", "gentle", "aligner's textgrid", "aligner's csv", "aligner's json"]
+)
 def test_words(read, name):
     timeline = read(FILES[name])
     assert ([word[:3] for word in timeline.words], timeline.text) == (WORDS, "my boy")
@@ -160,6 +186,45 @@ def test_worldbet(hasta):
 def test_the_file_chooses_the_alphabet(read):
     assert [phone[0] for phone in spoken(read(rows("{a} {b} {label}", "y a sh i")))] == ["Y", "AA", "SH", "IY"]
     assert [phone[0] for phone in spoken(read(rows("{a} {b} {label}", "y ə j i")))] == ["UE", "AX", "Y", "IY"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "phones"),
+    [("q v4 x ve2", "CH UE SH UE EH"), ("n i3 x i1", "N IY SH IY"), ("zh ong q iu", "JH UH NG CH Y OW")],
+)
+def test_pinyin(read, labels, phones):
+    timeline = read(grid(phones=[(label, *span) for label, span in spans(labels)]))
+    assert (" ".join(phone[0] for phone in spoken(timeline)), timeline.notes) == (phones, ())
+
+
+@pytest.mark.parametrize(
+    ("plain", "normalised", "text"),
+    [("你好", "Ni Hao", "你好"), ("мир", "mir", "мир"), ("été", "ete", "été"), ("12", "twelve", "twelve")],
+)
+def test_elevenlabs_normalised_text_is_used_unless_it_is_romanised(read, plain, normalised, text):
+    def alignment(letters):
+        times = [index / len(letters) for index in range(len(letters) + 1)]
+        return {
+            "characters": list(letters),
+            "character_start_times_seconds": times[:-1],
+            "character_end_times_seconds": times[1:],
+        }
+
+    assert read(json.dumps({"alignment": alignment(plain), "normalized_alignment": alignment(normalised)})).text == text
+
+
+def test_only_pieces_of_one_word_are_joined(read):
+    def words(*pieces):
+        segments = [{"offsets": {"from": 100 * n, "to": 100 * n + 100}, "text": text} for n, text in enumerate(pieces)]
+        return [word[:3] for word in read(json.dumps({"transcription": segments})).words]
+
+    assert words(" Zor", "bl", "ax", ",", " go") == [("Zorblax,", 0, 0.3), ("go", 0.4, 0.5)]
+    assert [word[0] for word in words(" OK", "你", "好")] == ["OK", "你", "好"]
+
+
+def test_whispers_tsv_keeps_speech_with_an_open_quotation_mark(read):
+    timeline = read('start\tend\ttext\n0\t900\t"Well, he\n900\t2000\twas not."\n')
+    assert [word[1:3] for word in timeline.words] == [(0, 0.9), (0.9, 2)]
 
 
 def test_a_sentence_that_starts_like_a_phone_is_words(read):
@@ -220,6 +285,7 @@ def marks_at(scale):
         (FILES["textgrid"][:-8], "missing where the file ends"),
         (FILES["srt"].replace("00,800", "0x,800"), "not a cue's times"),
         (grid(**{"Ann - phones": SAID, "Bo - phones": SAID}), "several speakers .Ann, Bo"),
+        (FILES["aligner's csv"] + "1,2,m,phones,Bo", "several speakers .Bo, Wordsworth"),
         (grid(Ann=WORDS, Bo=WORDS), "'Ann', 'Bo'"),
         ('{"text": "", "start": 0, "end": 1}', "no timed phones or words"),
         ("Dear diary", "no timing format"),
@@ -231,19 +297,30 @@ def test_faults_are_named(read, text, cause):
         read(text)
 
 
+JUNK = [*'"{}[],:;-.\n0 <>', "1e999", "NaN", "null", "-1", "9" * 400, "[]", "{}", '""', "\\ud800", "true"]
+HARM = st.tuples(st.integers(0, 100), st.sampled_from(JUNK), st.sampled_from([0, 1, 3, 20]))
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_damage_gives_a_timeline_or_a_message(read, name):
-    chance = random.Random(name)
-    pieces = [*'"{}[],:;-.\n0 <>', "1e999", "NaN", "null", "-1", "9" * 400, "[]", "{}", '""', "\\ud800", "true"]
-    for _ in range(25):
+    outcomes = set()
+
+    @settings(max_examples=25, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    @given(st.lists(HARM, max_size=3))
+    def damage(harms):
         text = FILES[name]
-        for _ in range(chance.randint(1, 3)):
-            at = chance.randrange(len(text))
-            text = text[:at] + chance.choice(pieces) + text[at + chance.choice([0, 1, 3, 20]) :]
+        for percent, junk, length in harms:
+            at = len(text) * percent // 100
+            text = text[:at] + junk + text[at + length :]
         try:
             timeline = read(text)
         except LipwrightError:
-            continue
+            outcomes.add("refused")
+            return
+        outcomes.add("read")
         edges = [0.0, *(phone.end for phone in timeline.phones)]
         assert [phone.start for phone in timeline.phones] == edges[:-1]
         assert all(0 <= item.start <= item.end <= MAX_SECONDS for item in (*timeline.phones, *timeline.words))
+
+    damage()
+    assert outcomes == {"read", "refused"}

@@ -22,7 +22,9 @@ _SILENT = re.compile(
     r"|\.(sil|pau|br|bn|ln|ls|tc|ns|garbage|nitl|glot)",
     re.IGNORECASE,
 )
-_NOT_SPEECH = re.compile(r"[<\[{.]?(spn|oov|unk|usb|lg|laugh\w*|cough)[>\]}]?(_[bies])?", re.IGNORECASE)
+# "Spoken noise": what an aligner writes for a word that is not in its dictionary.
+UNKNOWN_WORD = re.compile(r"[<\[{.]?(spn|oov|unk|usb)[>\]}]?(_[bies])?", re.IGNORECASE)
+_NOT_SPEECH = re.compile(rf"{UNKNOWN_WORD.pattern}|[<\[{{.]?(lg|laugh\w*|cough)[>\]}}]?(_[bies])?", re.IGNORECASE)
 # TIMIT and WorldBet label the silent hold of a stop apart from its burst.
 CLOSURE = re.compile("[pbtdkg]cl|([pbtdkg]|tS|dZ)_?c|[PBTDKG]CL")
 
@@ -45,6 +47,17 @@ _ROMAJI = table(
     """a AA, i IY, u UH, e EH, o AO, A AA, I IY, U UH, E EH, O AO, N NG, cl SIL, q SIL, k K, g G, s S, z Z, t T, d D
     n N, h HH, f F, v V, b B, p P, m M, y Y, r DX, w W, sh SH, ch CH, ts T S, j JH, ky K Y, gy G Y, ny N Y, hy HH Y
     by B Y, py P Y, my M Y, ry DX Y, ty T Y, dy D Y"""
+)
+# Mandarin, parted into initials and finals. Aligners write "v" for ü, and "ii" and "iii" for the i of "si" and "shi".
+_PINYIN_INITIALS = table(
+    "b B, p P, m M, f F, d D, t T, n N, l L, g G, k K, h HH, j JH, q CH, x SH, zh JH, ch CH, sh SH, r ZH, z D Z, c T S"
+    ", s S, y Y, w W"
+)
+_PINYIN_FINALS = table(
+    """a AA, ai AY, an AA N, ang AA NG, ao AW, e AX, ei EY, en AX N, eng AX NG, er ER, o AO, ong UH NG, ou OW
+    i IY, ii IH, iii IH, i0 IH, ir IH, ia Y AA, ian Y EH N, iang Y AA NG, iao Y AW, ie Y EH, in IY N, ing IY NG
+    io Y AO, iong Y UH NG, iou Y OW, iu Y OW, u UW, ua W AA, uai W AY, uan W AA N, uang W AA NG, uei W EY, ui W EY
+    uen W AX N, un W AX N, ueng W AX NG, uo W AO, v UE, van UE EH N, ve UE EH, ue UE EH, vn UE N, E EH, En EH N"""
 )
 _IPA_OF_SAMPA = str.maketrans("ABCDEGHIJLMNOQRSTUVXYZ@{}1234569?", "ɑβçðɛɣɥɪɲʎɯŋɔɒʁʃθʊʌχʏʒəæʉɨøɜɾɫɐœʔ")
 # Each viseme stands for its first phone, under Oculus's old names and its new ones.
@@ -71,6 +84,16 @@ def romaji(label: str) -> Phones | None:
     return _ROMAJI.get(label.removesuffix(":"))
 
 
+def pinyin(label: str) -> Phones | None:
+    name = label.replace("ü", "v").replace("u:", "v")
+    return _PINYIN_INITIALS.get(name) or _PINYIN_FINALS.get(name) or _PINYIN_FINALS.get(re.sub("[0-5]$", "", name))
+
+
+def toned_pinyin(label: str) -> Phones | None:
+    """Tone numbers tell pinyin from IPA, which knows its letters too. Without them, IPA is the likelier."""
+    return pinyin(label) if label in _PINYIN_INITIALS or label[-1:].isdecimal() else None
+
+
 def sampa(label: str) -> Phones | None:
     return ipa(label.replace("r\\", "ɹ").partition("_")[0].translate(_IPA_OF_SAMPA).replace("`", "˞"))
 
@@ -79,7 +102,7 @@ def viseme(label: str) -> Phones | None:
     return _VISEMES.get(label.lower().removeprefix("viseme_"))
 
 
-ALPHABETS: tuple[Alphabet, ...] = (arpabet, ipa, romaji, sampa, worldbet, viseme)
+ALPHABETS: tuple[Alphabet, ...] = (arpabet, toned_pinyin, ipa, romaji, sampa, worldbet, viseme, pinyin)
 
 
 def unspoken(label: str) -> Phones | None:
@@ -101,5 +124,5 @@ def translate(labels: Iterable[str], alphabets: Sequence[Alphabet]) -> dict[str,
 
 def nearest(label: str) -> Phones:
     """A look for a label outside its file's alphabet: another alphabet's, its first letter's, or a neutral one."""
-    readings = (alphabet(label) for alphabet in ALPHABETS if not label.isdecimal())
+    readings = (alphabet(label) for alphabet in ALPHABETS if alphabet is not toned_pinyin and not label.isdecimal())
     return next(filter(None, readings), None) or from_ipa(label.lower())[:1] or ("AX",)

@@ -1,11 +1,12 @@
 """From the labelled spans of any timing file to a timeline."""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lipwright.formats.alphabets import ALPHABETS, CLOSURE, Alphabet, is_pause, nearest, translate
+from lipwright.formats.alphabets import ALPHABETS, CLOSURE, UNKNOWN_WORD, Alphabet, is_pause, nearest, translate
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Note, Phone, Timeline, Word, fill_gaps
 
@@ -13,6 +14,8 @@ DECIMALS = 6  # of a second: finer than a sample, and coarse enough to hide the 
 TICK = 1e-7  # seconds in the unit of HTK and of Azure
 LAST_PHONE = 0.1  # seconds, in formats that give only starts
 _LABELS_NAMED = 8
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef]")  # Thai to Japanese
+_TOUCHING = 0.05  # seconds between two pieces of one word
 
 
 class Mark(NamedTuple):
@@ -40,7 +43,7 @@ def timeline_of(
         phones=fill_gaps(heard, max(round(duration, DECIMALS), *(mark.end for mark in marks))) if marks else (),
         words=spoken,
         text=" ".join(word.text for word in spoken) if text is None else text,
-        notes=notes,
+        notes=(*notes, *_unknown_words(marks)),
     )
 
 
@@ -66,15 +69,47 @@ def until_next(onsets: Iterable[tuple[str, float]], *, last: float) -> list[Mark
     return [Mark(label, start, end) for (label, start), (_, end) in pairwise(starts)]
 
 
+def whole_words(pieces: Sequence[Mark]) -> list[Mark]:
+    """Whisper spells a rare word in pieces, of which only the first starts with a space: " Zor", "bl", "ax"."""
+    if 5 * sum(piece.label.startswith(" ") for piece in pieces) <= len(pieces):
+        return list(pieces)
+    groups: list[list[Mark]] = []
+    for before, piece in zip([None, *pieces], pieces, strict=False):
+        goes_on = before and before.label[-1:].strip() and abs(piece.start - before.end) <= _TOUCHING
+        first = piece.label[:1]
+        starts_sentence = first.isupper() and " " in piece.label.strip()
+        if goes_on and first.strip() and not starts_sentence and not _UNSPACED.match(first):
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+    return list(map(joined, groups))
+
+
+def joined(parts: Sequence[Mark]) -> Mark:
+    """One word of its pieces or letters. Punctuation is timed as the pause that it stands for, so its time is left."""
+    sounded = [part for part in parts if any(map(str.isalnum, part.label))] or parts
+    confidence = min(part.confidence for part in sounded)
+    return Mark("".join(part.label for part in parts), sounded[0].start, sounded[-1].end, confidence)
+
+
 def _without_overlaps(marks: Sequence[Mark]) -> list[Mark]:
     """Each phone gives way to the next, so that a long one cannot hide a short closure."""
     trimmed = [a._replace(end=b.start) if a.start < b.start < a.end else a for a, b in pairwise(marks)]
     return [*trimmed, *marks[-1:]]
 
 
+def _unknown_words(marks: Sequence[Mark]) -> Iterator[Note]:
+    """`speech.unknown_words` finds such a word by this note, and takes the note away once it has the phones."""
+    for label, start, end, _ in marks:
+        if end > start and UNKNOWN_WORD.fullmatch(label):
+            message = f"The aligner did not know the word at {start:.2f} s. Give the audio, so that it is listened to."
+            yield Note("timing", start, end, message)
+
+
 def _phones(marks: Sequence[Mark], alphabets: Sequence[Alphabet]) -> tuple[list[Phone], tuple[Note, ...]]:
     known = translate((mark.label for mark in marks), alphabets)
     looks = {label: phones or nearest(label) for label, phones in known.items()}
+    unknown = set(filter(UNKNOWN_WORD.fullmatch, known))
     phones: list[Phone] = []
     after_closure = False
     for label, start, end, confidence in marks:
@@ -83,7 +118,7 @@ def _phones(marks: Sequence[Mark], alphabets: Sequence[Alphabet]) -> tuple[list[
             start = phones.pop().start
         for index, part in enumerate(parts):
             first, last = (round(start + (end - start) * step / len(parts), DECIMALS) for step in (index, index + 1))
-            phones.append(Phone(part, first, last, confidence if known[label] else 0.0))
+            phones.append(Phone(part, first, last, confidence if known[label] and label not in unknown else 0.0))
         after_closure = bool(CLOSURE.fullmatch(label))
     strangers = [mark for mark in marks if not known[mark.label]]
     if not strangers:

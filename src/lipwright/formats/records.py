@@ -60,6 +60,13 @@ class Record:
     def records(self, *names: str) -> list["Record"]:
         return list(map(_record, self._list(names), repeat(self._name(names))))
 
+    def tuples(self, name: str, *fields: str) -> list["Record"]:
+        """A list of lists, each of which holds these fields in order."""
+        entries = self._list((name,))
+        if not all(isinstance(entry, list) and len(entry) == len(fields) for entry in entries):
+            raise _wrong(entries, name, f"a list of [{', '.join(fields)}]")
+        return [Record.of(zip(fields, entry, strict=True)) for entry in entries if isinstance(entry, list)]
+
     def _name(self, names: tuple[str, ...]) -> str:
         return next((name for name in names if _plain(name) in self.fields), names[0])
 
@@ -116,11 +123,16 @@ def _values(text: str) -> Iterator[object]:
 
 def _number(value: object, name: str) -> float:
     try:
-        if isinstance(value, float | str) and math.isfinite(number := float(value)):
+        if isinstance(value, float | str) and math.isfinite(number := float(_pointed(value))):
             return number
     except ValueError:
         pass
     raise _wrong(value, name, "a number")
+
+
+def _pointed(value: float | str) -> float | str:
+    """A table's cell may have a decimal comma."""
+    return value.replace(",", ".") if isinstance(value, str) else value
 
 
 def _string(value: object, name: str) -> str:

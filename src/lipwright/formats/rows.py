@@ -1,5 +1,6 @@
 """Rows of start, end and label, however a tool, a person or a spreadsheet parted them."""
 
+import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,7 @@ from itertools import pairwise
 
 from lipwright.formats.alphabets import ALPHABETS, Alphabet, translate, unspoken
 from lipwright.formats.marks import Mark, timeline_of
+from lipwright.formats.records import Record, has_key
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -51,6 +53,52 @@ def rows(text: str, *, seconds: float = 1.0) -> list[Mark]:
     return marks
 
 
+def has_header(text: str, *columns: Sequence[str]) -> bool:
+    """Whether the text is a table whose header has each of these columns, under one of its names."""
+    return bool(_header(text, columns))
+
+
+def headed_rows(text: str, *columns: Sequence[str]) -> list[Record]:
+    """The rows under that header, with their cells by heading."""
+    if not (header := _header(text, columns)):
+        return []
+    top, separator, names = header
+    records = []
+    for number, line in lines(text, indented=True):
+        # Each line stands alone, since Whisper's TSV does not close the quotation marks of speech.
+        if number > top and _headings(cells := _cells(line, separator)) != names:
+            if any(cell.strip() for cell in cells[len(names) :]) and names[-1] == "text":
+                cells[len(names) - 1 :] = [separator.join(cells[len(names) - 1 :])]
+            records.append(Record.of(zip(names, cells, strict=False)))
+    return records
+
+
+def _header(text: str, columns: Sequence[Sequence[str]]) -> tuple[int, str, list[str]] | None:
+    """Its line's number, its separator and its headings."""
+    if has_key(text[:HEAD], r"\w+"):  # JSON
+        return None
+    for number, line in lines(text[:HEAD], indented=True):
+        for separator in (mark for mark in "\t;,|" if mark in line):
+            names = _headings(_cells(line, separator))
+            if all(any(name in names for name in column) for column in columns):
+                return number, separator, names
+        if _row(line.strip()):
+            break
+    return None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise LipwrightError(f"its table cannot be read ({error}). Save it again as CSV.") from error
+
+
+def _headings(cells: Sequence[str]) -> list[str]:
+    """Without spaces or punctuation. A heading may carry its unit: "start (s)" is "start", and "start (ms)" is not."""
+    return [re.sub(r"\(s\w*\)|[\W_]", "", cell.lower()) for cell in cells]
+
+
 def timeline_of_rows(marks: Sequence[Mark], alphabets: Sequence[Alphabet] = ALPHABETS) -> Timeline:
     """Files of phones and of words are laid out alike, so these are words if most labels are in no alphabet."""
     marks = _as_spans(marks)
@@ -74,11 +122,11 @@ def first_cells(marks: Sequence[Mark]) -> list[Mark]:
     return [mark._replace(label=re.split(r'[\s;|,"]', mark.label.removeprefix('"'))[0]) for mark in marks]
 
 
-def lines(text: str) -> Iterator[tuple[int, str]]:
+def lines(text: str, *, indented: bool = False) -> Iterator[tuple[int, str]]:
     """The lines that say something, by number: not blank rows, comments, or the dot that ends an HTK list."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip(' \t\xa0,;|".') and not _COMMENT.match(line):
-            yield number, line.strip()
+            yield number, line.rstrip() if indented else line.strip()
 
 
 def _row(line: str) -> Mark | None:

@@ -8,14 +8,16 @@ import os
 import re
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from lipwright.formats.drawings.drawn import BLAIR_NAMES, check_names, drawn_timeline
 from lipwright.formats.marks import Mark
 from lipwright.formats.options import Options
+from lipwright.formats.records import Record, has_key, parse
 from lipwright.model.clip import Clip, Cue
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Note, Timeline, Word
@@ -85,7 +87,20 @@ def _phrase(cues: Sequence[Cue], words: Sequence[Word], fps: float) -> list[str]
 
 
 def recognise(text: str) -> bool:
-    return bool(_HEADER.match(text))
+    return bool(_HEADER.match(text)) or all(has_key(text, key) for key in ("voices", "phrases", "fps"))
+
+
+class _Word(NamedTuple):
+    text: str
+    first: float  # frames
+    last: float
+    keys: list[tuple[float, str]]  # a frame and a drawing
+
+
+class _Voice(NamedTuple):
+    name: str
+    drawings: list[Mark]
+    words: list[Mark]
 
 
 class _Lines:
@@ -110,47 +125,79 @@ class _Lines:
 
 
 def read(text: str) -> Timeline:
-    """The first voice that has drawings."""
-    lines = _Lines(text)
-    if int(lines.take("the header", f"(?i)lipsync version {_NUMBER}.*")[0]) > 1:
-        raise LipwrightError("it is of a newer version than 1, the one that Lipwright knows. Save it as version 1.")
-    if not lines.peek().isdecimal():
-        lines.take("the sound's path")
-    fps, frames = lines.number("the frame rate"), lines.number("the length")
-    if fps < 1:
-        raise LipwrightError(f"its frame rate is {fps}. Set one in Papagayo and save it again.")
-    voices = [_voice(lines, fps) for _ in range(lines.number("the number of voices"))]
-    voices = [(name, drawings, words) for name, drawings, words in voices if drawings]
+    """The first voice that has drawings, from a .pgo or from Papagayo-NG's .pg2, which is JSON."""
+    voices, duration = _read_lines(text) if _HEADER.match(text) else _read_json(text)
+    voices = [voice for voice in voices if voice.drawings]
     if not voices:
         raise LipwrightError("no voice in it has phonemes. Run Phonetic Breakdown in Papagayo and save it again.")
     name, drawings, words = voices[0]
-    timeline = drawn_timeline(drawings, words, usual=BLAIR_NAMES, duration=frames / fps)
+    timeline = drawn_timeline(drawings, words, usual=BLAIR_NAMES, duration=duration)
     if len(voices) > 1:
         message = f"Of {len(voices)} voices only the first, {name!r}, was read. Save each in a file of its own."
         return replace(timeline, notes=(*timeline.notes, Note("timing", 0.0, timeline.duration, message)))
     return timeline
 
 
-def _voice(lines: _Lines, fps: int) -> tuple[str, list[Mark], list[Mark]]:
+def _read_json(text: str) -> tuple[list[_Voice], float]:
+    project = parse(text)[0]
+    fps = _checked_rate(project.number("fps"))
+    return [_json_voice(voice, fps) for voice in project.records("voices")], project.number(
+        "sound_duration", default=0
+    ) / fps
+
+
+def _json_voice(voice: Record, fps: float) -> _Voice:
+    words = [
+        _Word(
+            word.string("text", default=""),
+            word.number("start_frame"),
+            word.number("end_frame"),
+            [(key.number("frame"), key.string("text")) for key in word.records("phonemes")],
+        )
+        for phrase in voice.records("phrases")
+        for word in phrase.records("words")
+    ]
+    return _voice(voice.string("name", default=""), words, fps)
+
+
+def _checked_rate(fps: float) -> float:
+    if fps < 1:
+        raise LipwrightError(f"its frame rate is {fps:g}. Set one in Papagayo and save it again.")
+    return fps
+
+
+def _read_lines(text: str) -> tuple[list[_Voice], float]:
+    lines = _Lines(text)
+    if int(lines.take("the header", f"(?i)lipsync version {_NUMBER}.*")[0]) > 1:
+        raise LipwrightError("it is of a newer version than 1, the one that Lipwright knows. Save it as version 1.")
+    if not lines.peek().isdecimal():
+        lines.take("the sound's path")
+    fps, frames = _checked_rate(lines.number("the frame rate")), lines.number("the length")
+    return [_listed_voice(lines, fps) for _ in range(lines.number("the number of voices"))], frames / fps
+
+
+def _listed_voice(lines: _Lines, fps: float) -> _Voice:
     (name,), _ = lines.take("a voice's name"), lines.take("a voice's text")
-    drawings: list[Mark] = []
-    words: list[Mark] = []
+    words = []
     for _ in range(lines.number("the number of phrases")):
         lines.take("a phrase's text")
         lines.number("a phrase's first frame")
         lines.number("a phrase's last frame")
         for _ in range(lines.number("the number of words")):
             text, first, last, count = lines.take("a word and three numbers", f"(?:(.*?) )??{' '.join([_NUMBER] * 3)}")
-            start, end = max(int(first), 0) / fps, max(int(last) + 1, int(first), 0) / fps
-            if text != _NO_WORDS:
-                words.append(Mark(text or "", start, end))
-            drawings += _drawings(lines, int(count), fps, end)
-    return name, drawings, words
+            keys = [lines.take("a frame and a phoneme", _NUMBER + " ?(.*)") for _ in range(int(count))]
+            words.append(_Word(text or "", int(first), int(last), [(int(frame), drawing) for frame, drawing in keys]))
+    return _voice(name, words, fps)
 
 
-def _drawings(lines: _Lines, count: int, fps: int, end: float) -> Iterator[Mark]:
-    keys = [lines.take("a frame and a phoneme", _NUMBER + " ?(.*)") for _ in range(count)]
-    starts = [max(int(frame), 0) / fps for frame, _ in keys]
-    for (_, name), start, stop in zip(keys, starts, [*starts[1:], end], strict=False):
-        if stop > start:
-            yield Mark(name, start, stop)
+def _voice(name: str, words: Sequence[_Word], fps: float) -> _Voice:
+    drawings: list[Mark] = []
+    spoken: list[Mark] = []
+    for text, first, last, keys in words:
+        end = max(last + 1, first, 0) / fps
+        if text != _NO_WORDS:
+            spoken.append(Mark(text, max(first, 0) / fps, end))
+        starts = [max(frame, 0) / fps for frame, _ in keys]
+        spans = zip(keys, starts, [*starts[1:], end], strict=False)
+        drawings += (Mark(drawing, start, stop) for (_, drawing), start, stop in spans if stop > start)
+    return _Voice(name, drawings, spoken)

@@ -36,7 +36,11 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
             keys = _keys(clip, attachments[slot], f"The slot {slot!r} of {options.into}")
             animation.setdefault("slots", {}).setdefault(slot, {})["attachment"] = keys
             if clip.audio and not animation.get("events"):
-                animation["events"] = [{"time": 0, "name": _sound_event(skeleton.setdefault("events", {}), clip.audio)}]
+                name, event = _sound_event(skeleton.setdefault("events", {}), clip.audio)
+                skeleton["events"][name] = event
+                # Spine 4.3's runtime takes a missing volume for 0, and a key's missing balance for the volume.
+                sound = {"volume": event.get("volume", 1), "balance": event.get("balance", 0)}
+                animation["events"] = [{"time": 0, "name": name, **sound}]
         return {path: json.dumps(skeleton, ensure_ascii=False).encode("utf-8", "backslashreplace")}
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise LipwrightError(f"{options.into} is not a Spine skeleton in JSON. {_EXPORT}") from error
@@ -95,13 +99,12 @@ def _keys(clip: Clip, attachments: set[str], slot: str) -> list[Json]:
     return [{"time": max(math.floor(time * _TICKS - 0.5), 0) / _TICKS, "name": name} for time, name in keys]
 
 
-def _sound_event(events: Json, audio: Path) -> str:
-    """The name of the event that plays this recording, which is added if the skeleton has none."""
+def _sound_event(events: Json, audio: Path) -> tuple[str, Json]:
+    """The event that plays this recording, with its name: the skeleton's own, or else a new one."""
     for name, event in events.items():
         if PurePosixPath(event.get("audio") or "").stem == audio.stem:
-            return name
+            return name, event
     name = audio.stem
     while name in events:
         name += " voice"
-    events[name] = {"audio": audio.name}
-    return name
+    return name, {"audio": audio.name, "volume": 1}

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from lipwright.formats.marks import Mark, timeline_of
+from lipwright.formats.marks import Mark, joined, timeline_of
 from lipwright.formats.records import Record, has_key, parse
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
 _STARTS, _STREAMED_STARTS = "character_start_times_seconds", "char_start_times_ms"
+_PLAIN, _NORMALISED = "alignment", "normalized_alignment"
 _UNSPACED_STOPS = frozenset("，。！？、；：—…")
 
 
@@ -16,16 +17,23 @@ def recognise(text: str) -> bool:
 
 
 def read(text: str) -> Timeline:
+    chunks = parse(text)
+    # The normalised text is what was spoken: "twelve" for "12". But it spells every script in plain Latin letters.
+    romanised = _has_other_letters(chunks, _PLAIN) and not _has_other_letters(chunks, _NORMALISED)
+    keys = (_PLAIN, _NORMALISED) if romanised else (_NORMALISED, _PLAIN)
     characters: list[Mark] = []
-    for chunk in parse(text):
-        # The normalised text is what was spoken: "twelve" for "12".
-        keys = ("normalized_alignment", "alignment")
+    for chunk in chunks:
         alignment = chunk.record(*keys) if chunk.has(*keys) else chunk
         marks = _characters(alignment)
         restarts = characters and marks and (alignment.has(_STREAMED_STARTS) or marks[0].start < characters[-1].start)
         offset = characters[-1].end if restarts else 0.0
         characters += (Mark(mark.label, mark.start + offset, mark.end + offset) for mark in marks)
-    return timeline_of(words=map(_word, _split(characters)))
+    return timeline_of(words=map(joined, _split(characters)))
+
+
+def _has_other_letters(chunks: Sequence[Record], key: str) -> bool:
+    texts = ("".join(chunk.record(key).strings("characters", "chars")) for chunk in chunks if chunk.has(key))
+    return any(letter.isalpha() and not letter.isascii() for text in texts for letter in text)
 
 
 def _characters(alignment: Record) -> list[Mark]:
@@ -51,9 +59,3 @@ def _split(characters: Sequence[Mark]) -> Iterator[list[Mark]]:
         if word and (not mark.label.strip() or mark.label in _UNSPACED_STOPS):
             yield word
             word = []
-
-
-def _word(characters: Sequence[Mark]) -> Mark:
-    # Punctuation is timed as the pause that it stands for.
-    sounded = [mark for mark in characters if mark.label[0].isalnum()] or characters
-    return Mark("".join(mark.label for mark in characters), sounded[0].start, sounded[-1].end)

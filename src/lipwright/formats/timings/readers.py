@@ -15,6 +15,7 @@ from lipwright.formats.timings import (
     polly,
     subtitles,
     textgrid,
+    tiers,
     timeline_json,
     whisper,
 )
@@ -32,6 +33,7 @@ class TimingReader(NamedTuple):
 TIMING_READERS = (
     TimingReader("a Lipwright timeline", timeline_json.recognise, timeline_json.loads),
     TimingReader("a Praat TextGrid", textgrid.recognise, textgrid.read),
+    TimingReader("the Montreal Forced Aligner's CSV or JSON", tiers.recognise, tiers.read),
     TimingReader("CSLU or BaldiSync labels", cslu.recognise, cslu.read),
     TimingReader("SRT or WebVTT subtitles", subtitles.recognise, subtitles.read),
     TimingReader("a Papagayo project", papagayo.recognise, papagayo.read),
@@ -43,6 +45,7 @@ TIMING_READERS = (
     TimingReader("Rhubarb's cues", rhubarb.recognise, rhubarb.read),
     TimingReader("a list of timed phonemes", phone_list.recognise, phone_list.read),
     TimingReader("Whisper or ElevenLabs word times", whisper.recognise, whisper.read),
+    TimingReader("Whisper's TSV or CSV", whisper.recognise_table, whisper.read_table),
     TimingReader("HTK labels", htk.recognise, htk.read),
     TimingReader("rows of start, end and label", phone_tsv.recognise, phone_tsv.read),
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
-from lipwright.formats.marks import Mark, timeline_of
+from lipwright.formats.marks import Mark, timeline_of, whole_words
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -23,6 +23,7 @@ def recognise(text: str) -> bool:
 
 def read(text: str) -> Timeline:
     cues = list(_cues(_NOT_A_CUE.sub("", text) if "webvtt" in text[:100].lower() else text))
+    cues = whole_words(cues)
     if 2 * sum(len(_UNDERLINED.findall(cue.label)) == 1 for cue in cues) > len(cues) > 2:
         # Whisper's highlighted words: the whole sentence again for each word, with that one underlined.
         cues = [cue._replace(label=" ".join(_UNDERLINED.findall(cue.label))) for cue in cues]
@@ -34,7 +35,8 @@ def read(text: str) -> Timeline:
 def _cues(text: str) -> Iterator[Mark]:
     found = list(_TIMES.finditer(text))
     for times, following in zip_longest(found, found[1:]):
-        lines = [line.strip() for line in text[times.end() : following.start() if following else None].split("\n")[1:]]
+        body = text[times.end() : following.start() if following else None].partition("\n")[2]
+        lines = [line.strip() for line in body.split("\n")]
         if broken := next((line for line in lines if re.search(r"\d ?--> ?-?\d", line)), None):
             raise LipwrightError(f"{broken[:60]!r} is not a cue's times. Write them as 00:00:01,000 --> 00:00:02,500.")
         said = [line for line in lines if line]
@@ -42,7 +44,8 @@ def _cues(text: str) -> Iterator[Mark]:
         is_named = len(lines) > 2 and lines[-2] and not lines[-3]
         if following and said and (is_named or (said[-1].isdecimal() and len(said) > 1)):
             said.pop()
-        yield Mark("\n".join(said), _seconds(times[1]), _seconds(times[2]))
+        indent = " " if body.lstrip("\n").startswith(" ") else ""  # whisper.cpp's sign that a word starts here
+        yield Mark(indent + "\n".join(said), _seconds(times[1]), _seconds(times[2]))
 
 
 def _without_repeat(before: Mark, cue: Mark) -> Mark:

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from lipwright.formats.marks import DECIMALS, Mark, timeline_of
-from lipwright.formats.rows import timeline_of_rows
+from lipwright.formats.marks import DECIMALS, Mark
+from lipwright.formats.timings.tiers import Tier, timeline_of_tiers
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
 from lipwright.model.timeline import Timeline
 
 # Praat takes only the strings and the free-standing numbers, so the two layouts are one to a reader.
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|![^\n]*|\[[^\]\n]{0,12}\]|(?<![^\s=])([-+]?\.?\d[\w.,+-]*)')
-_PHONE_TIER = re.compile(r"phon|fon|\bph[ns]?\b|segment|\bmau\b|\bipa\b", re.IGNORECASE)
-_WORD_TIER = re.compile(r"word|wort|\bwrd\b|\bort|\bmots?\b|palabra|token", re.IGNORECASE)
 _SHORTEST = 0.001  # seconds: Praat drops the interval after one of no length
 
 
@@ -45,25 +43,7 @@ def recognise(text: str) -> bool:
 
 
 def read(text: str) -> Timeline:
-    tiers = _tiers(text)
-    word_tiers = [marks for name, marks in tiers if _WORD_TIER.search(name)]
-    phone_tiers = [marks for name, marks in tiers if _PHONE_TIER.search(name) and not _WORD_TIER.search(name)]
-    speakers = {name.rpartition(" - ")[0] for name, marks in tiers if _PHONE_TIER.search(name) and _labelled(marks)}
-    if len(speakers) > 1:
-        raise LipwrightError(
-            f"it has phones for several speakers ({', '.join(sorted(speakers))}). In Praat, remove all but one's tiers."
-        )
-    phones, words = (next(filter(_labelled, found), found[0] if found else []) for found in (phone_tiers, word_tiers))
-    if not phone_tiers and not word_tiers:
-        if len(labelled := [marks for _, marks in tiers if _labelled(marks)]) == 1:
-            return timeline_of_rows(labelled[0])
-        names = ", ".join(repr(name[:40]) for name, _ in tiers[:10]) or "none"
-        raise LipwrightError(f'no interval tier is named "phones" or "words" (it has {names}). Rename one in Praat.')
-    return timeline_of(phones if _labelled(phones) or not words else (), words)
-
-
-def _labelled(marks: Iterable[Mark]) -> bool:
-    return any(mark.label.strip() for mark in marks)
+    return timeline_of_tiers(_tiers(text))
 
 
 def _without_gaps(marks: Iterable[Mark], duration: float) -> Iterator[Mark]:
@@ -79,7 +59,7 @@ def _without_gaps(marks: Iterable[Mark], duration: float) -> Iterator[Mark]:
         yield Mark("", reached, duration)
 
 
-def _tiers(text: str) -> list[tuple[str, list[Mark]]]:
+def _tiers(text: str) -> list[Tier]:
     """The interval tiers, by name."""
     tokens = (match for match in _TOKEN.finditer(text) if match.lastindex)
 

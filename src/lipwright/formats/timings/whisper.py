@@ -1,9 +1,10 @@
-"""Timed words in JSON: from Whisper and its ports, and from services that write them alike."""
+"""Timed words in JSON or a table: from Whisper and its ports, and from services that write them alike."""
 
 from collections.abc import Iterator, Sequence
 
-from lipwright.formats.marks import Mark, timeline_of
+from lipwright.formats.marks import Mark, timeline_of, whole_words
 from lipwright.formats.records import Record, has_key, parse
+from lipwright.formats.rows import HEAD, has_header, headed_rows
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -11,6 +12,8 @@ _TEXT = ("word", "text")
 # From the finest to the coarsest. The last two are those of Hugging Face's pipeline and of whisper.cpp.
 _PARTS = ("words", "segments", "chunks", "transcription")
 _DEEPEST = 4
+_COLUMNS = (("start",), ("end",), ("text",))
+_LONGEST_SEGMENT = 30  # seconds, so a longer one is in milliseconds
 _OPEN_ENDED = 1.0  # seconds for a last chunk whose end the recogniser did not predict
 
 
@@ -22,17 +25,37 @@ def read(text: str) -> Timeline:
     words: list[Mark] = []
     untimed: list[str] = []
     for record in _finest(parse(text), _DEEPEST):
-        label = record.string(*_TEXT, default="").strip()
+        label = record.string(*_TEXT, default="")
         if not (span := _span(record)):
-            untimed.append(label)  # WhisperX leaves numbers untimed, so they share the next word's span
-        elif label:
+            untimed.append(label.strip())  # WhisperX leaves numbers untimed, so they share the next word's span
+        elif label.strip():
             confidence = record.number("probability", "score", "confidence", default=1.0)
             start = min(words[-1].end, span[0]) if untimed and words else span[0]
-            words.append(Mark(" ".join([*untimed, label]), start, span[1], confidence))
+            words.append(
+                Mark(" ".join(["", *untimed, label.strip()]) if untimed else label, start, span[1], confidence)
+            )
             untimed = []
     if untimed and words:
         words[-1] = words[-1]._replace(label=" ".join([words[-1].label, *untimed]), end=words[-1].end + _OPEN_ENDED)
-    return timeline_of(words=words)
+    return timeline_of(words=whole_words(words))
+
+
+def recognise_table(text: str) -> bool:
+    """Whisper's TSV and whisper.cpp's CSV count whole milliseconds. A table in seconds is read as plain rows."""
+    if not has_header(text, *_COLUMNS):
+        return False
+    cells = [
+        [row.string(name, default="").strip() for name in ("start", "end")]
+        for row in headed_rows(text[:HEAD], *_COLUMNS)
+    ]
+    whole = [(float(start), float(end)) for start, end in cells if start.isdecimal() and end.isdecimal()]
+    return 2 * len(whole) > len(cells) and any(end - start > _LONGEST_SEGMENT for start, end in whole)
+
+
+def read_table(text: str) -> Timeline:
+    rows = headed_rows(text, *_COLUMNS)
+    marks = [Mark(row.string("text", default=""), row.number("start") / 1000, row.number("end") / 1000) for row in rows]
+    return timeline_of(words=whole_words(marks))
 
 
 def _finest(records: Sequence[Record], depth: int) -> Iterator[Record]:
