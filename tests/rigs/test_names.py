@@ -92,7 +92,7 @@ def test_a_list_of_names_stands_in_for_a_head(tmp_path, content):
     assert load_rig(path).controls == ("Mouth Open", "mouthPucker")
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.txt", "rig file.*2D mouths"), ("a.fbx", "names of its shapes")])
+@pytest.mark.parametrize(("name", "message"), [("a.txt", "rig file.*2D mouths"), ("a.obj", "names of its shapes")])
 def test_a_face_with_nothing_to_move_is_told_the_ways_out(tmp_path, name, message):
     (tmp_path / name).write_text("Basis\nears", "utf-8")
     with pytest.raises(LipwrightError, match=message):

@@ -78,6 +78,7 @@ class Mixing:
     # The shapes that a control's weight is split between, each with the weight at which it is whole.
     inbetweens: Mapping[str, Pose] = field(default_factory=dict)
     correctives: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each is the product of its drivers
+    exclusive: tuple[str, ...] = ()  # controls that show whole or not at all, and only one at a time
 
 
 @dataclass(frozen=True, eq=False)

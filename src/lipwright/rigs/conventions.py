@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from lipwright.model.errors import LipwrightError
-from lipwright.model.phones import VISEME_OF, VISEMES
+from lipwright.model.phones import PHONES, VISEME_OF, VISEMES
 from lipwright.model.rig import Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import PHONE_OF_VISEME
-from lipwright.motion.expressions import EXPRESSIONS
-from lipwright.motion.life import GAZE_DEGREES
 from lipwright.rigs import names
+from lipwright.rigs.expressions import expression_poses, life_drives
+from lipwright.rigs.roles import JAW_BONE, Cast, list_roles
 
 Drives = dict[str, Pose]
-JAW_BONE, HEAD_BONE = "jawBone", "headBone"  # the roles of bones
 
 _ARKIT: Drives = {
     "jaw": {"jawOpen": 0.33},
@@ -22,10 +21,11 @@ _ARKIT: Drives = {
     "funnel": {"mouthFunnel": 0.36},
     "spread": {"mouthSmile": 0.2, "mouthStretch": 0.16},
     "part": {"mouthLowerDown": 0.32, "mouthUpperUp": 0.2},
-    "close": {"mouthPress": 0.2, "mouthRollLower": 0.1, "mouthShrugLower": 0.05},
+    "close": {"mouthPress": 0.2, "mouthRollLower": 0.1, "mouthShrugLower": 0.05, "lipsTogether": 1.0},
     "bite": {"mouthRollLower": 0.45, "mouthUpperUp": 0.4},
     "tongue_out": {"tongueOut": 0.22},
 }
+_ARKIT_ROLES = tuple(dict.fromkeys(role for pose in _ARKIT.values() for role in pose if role != "lipsTogether"))
 _CHARACTER_CREATOR: Drives = {
     "jaw": {"V_Open": 0.8, JAW_BONE: 0.8},
     "round": {"V_Tight_O": 0.6, "V_Tight": 0.25},
@@ -47,21 +47,6 @@ _VISEME_SHARE = 0.9
 # In order of preference, each with the share that opens a usual head for "ah".
 OPENERS = {"jawOpen": 0.35, "V_Open": 0.8, "viseme_aa": 0.9, "mouthOpen": 0.9, "aa_02": 0.9, JAW_BONE: 0.9}
 
-_LOOK = GAZE_DEGREES / 30  # ARKit's gaze shapes turn an eye by about 30 degrees
-_LIFE: Drives = {
-    "blink": {"eyeBlink": 1.0},
-    "look_left": {"eyeLookOutLeft": _LOOK, "eyeLookInRight": _LOOK},
-    "look_right": {"eyeLookInLeft": _LOOK, "eyeLookOutRight": _LOOK},
-    "look_up": {"eyeLookUp": _LOOK},
-    "look_down": {"eyeLookDown": _LOOK},
-    "brows": {"browInnerUp": 0.3, "browOuterUp": 0.3},
-    "nod": {HEAD_BONE: 1.0},
-}
-# For faces that have a shape for the whole of an emotion, as VRM's do.
-_WHOLE_EXPRESSIONS: Drives = {
-    "smile": {"happy": 1.0}, "frown": {"angry": 0.4, "sad": 0.4}, "scowl": {"angry": 1.0},
-    "surprise": {"surprised": 1.0}, "sadness": {"sad": 1.0}, "fear": {"surprised": 0.6, "sad": 0.4},
-}  # fmt: skip
 # The jaw and whatever rounds or shuts the lips belong to speech. The corners keep most of an expression.
 _LIMITS: dict[tuple[Literal["jaw", "lips"], tuple[float, float, float]], str] = {
     ("jaw", (0.2, 0.0, 0.0)): f"jawOpen mouthOpen V_Open {JAW_BONE}",
@@ -86,45 +71,14 @@ class Speech(NamedTuple):
     wanted: tuple[str, ...]  # the roles of the whole set
 
 
-class Cast:
-    """The controls that play each role."""
-
-    def __init__(self, roles: Mapping[str, str]) -> None:
-        self._controls: dict[str, list[str]] = {}
-        for control, role in roles.items():
-            self._controls.setdefault(role, []).append(control)
-
-    def __getitem__(self, role: str) -> list[str]:
-        """A role with no side is played by the two sides, or else by one shape for both."""
-        sides = (self._controls.get(role + side, []) for side in ("Left", "Right") if role in names.SIDED)
-        return [control for side in sides for control in side] or self._controls.get(role, [])
-
-    def pose(self, by_role: Pose) -> dict[str, float]:
-        return {control: share for role, share in by_role.items() for control in self[role]}
-
-
-def find_roles(groups: Iterable[Sequence[str]]) -> dict[str, str]:
-    """The role of each shape that has one. A mesh (a group) with two shapes for one role uses only one of them."""
-    roles: dict[str, str] = {}
-    for group in groups:
-        letters = names.rhubarb_roles(group)
-        taken = {(role, "") for role in letters.values()}
-        roles |= letters
-        # An avatar that has several sets of visemes is best served by its fullest, which has the longer names.
-        for name in sorted(group, key=lambda name: (name not in roles, len(name) < 3, "fcl" in name.lower())):
-            found = None if name in letters else names.recognise(name)
-            if found and found not in taken and (found[0], "") not in taken:
-                taken.add(found)
-                roles[name] = found[0]
-    return roles
-
-
 def choose_speech(cast: Cast) -> Speech | None:
     """The richest way of speaking that the face allows."""
     visemes = [viseme for viseme in VISEMES[1:] if cast[f"viseme_{viseme}"]]
-    arkit = Speech("ARKit", _ARKIT, tuple(dict.fromkeys(role for pose in _ARKIT.values() for role in pose)))
+    arkit = Speech("ARKit", _ARKIT, _ARKIT_ROLES)
     opener = next((role for role in OPENERS if cast[role]), None)
     rounds = cast["mouthPucker"] or cast["mouthFunnel"]
+    if cast["jawOpen"] and cast["lipsTogether"]:
+        return Speech("MetaHuman", _ARKIT | {"jaw_shut": {"jawOpen": 0.2}}, ())
     if cast["jawOpen"] and cast["mouthClose"] and rounds and not cast["V_Explosive"]:
         return arkit
     if sum(bool(cast[name]) for name in names.AZURE) > len(visemes) and opener:
@@ -138,6 +92,7 @@ def choose_speech(cast: Cast) -> Speech | None:
         five = set(visemes) <= set(_VOWELS) or set(visemes) == {*_VOWELS, "PP"}
         wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
         drives = _visemes({viseme: f"viseme_{viseme}" for viseme in visemes}, opener)
+        drives |= {role: {role: _share(VISEME_OF[phone])} for phone in PHONES if cast[role := f"phone_{phone}"]}
         return Speech("five vowels" if five else "15 visemes", drives, wanted)
     if all(cast[role] for pose in _SIZES.values() for role in pose):
         return Speech("three mouth sizes", _SIZES, ())
@@ -160,7 +115,8 @@ def fill_visemes(poses: Mapping[str, Pose]) -> dict[str, Pose]:
         if viseme == "aa":
             return next((poses[vowel] for vowel in "EOIU" if vowel in poses), {})
         mixed: dict[str, float] = {}
-        for other, part in _STAND_INS.get(viseme, {}).items():
+        parts = {"E": 0.6} if viseme == "I" and "E" in poses else _STAND_INS.get(viseme, {})
+        for other, part in parts.items():
             for name, share in pose_of(other).items():
                 mixed[name] = mixed.get(name, 0.0) + part * share
         return mixed
@@ -191,13 +147,7 @@ def conventional_rig(name: str, roles: Mapping[str, str]) -> Rig:
     """The rig of a face whose controls have these roles. It drives no speech if they allow none."""
     cast = Cast(roles)
     speech = choose_speech(cast) or Speech("", {}, ())
-    drives = {channel: cast.pose(pose) for channel, pose in (speech.drives | _LIFE).items()}
-    expressions = {
-        expression: cast.pose(_WHOLE_EXPRESSIONS.get(expression, {})) or cast.pose(pose)
-        for expression, pose in EXPRESSIONS.items()
-    }
-    # A dropped jaw alone shows no emotion.
-    expressions = {key: pose for key, pose in expressions.items() if pose.keys() - set(cast["jawOpen"])}
+    drives = {channel: cast.pose(pose) for channel, pose in speech.drives.items()} | life_drives(cast)
     missing = [role for role in speech.wanted if not cast[role] and role != "tongueOut"]  # which few heads have
     notes = (f"{name} lacks {', '.join(missing)}; it speaks with the shapes that it has.",) if missing else ()
     return Rig(
@@ -207,17 +157,9 @@ def conventional_rig(name: str, roles: Mapping[str, str]) -> Rig:
         notes=notes,
         convention=speech.convention,
         drives={channel: pose for channel, pose in drives.items() if pose},
-        expressions=expressions,
+        expressions=expression_poses(cast),
         mixing=_mixing(cast, roles),
     )
-
-
-def list_roles(shapes: Sequence[str]) -> dict[str, str]:
-    """The roles in a list of shapes, where only an exporter's prefix tells the meshes apart."""
-    meshes: dict[str, list[str]] = {}
-    for shape in shapes:
-        meshes.setdefault(names.split_namespace(shape)[0].lower().removesuffix("vrc."), []).append(shape)
-    return find_roles(meshes.values())
 
 
 def rig_of_shapes(shapes: Sequence[str], name: str = "the list of shapes") -> Rig:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from lipwright.heads import read_surfaces
 from lipwright.heads.body import find_node, jaw_forward, pitching_bone, usual_forward
-from lipwright.heads.gltf import read_surfaces
 from lipwright.heads.gltf.transforms import slerp
 from lipwright.heads.lips import FoundMouth, measure_mouth
 from lipwright.model.arrays import Floats
@@ -17,9 +17,10 @@ from lipwright.model.rig import Bone, Lips, Pose, Rig
 from lipwright.motion.channels import CONTACTS, MOUTH
 from lipwright.motion.life import NOD_DEGREES
 from lipwright.rigs import names
-from lipwright.rigs.conventions import HEAD_BONE, JAW_BONE, Cast, conventional_rig, find_roles
+from lipwright.rigs.conventions import conventional_rig
 from lipwright.rigs.face import gap, vector
 from lipwright.rigs.mapper import Mapper
+from lipwright.rigs.roles import HEAD_BONE, JAW_BONE, Cast, find_roles
 
 SEALED_MM = 0.25
 JAW_DEGREES = 8.0  # of a jaw bone at weight 1, until it is measured

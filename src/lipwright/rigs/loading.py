@@ -4,14 +4,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from lipwright.heads import gltf
+from lipwright import heads
 from lipwright.media import files
 from lipwright.model.errors import LipwrightError
 from lipwright.model.head import Head
 from lipwright.model.rig import Rig
-from lipwright.rigs.conventions import conventional_rig, list_roles, speaking, trimmed
+from lipwright.rigs.conventions import conventional_rig, speaking, trimmed
 from lipwright.rigs.drawings import folder_rig
 from lipwright.rigs.fit import head_roles, rig_head
+from lipwright.rigs.roles import list_roles
 
 MAX_BYTES = files.MEGABYTE
 MAX_SHAPES = 5000
@@ -30,8 +31,8 @@ def read_rig(path: Path) -> Rig:
 
 def read_face(path: Path) -> tuple[Rig, tuple[str, ...]]:
     """The rig of a head or of a list of shapes, even if it cannot speak, and the names of all its shapes."""
-    if path.suffix.lower() in gltf.SUFFIXES:
-        head = gltf.read_head(path)
+    if path.suffix.lower() in heads.SUFFIXES:
+        head = heads.read_head(path)
         return trimmed(rig_head(head, head_roles(head), {})), shapes_of(head)
     shapes = read_shape_list(path)
     return replace(trimmed(conventional_rig(path.name, list_roles(shapes))), path=path), shapes
@@ -45,8 +46,8 @@ def read_shape_list(path: Path) -> tuple[str, ...]:
     """Names on lines of their own or between commas, as they are pasted from an engine or a script's output."""
     if path.suffix.lower() not in LISTS:
         raise LipwrightError(
-            f"Cannot open {path} as a rig. Give a .glb, .gltf or .vrm head or a .toml rig file. For any other kind of "
-            "head, such as FBX, give a .txt file with the names of its shapes, one on each line."
+            f"Cannot open {path} as a rig. Give a .glb, .gltf, .vrm or .fbx head or a .toml rig file. For any other "
+            "kind of head, give a .txt file with the names of its shapes, one on each line."
         )
     cells = re.split(r"[\n\t,;]", files.read_text(path, limit=MAX_BYTES))
     names = (re.sub(r"^([-*•]|\d+[.):])\s+", "", cell.strip()).strip("\"'“”‘’[] \xa0") for cell in cells)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 
 from lipwright.model.errors import LipwrightError
@@ -43,18 +42,26 @@ _LONG = {
     **dict.fromkeys((*SIDED, *AZURE, *CHARACTER_CREATOR), ""),
     "jawOpen": "jawdrop openjaw",
     "mouthOpen": "openmouth mouthopened",
-    "mouthSmall": "smallmouth mouthopensmall talksmall",
-    "mouthMedium": "mediummouth mouthopenmedium talkmedium",
-    "mouthLarge": "largemouth mouthopenlarge talklarge mouthbig",
+    "mouthSmall": "smallmouth mouthopensmall openmouthsmall talksmall saysmall saysml",
+    "mouthMedium": "mediummouth mouthopenmedium openmouthmedium talkmedium saymedium saymed",
+    "mouthLarge": "largemouth mouthopenlarge openmouthlarge talklarge mouthbig saylarge saylrg",
     "mouthLeft": "mouthl",
     "mouthRight": "mouthr",
     "viseme_PP": "fclmthclose",
-    "mouthLowerDown": "mouthdownlower",
-    "mouthUpperUp": "mouthupupper",
-    "mouthRollLower": "mouthrollinlower",
-    "mouthRollUpper": "mouthrollinupper",
-    "eyeBlink": "blink eyesclosed eyeclosed eyeclose eyesclose eyesblink まばたき",
-    "browInnerUp": "browraiseinner browsup browup fclbrwsurprised",
+    "mouthLowerDown": "mouthdownlower mouthlowerlipdepress",
+    "mouthUpperUp": "mouthupupper mouthupperlipraise",
+    "mouthRollLower": "mouthrollinlower mouthlowerliprollin",
+    "mouthRollUpper": "mouthrollinupper mouthupperliprollin",
+    "mouthPucker": "mouthlipspurse",
+    "mouthSmile": "mouthcornerpull",
+    "mouthFrown": "mouthcornerdepress",
+    "mouthPress": "mouthlipspress",
+    "lipsTogether": "mouthlipstogether",  # MetaHuman's: at 1 it shuts the lips, however far the jaw is open
+    "eyeWide": "eyewiden",
+    "eyeSquint": "eyesquintinner",
+    "noseSneer": "nosewrinkle",
+    "eyeBlink": "blink eyesclosed eyeclosed eyeclose eyesclose eyesblink eyeblinking まばたき",
+    "browInnerUp": "browraiseinner browraisein browsup browup fclbrwsurprised",
     "browOuterUp": "browraiseouter",
     "browDown": "browdrop",
     "cheekSquint": "cheekraise",
@@ -89,9 +96,12 @@ _ALONE = {
     "mouthSmall": "small",
     "mouthMedium": "medium",
     "mouthLarge": "large",
+    "eyeLookUp": "lookup",
+    "eyeLookDown": "lookdown",
+    "lookLeft": "",
+    "lookRight": "",
 }
-_RHUBARB = dict(zip("ABCDEFGHX", ("PP", "I", "E", "aa", "O", "U", "FF", "nn", "sil"), strict=True))
-_VISEME_PREFIX = re.compile(r"(|.*(?:vrcv|viseme|aavi\d+|fclmth|arkit)|v|vis|vrc|mouth|mth|lips?)")
+_VISEME_PREFIX = re.compile(r"(|.*(?:vrcv|viseme|aavi\d+|fclmth|arkit)|.*ctrlv|v|vis|vrc|mouth|mouse|mth|lips?|say)")
 LONGEST_NAME = 200  # that is worth trying
 _SIDES = {"l": "Left", "left": "Left", "r": "Right", "right": "Right"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
@@ -110,7 +120,10 @@ _BY_LONG = _index(_LONG)
 _BY_SHORT = {viseme.lower(): f"viseme_{viseme}" for viseme in VISEMES} | _index(_SHORT)
 _BY_ALONE = _index(_ALONE)
 _AZURE_NUMBER = {f"{prefix}{number}": name for number, name in enumerate(AZURE) for prefix in ("viseme", "visemeid")}
-_UNSPLIT = frozenset(("browInnerUp", "cheekPuff", "mouthPucker", "mouthFunnel", "mouthRollLower", "mouthRollUpper"))
+_UNSPLIT = frozenset(
+    ("browInnerUp", "cheekPuff", "mouthPucker", "mouthFunnel", "mouthRollLower", "mouthRollUpper", "lipsTogether")
+)
+_QUARTERS = ("ul", "ur", "dl", "dr")  # of the lips: up or down, left or right
 
 
 def split_namespace(name: str) -> tuple[str, str]:
@@ -120,17 +133,25 @@ def split_namespace(name: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", name)
 
 
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> tuple[str, ...]:
+    """The words of a name in lower case, without what an exporter put before it."""
+    return tuple(word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", split_namespace(name)[1])))
+
+
 @lru_cache(maxsize=4096)  # each mesh of a head repeats the names
 def recognise(name: str) -> tuple[str, str] | None:
     """The shape's standard name, and the side that it covers if that name has none: ("cheekPuff", "Left")."""
     if len(name) > LONGEST_NAME:
         return None
-    words = [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", split_namespace(name)[1]))]
+    words = list(words_of(name))
     whole = "".join(words)
     if role := _BY_ALONE.get(whole) or _AZURE_NUMBER.get(re.sub(r"(?<!\d)0(?=\d)", "", whole)):
         return role, ""
     if role := _long(words):
         return role, ""
+    if words and words[-1] in _QUARTERS and (role := _long(words[:-1])) in _UNSPLIT:
+        return role or "", words[-1]
     for index in reversed(range(len(words))):
         if (side := _SIDES.get(words[index])) and (role := _long(words[:index] + words[index + 1 :])):
             return _sided(role, side)
@@ -141,16 +162,6 @@ def recognise(name: str) -> tuple[str, str] | None:
         if (role := _BY_SHORT.get(whole[cut:])) and _VISEME_PREFIX.fullmatch(whole[:cut]):
             return role, ""
     return None
-
-
-def rhubarb_roles(shapes: Sequence[str]) -> dict[str, str]:
-    """The roles of shapes that are named for Rhubarb's letters. Only the whole set shows that its "A" is shut."""
-    sets: dict[str, dict[str, str]] = {}
-    for shape in shapes:
-        if match := re.fullmatch(r"(|.*[\W_]|mouth)([a-hx])", shape, re.I):
-            sets.setdefault(match[1], {})[match[2].upper()] = shape
-    letters = next((found for found in sets.values() if found.keys() >= set("ABCDEF")), {})
-    return {shape: f"viseme_{_RHUBARB[letter]}" for letter, shape in letters.items()}
 
 
 @lru_cache(maxsize=256)
@@ -177,7 +188,7 @@ def _long(words: list[str]) -> str | None:
 
 
 def is_jaw_bone(name: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(split_namespace(name)[1])]
+    words = words_of(name)
     return ("jaw" in words and not {"upper", "end", "nub", "tip", *_SIDES} & set(words)) or "mandible" in words
 
 

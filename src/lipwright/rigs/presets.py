@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
-from importlib import import_module
 
 from lipwright.model.phones import VISEMES
 from lipwright.model.rig import Bone, Rig
-from lipwright.rigs.conventions import JAW_BONE, conventional_rig, find_roles
+from lipwright.rigs import cyberpunk, facade
+from lipwright.rigs.conventions import conventional_rig
 from lipwright.rigs.drawings import DRAWINGS, drawing_rig
 from lipwright.rigs.names import ARKIT, AZURE, CHARACTER_CREATOR
+from lipwright.rigs.roles import JAW_BONE, find_roles
 
 _SHAPES = {
     "oculus": " ".join(f"viseme_{viseme}" for viseme in VISEMES),
@@ -51,17 +52,14 @@ def _live2d() -> Rig:
     return Rig("live2d", (opening, form), convention="Live2D", drives=drives, rest={form: 0.5}, expressions=expressions)
 
 
-def _of_module(name: str) -> Rig:
-    return import_module(f"lipwright.rigs.{name}").RIG
-
-
 _BUILDERS: dict[str, Callable[[], Rig]] = {
     "arkit": lambda: conventional_rig("arkit", {name: name for name in ARKIT}),
     **{name: partial(_of_shapes, name, shapes.split()) for name, shapes in _SHAPES.items()},
     "jaw-bone": _jaw_bone,
     "live2d": _live2d,
     **{name: partial(drawing_rig, name, drawings) for name, drawings in DRAWINGS.items()},
-    **{name: partial(_of_module, name) for name in ("facade", "cyberpunk")},
+    "facade": lambda: facade.RIG,
+    "cyberpunk": lambda: cyberpunk.RIG,
 }
 PRESETS = tuple(_BUILDERS)
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import NEUTRAL
 from lipwright.motion.expressions import EXPRESSIONS
-from lipwright.rigs.conventions import Cast, choose_speech
+from lipwright.rigs.conventions import choose_speech
 from lipwright.rigs.face import gap, vector
 from lipwright.rigs.mapper import Mapper
+from lipwright.rigs.roles import Cast
 
 _LIFE = {"blinks": "blink", "saccades": "look_left", "brows": "brows", "nods": "nod"}
 

@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 import numpy as np
 
-from lipwright.heads import gltf
+from lipwright import heads
 from lipwright.heads.body import find_node
 from lipwright.heads.gltf.transforms import turned
 from lipwright.media.files import read_toml
@@ -20,16 +20,7 @@ from lipwright.model.rig import Bone, Curve, Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import CHANNELS, LOOKS, MOUTH
 from lipwright.motion.cues import STAND_INS
 from lipwright.rigs import names
-from lipwright.rigs.conventions import (
-    HEAD_BONE,
-    JAW_BONE,
-    Cast,
-    conventional_rig,
-    fill_visemes,
-    list_roles,
-    speaking,
-    trimmed,
-)
+from lipwright.rigs.conventions import conventional_rig, fill_visemes, speaking, trimmed
 from lipwright.rigs.drawings import drawing_rig
 from lipwright.rigs.entries import TomlValue
 from lipwright.rigs.face import drive_matrix
@@ -37,6 +28,7 @@ from lipwright.rigs.fit import head_roles, rig_head, with_lips
 from lipwright.rigs.loading import MAX_BYTES, read_shape_list, shapes_of
 from lipwright.rigs.mapper import Mapper
 from lipwright.rigs.presets import preset, preset_name
+from lipwright.rigs.roles import HEAD_BONE, JAW_BONE, Cast, list_roles
 
 VERSION = 1
 MAX_CONTROLS = 1000
@@ -173,7 +165,7 @@ def _base(file: _File, path: Path) -> tuple[Rig, bool]:
         source = _beside(path, base)
         if source.suffix.lower() == ".toml":
             base.refuse("a base cannot be another rig file. Give a head, a list of shapes or a preset.")
-        head = gltf.read_head(source) if source.suffix.lower() in gltf.SUFFIXES else None
+        head = heads.read_head(source) if source.suffix.lower() in heads.SUFFIXES else None
         shapes += shapes_of(head) if head else read_shape_list(source)
         file.closed = True
     file.closed |= "shapes" in file.fields
