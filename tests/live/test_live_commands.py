@@ -113,6 +113,8 @@ def test_the_microphone_is_followed_until_ctrl_c(tmp_path, speech):
         last = json.loads(process.stdout.readlines()[-1])
     assert process.returncode == 0 and not any(last["weights"].values())
     assert {"PP", "aa"} < {frame["viseme"] for frame in frames}
+    listed = subprocess.run([*LIVE, "--list-devices"], capture_output=True, env=environment, check=True).stdout
+    assert listed.splitlines()[0] == b"  0  actor (ALSA)" and b"the default" in listed
     refusal = subprocess.run([*LIVE, "--device", "nobody"], capture_output=True, env=environment).stderr
     assert b"Choose one with --device: 0 (actor)" in refusal
 

@@ -16,9 +16,11 @@ import av
 import numpy as np
 import pytest
 
-from lipwright import LipwrightError, Style, load_rig
+from lipwright import LipwrightError, Style, bake, load_rig
 from lipwright.live import Live, Speaker
-from lipwright.serve import connection, loopback, places, protocol, server
+from lipwright.motion.style import LIFE
+from lipwright.rigs import rig_of_shapes
+from lipwright.serve import baking, connection, loopback, places, protocol, server
 
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
 
@@ -145,6 +147,32 @@ def test_sentences_are_queued_and_posed(port, speech, text):
             assert (await client.ask({"type": "sentence", "audio": "", "text": "No voice."}))["end"] == 0
 
     asyncio.run(run())
+
+
+def test_a_sentence_can_be_answered_with_all_its_frames(port, speech, text):
+    sentence = {"type": "sentence", "audio": base64.b64encode(speech.tobytes()).decode(), "text": text, "frames": True}
+    speaker = Speaker()
+    end = speaker.queue(speech, sample_rate=16000, text=text).end
+
+    async def run():
+        async with connect(port) as client:
+            return (await client.ask(sentence))["frames"], (await client.ask(sentence))["frames"]
+
+    first, second = asyncio.run(run())
+    assert [frame["time"] for frame in first[:-1]] == pytest.approx(np.arange(len(first) - 1) / 60, abs=1e-6)
+    assert first[-1]["time"] == second[0]["time"] == pytest.approx(end) and len(first) == len(second)
+    assert first[60]["weights"] == list(speaker.pose(1.0).weights.values())
+    assert "PP" in {frame["viseme"] for frame in second} and second[-1]["viseme"] == "sil"
+
+
+def test_the_health_check_counts_clients_and_answers_when_the_server_is_full(monkeypatch):
+    monkeypatch.setattr(places, "MAX_CLIENTS", 1)
+
+    async def run():
+        async with in_process() as port, connect(port), aiohttp.ClientSession() as http:
+            return await (await http.get(f"http://127.0.0.1:{port}/health")).json()
+
+    assert asyncio.run(run()).items() >= {"status": "ok", "version": 1, "clients": 1}.items()
 
 
 def test_each_mistake_is_named_and_the_stream_goes_on(port, speech, recording):
@@ -287,10 +315,21 @@ def test_a_line_is_baked_over_http(port, recording, speech, text):
     assert status == 200 and max(json.loads(clip)["curves"]["jawOpen"]) > 0.2
     raw = {"sample_rate": 16000, "encoding": "f32le", "rig": "vrm", "format": "csv"}
     assert asyncio.run(post(speech.tobytes(), **raw))[1].startswith("time,aa,")
+    own = {"shapes": "Jaw_Open, mouthSmile_L,eyeBlink_L", "jaw": "0.5", "expression": "smile:0.5", "upper-face": "0"}
+    curves = json.loads(asyncio.run(post(recording.read_bytes(), life="false", seed="3", **own))[1])["curves"]
+    style = Style(jaw=0.5, expression="smile", intensity=0.5, upper_face=0, **dict.fromkeys(LIFE, False))
+    expected = bake(
+        speech, sample_rate=16000, rig=rig_of_shapes(own["shapes"].replace(" ", "").split(",")), style=style
+    )
+    for shape in ("Jaw_Open", "mouthSmile_L"):
+        assert max(curves[shape]) > 0.05 and np.allclose(curves[shape], expected.curves[shape], atol=2e-3)
     for body, query, words in [
         (b"not audio", {}, "The request's body is damaged"),
         (b"", raw, "no sound"),
         (bytes(8), raw | {"fps": "nan"}, "fps is nan"),
+        (bytes(8), raw | {"jaw": "wide"}, "Give a number"),
+        (bytes(8), raw | {"jaw": "9"}, "jaw is 9"),
+        (bytes(8), raw | {"blinks": "never"}, "true or false"),
         (bytes(8), raw | {"txt": "Hi"}, "no parameter"),
         (bytes(8), raw | {"rig": str(recording)}, "no preset"),
     ]:
@@ -346,7 +385,7 @@ def test_a_long_file_that_states_no_length_is_refused_before_it_fills_memory(mon
         minute.sample_rate = 16000
         for frame in [minute] * 30 + [None]:
             file.mux(stream.encode(frame))
-    monkeypatch.setattr(server, "MAX_QUEUED_SECONDS", 10)
+    monkeypatch.setattr(baking, "MAX_QUEUED_SECONDS", 10)
 
     async def run():
         async with in_process() as port, aiohttp.ClientSession() as http:

@@ -37,9 +37,19 @@ def _address_option(flag: str, port: int, receiver: str) -> Flag:
     return click.option(flag, metavar="[HOST:PORT]", is_flag=False, flag_value=usual, callback=parse, help=described)
 
 
+def _list_devices(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        lines = [
+            f"{n:3}  {name} ({system}){', the default' * usual}" for n, name, system, usual in sources.microphones()
+        ]
+        click.echo("\n".join(lines) or "There is no microphone.")
+        context.exit()
+
+
 @click.command("live")
 @click.argument("source", metavar="[INPUT]", required=False, type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--device", metavar="NAME", help="The microphone's number, or a part of its name.")
+@click.option("--list-devices", is_flag=True, expose_value=False, callback=_list_devices, help="List the microphones.")
 @click.option("--sample-rate", metavar="HZ", type=click.IntRange(MIN_RATE, MAX_RATE), help="Of the PCM on stdin.")
 @click.option("--encoding", type=click.Choice(list(ENCODINGS)), default="s16le", show_default=True, help="Likewise.")
 @click.option(

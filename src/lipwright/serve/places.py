@@ -8,6 +8,7 @@ from aiohttp.typedefs import Handler
 
 from lipwright.media.files import MEGABYTE
 
+HEALTH = "/health"
 MAX_CLIENTS = 256
 MAX_MESSAGE_BYTES = 16 * MEGABYTE  # in a message of the stream, or in a request's body
 STALL = 20.0  # seconds without a sign of life, after which a client counts as stalled
@@ -32,6 +33,8 @@ class Places:
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path == HEALTH:  # a monitor is answered when the server is full, and does not keep it from exiting
+            return await handler(request)
         if len(self._taken) >= MAX_CLIENTS and not self._make_room():
             raise web.HTTPServiceUnavailable(text=f"This server has its {MAX_CLIENTS} clients. Start another.")
         self._taken[id(request)] = time.monotonic(), request

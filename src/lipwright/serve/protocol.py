@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +35,7 @@ _FIELDS: dict[str, tuple[int, dict[str, Any]]] = {
     "flush": (0, {}),
     "interrupt": (0, {}),
     "expression": (1, {"name": str, "intensity": _NUMBER}),
-    "sentence": (1, {"audio": str, "text": str, "language": str, "start": _NUMBER}),
+    "sentence": (1, {"audio": str, "text": str, "language": str, "start": _NUMBER, "frames": bool}),
     "pose": (1, {"time": _NUMBER}),
 }
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -61,7 +62,8 @@ def parse(text: str) -> Message:
                 f"A {kind} message has no field {name!r:.40}. It takes: {', '.join(['type', *fields])}."
             )
         if name != "type" and not isinstance(message.get(name), fields[name]):
-            wanted = {str: "a string", list: "a list", dict: "an object"}.get(fields[name], "a number")
+            kinds = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
+            wanted = kinds.get(fields[name], "a number")
             raise LipwrightError(f'A {kind} message needs {wanted} as its "{name}".')
     return message
 
@@ -70,7 +72,7 @@ def error(problem: object) -> str:
     return _encode({"type": "error", "message": str(problem)})
 
 
-def preset(name: str) -> Rig:
+def _preset(name: str) -> Rig:
     """Clients choose among the presets only, since a path would have the server read files for them."""
     if name.lower() not in PRESETS:
         raise LipwrightError(f"There is no preset {name!r:.40}. Choose from {', '.join(PRESETS)}, or serve with --rig.")
@@ -81,7 +83,7 @@ class Session:
     """One voice and its face, as a start message sets them up."""
 
     def __init__(self, start: Message, rig: Rig, style: Style) -> None:
-        rig, style, fps = _rig(start, rig), _style(start.get("style", {}), style), start.get("fps", 60)
+        rig, style, fps = chosen_rig(start, rig), chosen_style(start.get("style", {}), style), start.get("fps", 60)
         self._pcm = Pcm(start.get("encoding", "s16le"), start.get("channels", 1))
         self._live = Live(rig, start["sample_rate"], fps, style=style, lookahead=start.get("lookahead", LOOKAHEAD))
         self._speaker = Speaker(rig, fps, style=style)
@@ -125,7 +127,12 @@ class Session:
             start=message.get("start"),
             language=message.get("language"),
         )
-        return _encode({"type": "queued", "start": start, "end": end, "notes": [n.message for n in timeline.notes]})
+        reply = {"type": "queued", "start": start, "end": end, "notes": [note.message for note in timeline.notes]}
+        if message.get("frames"):
+            fps = self._live.fps
+            times = (min(start + n / fps, end) for n in range(math.ceil((end - start) * fps) + 1))
+            reply["frames"] = _rows([self._speaker.pose(time) for time in times])
+        return _encode(reply)
 
     def _sound(self, text: str) -> Floats:
         try:
@@ -140,23 +147,26 @@ def checked_text(text: str) -> str:
     return text
 
 
-def _rig(start: Message, served: Rig) -> Rig:
+def chosen_rig(start: Message, served: Rig) -> Rig:
     if "shapes" not in start:
-        return preset(start["rig"]) if "rig" in start else served
+        return _preset(start["rig"]) if "rig" in start else served
     shapes = start["shapes"]
     if len(shapes) > MAX_SHAPES or not all(isinstance(name, str) and len(name) <= 200 for name in shapes):
         raise LipwrightError(f'"shapes" must be a list of at most {MAX_SHAPES:,} names.')
     return _rig_of_shapes(tuple(dict.fromkeys(shapes)))
 
 
-def _style(fields: Mapping[str, Any], served: Style) -> Style:
+def chosen_style(fields: Mapping[str, Any], served: Style) -> Style:
     with suppress(TypeError):
         return replace(served, **fields)
     raise LipwrightError(f'"style" has a field that is none of {", ".join(vars(served))}.')
 
 
 def _frames(kind: str, frames: list[Frame]) -> str:
-    rows = [
+    return _encode({"type": kind, "frames": _rows(frames)})
+
+
+def _rows(frames: list[Frame]) -> list[Message]:
+    return [
         {"time": round(time, 6), "viseme": viseme, "weights": [*weights.values()]} for time, weights, viseme in frames
     ]
-    return _encode({"type": kind, "frames": rows})

@@ -23,6 +23,13 @@ class Source(NamedTuple):
     chunks: Iterator[Floats | None]
 
 
+class Microphone(NamedTuple):
+    number: int
+    name: str
+    system: str  # Windows lists each microphone once for each of its sound systems, such as MME and WASAPI
+    is_default: bool
+
+
 def file(path: Path) -> Source:
     sound = audio.load(path)
     return Source(sound.rate, _paced([sound.samples], sound.rate))
@@ -36,6 +43,30 @@ def pipe(descriptor: int, rate: int, pcm: Pcm, *, real_time: bool) -> Source:
 
 def microphone(device: str | None) -> Source:
     """The default input, or one by its number or by a part of its name."""
+    sounddevice = _sounddevice()
+    try:
+        chosen = int(device) if device and device.isdecimal() else device
+        rate = round(sounddevice.query_devices(chosen, "input")["default_samplerate"])
+    except (sounddevice.PortAudioError, ValueError) as error:
+        inputs = [f"{number} ({name})" for number, name, *_ in microphones()]
+        remedy = f"Choose one with --device: {', '.join(inputs)}" if inputs else "Connect one, or give a file or -"
+        raise LipwrightError(
+            f"Cannot find {f'one microphone for {device!r}' if device else 'a microphone'}. {remedy}."
+        ) from error
+    return Source(rate, _record(sounddevice, chosen, rate))
+
+
+def microphones() -> list[Microphone]:
+    sounddevice = _sounddevice()
+    default, systems = sounddevice.default.device[0], sounddevice.query_hostapis()
+    return [
+        Microphone(device["index"], device["name"], systems[device["hostapi"]]["name"], device["index"] == default)
+        for device in sounddevice.query_devices()
+        if device["max_input_channels"]
+    ]
+
+
+def _sounddevice() -> Any:
     try:
         import sounddevice
     except ImportError as error:
@@ -44,16 +75,7 @@ def microphone(device: str | None) -> Source:
         ) from error
     except OSError as error:
         raise LipwrightError("The microphone needs PortAudio. Install it: apt install libportaudio2.") from error
-    try:
-        chosen = int(device) if device and device.isdecimal() else device
-        rate = round(sounddevice.query_devices(chosen, "input")["default_samplerate"])
-    except (sounddevice.PortAudioError, ValueError) as error:
-        inputs = [f"{d['index']} ({d['name']})" for d in sounddevice.query_devices() if d["max_input_channels"]]
-        remedy = f"Choose one with --device: {', '.join(inputs)}" if inputs else "Connect one, or give a file or -"
-        raise LipwrightError(
-            f"Cannot find {f'one microphone for {device!r}' if device else 'a microphone'}. {remedy}."
-        ) from error
-    return Source(rate, _record(sounddevice, chosen, rate))
+    return sounddevice
 
 
 def _record(sounddevice: Any, device: int | str | None, rate: int) -> Iterator[Floats]:
