@@ -2,27 +2,71 @@
 
 import wave
 from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
 from lipwright.api import BakedClip
-from lipwright.heads.gltf import read_head
+from lipwright.heads import read_head, read_transforms
 from lipwright.heads.gltf.builder import Builder
 from lipwright.heads.gltf.container import read_gltf
 from lipwright.model.clip import Cue
 from lipwright.model.phones import SILENCE
-from lipwright.model.rig import Bone, Rig
+from lipwright.model.rig import BoneMove, Joint, Rig
+from lipwright.model.rotations import from_vectors, inverse, multiply, to_vectors
+from lipwright.model.skeleton import pose_joints
 from lipwright.model.timeline import Phone, Timeline
 
 MOUTH = ("jawOpen", "mouthClose", "mouthPucker", "mouthSmileLeft")
 ODD_NAMES = ('say "ah"', "vrc.v_aa", "あ 口", "a:b/c\\d", "it's, #1 [x] 𠮷", '")\n[ext_resource path="x.gd"]')
+
+
+class Arc(NamedTuple):
+    closed: tuple
+    open: tuple
+
+
 # As in tests/heads.py, the jaw rests 0.4 radians about X.
-JAW = Bone((np.sin(0.2), 0, 0, np.cos(0.2)), (np.sin(0.35) * 0.8, np.sin(0.35) * 0.6, 0, np.cos(0.35)))
+JAW = Arc((np.sin(0.2), 0, 0, np.cos(0.2)), (np.sin(0.35) * 0.8, np.sin(0.35) * 0.6, 0, np.cos(0.35)))
 
 
 def rig_of(controls=MOUTH, head=None, *, bone=None, roles=None):
-    bones = {bone: JAW} if bone else {}
-    return Rig("test", (*controls, *bones), bones, roles or {}, head=head and read_head(head))
+    """`bone` names a control that turns the bone of that name along JAW."""
+    head, joints, poses = head and read_head(head), {}, {}
+    if bone:
+        named = [index for index, node in enumerate(head.nodes if head else ()) if node.name == bone]
+        node = max(named, key=lambda index: head.nodes[index].is_joint, default=None)
+        joints[bone] = Joint(node, JAW.closed, (0, 0, 0) if node is None else head.nodes[node].translation)
+        poses[bone] = {bone: BoneMove(tuple(to_vectors(multiply(inverse(JAW.closed), JAW.open))))}
+    return Rig("test", (*controls, *poses), joints=joints, bone_poses=poses, roles=roles or {}, head=head)
+
+
+def posed_rig(head, shapes=(), jaw="Jaw", neck="Neck"):
+    """Three controls that turn and shift two bones together. The jaw rests elsewhere than its file has it."""
+    head = read_head(head)
+    index = {node.name: index for index, node in enumerate(head.nodes)}
+    (at, turn, _), (neck_at, neck_turn, _) = (head.nodes[index[name]].rest for name in (jaw, neck))
+    millimetre = 0.001 / np.linalg.norm(read_transforms(head)[index[neck], :3, 0])
+    joints = {
+        jaw: Joint(index[jaw], tuple(multiply(turn, from_vectors([-0.05, 0, 0]))), at),
+        neck: Joint(index[neck], neck_turn, neck_at, additive=True),
+    }
+    poses = {
+        "open": {jaw: BoneMove((0.3, 0, 0.02), (0, -4 * millimetre, millimetre))},
+        "skew": {jaw: BoneMove((0, 0.1, -0.05), (3 * millimetre, 0, 0)), neck: BoneMove((0, 0, 0.05))},
+        "nod": {neck: BoneMove((0.2, 0.05, 0))},
+    }
+    return Rig("posed", (*shapes, *poses), joints=joints, bone_poses=poses, head=head)
+
+
+def assert_posed(clip, bone, rotations, translations=None):
+    """A consumer's local transforms are the rig's: closely on every frame, and exactly for a jaw on closures."""
+    turns, places = (rows[:, list(clip.rig.joints).index(bone)] for rows in pose_joints(clip.rig, clip.weights))
+    angles = np.linalg.norm(to_vectors(multiply(inverse(turns), rotations)), axis=1)
+    assert angles.max() < 0.005, bone
+    assert clip.rig.joints[bone].additive or angles[clip.contacts].max() < 5e-4
+    if translations is not None:
+        assert np.abs(places - translations).max() <= 0.04 * np.ptp(places, axis=0).max() + 1e-6, bone
 
 
 def clip_of(rig, *, seconds=1.5, fps=30, seed=0, name="line", audio=None):

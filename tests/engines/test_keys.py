@@ -1,8 +1,8 @@
 import numpy as np
-import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from lipwright.formats.keys import reduce_frames, reduce_keys
-from lipwright.formats.numbers import fixed, rows_of, runs_of
 
 
 def played(curve, keep, linear):
@@ -10,20 +10,27 @@ def played(curve, keep, linear):
     return np.interp(frames, keys, curve[keys]) if linear else curve[keys[np.searchsorted(keys, frames, "right") - 1]]
 
 
-@pytest.mark.parametrize("linear", [True, False])
-def test_no_frame_strays_and_no_closure_moves(linear):
-    random = np.random.default_rng(0)
-    for count in [1, 2, 3, 601, 602, 1500, *random.integers(4, 300, 60)]:
-        steps = random.normal(0, random.choice([0.003, 0.03, 0.3], 4), (count, 4))
-        weights = np.clip(steps.cumsum(axis=0), 0, 1).astype(np.float32)
-        contacts, tolerance = random.random(count) < 0.1, random.choice([0, 0.005, 0.02, 0.2])
-        shared = reduce_frames(weights, contacts, tolerance, linear=linear)
-        for curve, own in zip(weights.T, reduce_keys(weights, contacts, tolerance, linear=linear).T, strict=True):
-            for keep in (own, shared):
-                miss = np.abs(played(curve, keep, linear) - curve)
-                assert keep[0] and keep[-1]
-                assert miss.max() <= tolerance + 1e-4
-                assert miss[contacts].max(initial=0) <= 1e-4
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@given(
+    count=st.integers(1, 300) | st.sampled_from([601, 602, 1500]),
+    sizes=st.lists(st.sampled_from([0, 0.003, 0.03, 0.3]), min_size=4, max_size=4),
+    tolerance=st.sampled_from([0, 0.005, 0.02, 0.2]),
+    linear=st.booleans(),
+    seed=st.integers(0, 1000),
+)
+def test_no_frame_strays_and_no_closure_moves(count, sizes, tolerance, linear, seed):
+    random = np.random.default_rng(seed)
+    weights = np.clip(random.normal(0, sizes, (count, 4)).cumsum(axis=0), -0.5, 1).astype(np.float32)
+    weights.flags.writeable, contacts = False, random.random(count) < 0.1
+    own = reduce_keys(weights, contacts, tolerance, linear=linear)
+    paired = reduce_keys(weights.reshape(count, 2, 2), contacts, tolerance, linear=linear)
+    shared = reduce_frames(weights, contacts, tolerance, linear=linear)
+    for column, curve in enumerate(weights.T):
+        for keep in (own[:, column], paired[:, column // 2], shared):
+            miss = np.abs(played(curve, keep, linear) - curve)
+            assert keep[0] and keep[-1]
+            assert miss.max() <= tolerance + 1e-4
+            assert miss[contacts].max(initial=0) <= 1e-4
 
 
 def test_straight_lines_keep_only_their_corners():
@@ -36,18 +43,3 @@ def test_a_mouth_at_rest_does_not_creep_towards_the_next_word():
     curve = np.array([*[0] * 60, 0.015, 0.3, 0.5, 0])
     keep = reduce_keys(curve[:, None], np.zeros(len(curve), bool), 0.02)[:, 0]
     assert not played(curve, keep, True)[:60].any()
-
-
-@pytest.mark.parametrize("decimals", [0, 4, 8])
-def test_numbers_are_spelled_as_python_spells_them(decimals):
-    random = np.random.default_rng(1)
-    values = np.concatenate(
-        [random.normal(0, 1, 300) * 10.0 ** random.integers(-2, 6, 300), [0, 1, 9.999999999, 10, -100]]
-    )
-    assert rows_of(fixed(values, " ", decimals=decimals)).decode().split() == [
-        f"{value:z.{decimals}f}" for value in values
-    ]
-
-
-def test_runs_are_cut_where_they_start():
-    assert runs_of(np.array([True, False, True]), "<", fixed(np.array([1, 20, 3]), decimals=0)) == ["<1<20", "<3"]

@@ -59,7 +59,7 @@ def hermite(keys, times, part=lambda value: value):
     return start + (3 * t**2 - 2 * t**3) * value[index + 1] + (t**3 - t**2) * span * arriving[index + 1]
 
 
-@pytest.mark.parametrize("options", [Options(), Options(interpolation="nearest"), Options(full_weight=1)])
+@pytest.mark.parametrize("options", [Options(), Options(interpolation="nearest"), Options(full_weight=100)])
 def test_unity_curves_and_bindings(tmp_path, options):
     shapes, mesh = (*MOUTH, *ODD_NAMES), 'He"ad: 顔'
     clip = clip_of(rig_of(shapes, write_head(tmp_path / "head.glb", shapes, jaw="Jaw", mesh=mesh), bone="Jaw"))
@@ -68,12 +68,14 @@ def test_unity_curves_and_bindings(tmp_path, options):
     assert (stored.m_Name, stored.anchor) == ("yes# 声", "7400000")
     assert float(stored.m_AnimationClipSettings["m_StopTime"]) == clip.duration
     curves = {(curve["path"], curve["attribute"]): curve["curve"]["m_Curve"] for curve in stored.m_FloatCurves}
-    places = [(f"Model/Armature/{mesh}", shape) for shape in shapes] + [("Model/Armature/Teeth", "jawOpen")]
+    places = [(f"Model/{mesh}", shape) for shape in shapes] + [("Model/Teeth", "jawOpen")]
     assert len(curves) == len(places)
     for path, shape in places:
-        assert_follows(hermite(curves[path, f"blendShape.{shape}"], clip.times) / options.full_weight, clip, shape)
+        assert_follows(
+            hermite(curves[path, f"blendShape.{shape}"], clip.times) / (options.full_weight or 1), clip, shape
+        )
     (jaw,) = stored.m_RotationCurves
-    assert jaw["path"] == "Model/Armature/Hips/Neck/Jaw"
+    assert jaw["path"] == "Model/Hips/Neck/Jaw"
     turns = np.column_stack([hermite(jaw["curve"]["m_Curve"], clip.times, lambda value, a=a: value[a]) for a in "xyzw"])
     assert_follows(openness(turns * [1, -1, -1, 1] / np.linalg.norm(turns, axis=1, keepdims=True), JAW), clip, "Jaw")
     bound = {(int(each["path"]), int(each["attribute"])) for each in stored.m_ClipBindingConstant["genericBindings"]}
@@ -82,7 +84,7 @@ def test_unity_curves_and_bindings(tmp_path, options):
 
 
 def test_unity_refuses_a_path_that_it_cannot_spell(tmp_path):
-    head = edited(write_head(tmp_path / "head.glb", MOUTH), lambda document: document["nodes"][0].update(name="a/b"))
+    head = edited(write_head(tmp_path / "head.glb", MOUTH), lambda document: document["nodes"][3].update(name="a/b"))
     with pytest.raises(LipwrightError, match="no slash"):
         clip_of(rig_of(MOUTH, head)).save(tmp_path / "line.anim")
 
@@ -121,7 +123,7 @@ def test_a_suffix_chooses_the_format():
     chosen = {"a.CSV": "csv", "a.json": "json", "a.tsv": "rhubarb-tsv", "a.motion3.json": "live2d", "a.b.glb": "glb"}
     assert {name: choose_writer(name).name for name in chosen} == chosen
     assert choose_writer("a.tres", many=True).name == "godot-library"
-    for path, name, cause in (("a.fbx", None, "which format"), ("a.csv", "fbx", "no format 'fbx'")):
+    for path, name, cause in (("a.usd", None, "which format"), ("a.csv", "usd", "no format 'usd'")):
         with pytest.raises(LipwrightError, match=cause):
             choose_writer(path, name)
 

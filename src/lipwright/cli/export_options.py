@@ -33,9 +33,7 @@ _FLAGS = stacked(
     click.option(
         "--full-weight",
         type=click.FloatRange(1, 100),
-        default=Options.full_weight,
-        show_default=True,
-        help="Unity: the weight of a whole shape. Use 1 for a model imported by glTFast or UnityGLTF.",
+        help="Unity: the weight of a whole shape.  [default: 1 for a .glb or .gltf head, otherwise 100]",
     ),
     click.option(
         "--into",

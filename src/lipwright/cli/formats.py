@@ -6,11 +6,11 @@ import click
 
 from lipwright.formats.timings import TIMELINE_WRITERS
 from lipwright.formats.timings.readers import TIMING_READERS
-from lipwright.formats.writers import ANY, CURVES, DRAWINGS, HEAD, WRITERS, Writer
+from lipwright.formats.writers import ANY, CURVES, DRAWINGS, FBX, HEAD, WRITERS, Writer
 from lipwright.heads import gltf
 from lipwright.media import audio
 
-RIGS = {ANY: "any", CURVES: "any but 2D", HEAD: "your head", DRAWINGS: "2D"}
+RIGS = {ANY: "any", CURVES: "any but 2D", HEAD: "your glTF head", FBX: "your FBX head", DRAWINGS: "2D"}
 
 
 def rigs_of(writer: Writer) -> str:

@@ -14,19 +14,21 @@ BLOCK = 600  # frames reduced at a time, for one more key a curve: it bounds the
 
 
 def reduce_keys(weights: Floats, contacts: Bools, tolerance: float, *, linear: bool = True) -> Bools:
-    """Mark the keys of each column of `weights`, which has a row per frame.
+    """Mark the keys of each column of `weights`, which has a row per frame. A third axis holds the parts of a column,
+    such as a bone's turn and shift, which share their keys.
 
     Straight lines between the keys (unless `linear`, each key held until the next) miss no frame by more than
     `tolerance`, and miss no contact or held pose at all. The first and last frames are always keys. `contacts` has a
     flag per frame, or per frame and column.
     """
-    keep = np.empty(weights.shape, bool)
+    parts = np.atleast_3d(weights)
+    keep, width = np.empty(parts.shape[:2], bool), parts.shape[2]
     for block in _blocks(len(weights)):
-        allowed = _allowed(weights[block], contacts[block], tolerance).T
+        allowed = _allowed(parts[block], contacts[block], tolerance).T
         ends = np.zeros(allowed.shape, bool)
         ends[:, [0, -1]] = True
-        keys = _keys(weights[block].T.reshape(-1, 1), allowed.reshape(-1, 1), ends.ravel(), tolerance, linear)
-        keep[block] = keys.reshape(ends.shape).T
+        values = parts[block].swapaxes(0, 1).reshape(-1, width)
+        keep[block] = _keys(values, allowed.reshape(-1, 1), ends.ravel(), tolerance, linear).reshape(ends.shape).T
     return keep
 
 
@@ -36,9 +38,8 @@ def reduce_frames(weights: Floats, contacts: Bools, tolerance: float, *, linear:
     for block in _blocks(len(weights)):
         ends = np.zeros_like(keep[block])
         ends[[0, -1]] = True
-        keep[block] = _keys(
-            weights[block], _allowed(weights[block], contacts[block], tolerance), ends, tolerance, linear
-        )
+        allowed = _allowed(weights[block, :, None], contacts[block], tolerance)
+        keep[block] = _keys(weights[block], allowed, ends, tolerance, linear)
     return keep
 
 
@@ -52,9 +53,10 @@ def _keys(values: Floats, allowed: Floats, ends: Bools, tolerance: float, linear
 
 
 def _allowed(weights: Floats, contacts: Bools, tolerance: float) -> Floats:
-    exact = np.zeros(weights.shape, bool) | contacts.reshape(len(weights), -1)
+    exact = np.zeros(weights.shape[:2], bool) | contacts.reshape(len(weights), -1)
     if (starts := len(weights) - HELD_FRAMES + 1) > 0:
-        held = np.logical_and.reduce([weights[lag:][:starts] == weights[:starts] for lag in range(1, HELD_FRAMES)])
+        still = (weights[1:] == weights[:-1]).all(axis=2)
+        held = np.logical_and.reduce([still[lag:][:starts] for lag in range(HELD_FRAMES - 1)])
         for lag in range(HELD_FRAMES):
             exact[lag:][:starts] |= held
     return np.where(exact, np.float32(EXACT), np.float32(max(tolerance, EXACT)))

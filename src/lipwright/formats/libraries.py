@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from lipwright.formats.curves import fbx_library
 from lipwright.formats.results import Json, is_cyberpunk_clip, is_gltf_clip, is_spine_clip, split_glb
 from lipwright.heads.gltf.accessors import read_accessor
 from lipwright.heads.gltf.builder import Builder
@@ -33,7 +34,7 @@ def with_earlier_clips(format: str, path: Path, new: bytes, *, prune: bool) -> t
     old, names = read_bytes(path, limit=MAX_BYTES), []
     with suppress(*_MISREAD):  # it is no library, and whether it may be replaced is not decided here
         names = ours(old)
-    if format == "glb" and len(names) < 2:  # one line's file, which the next line replaces
+    if format in ("glb", "fbx") and len(names) < 2:  # one line's file, which the next line replaces
         return new, []
     fresh = set(ours(new)) if names else set()
     if not (others := [name for name in names if name not in fresh]) or prune:
@@ -180,6 +181,8 @@ SHELVING = {
     "godot-library": Shelving(lambda content: list(_read_godot(content).clips), _carry_godot),
     "glb": Shelving(_gltf_clips(is_gltf_clip), _carry_gltf),
     "glb-library": Shelving(_gltf_clips(is_gltf_clip), _carry_gltf),
+    "fbx": Shelving(fbx_library.our_takes, fbx_library.carry),
+    "fbx-library": Shelving(fbx_library.our_takes, fbx_library.carry),
     "cyberpunk": Shelving(_gltf_clips(is_cyberpunk_clip), _carry_gltf),
     "spine": Shelving(_spine_clips, _carry_spine),
 }

@@ -41,7 +41,6 @@ rhubarb = having(  # its cues are one kind of result, as TSV, XML or JSON
     rb"\A0\.00\t[^\t\n]+\n(\d+\.\d\d\t[^\t\n]+\n|\Z)|\A<\?xml [^\n]*\n<rhubarbResult>"
     rb'|\A\{\n  "metadata": \{\n    "soundFile": .*"mouthCues"'
 )
-fbx = having(rb"\AKaydara FBX Binary.{0,2000}Lipwright")  # the header names the file's creator
 
 phone_tsv = having(rb"\A0\.000\t\d+\.\d{3}\t[A-Z]+\t\w+\n")
 textgrid = having(rb'\AFile type = "ooTextFile" \n.{0,80}\nxmax = \d+\.\d{6} \n.{0,400}xmin = 0\.000000 \n')
@@ -113,6 +112,12 @@ def glb(path: Path, new: bytes) -> bool:
 
 def cyberpunk(path: Path, new: bytes) -> bool:
     return _animated_copy(path, new, is_cyberpunk_clip)
+
+
+def fbx(path: Path, new: bytes) -> bool:
+    from lipwright.formats.curves import fbx_library  # it brings the whole reader
+
+    return fbx_library.precedes(path, new)
 
 
 def vrma(path: Path, _new: bytes) -> bool:

@@ -15,8 +15,8 @@ from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 
-# "head" is a glTF or VRM character, "names" any other rig of curves (a preset, say), "drawings" a 2D mouth.
-Kind = Literal["head", "names", "drawings"]
+# "head" is a glTF or VRM character, "fbx" an FBX one, "names" any other rig of curves, "drawings" a 2D mouth.
+Kind = Literal["head", "fbx", "names", "drawings"]
 Write = Callable[[Sequence[Clip], Path, Options], dict[Path, bytes]]
 
 
@@ -42,18 +42,18 @@ class Writer:
     def check(self, rig: Rig) -> None:
         """Refuse a rig of a kind that this format cannot hold."""
         if kind_of(rig) not in self.takes:
-            remedy = (
-                "the character that it adds the animation to: pass your .glb, .gltf or .vrm as the rig (--rig head.glb)"
-                if self.takes == HEAD
-                else f"another kind of rig: try --rig {self.default_rig}"
-            )
+            remedy = {
+                HEAD: "the character to add the animation to: pass a .glb, .gltf or .vrm as the rig (--rig head.glb)",
+                FBX: "the character to add the take to: pass your .fbx as the rig (--rig hero.fbx)",
+            }.get(self.takes, f"another kind of rig: try --rig {self.default_rig}")
             raise LipwrightError(f"The {self.name} format cannot hold the rig {rig.name}. It needs {remedy}.")
 
 
 HEAD: tuple[Kind, ...] = ("head",)
+FBX: tuple[Kind, ...] = ("fbx",)
 NAMES: tuple[Kind, ...] = ("names",)
 DRAWINGS: tuple[Kind, ...] = ("drawings",)
-CURVES = HEAD + NAMES
+CURVES = HEAD + FBX + NAMES
 ANY = CURVES + DRAWINGS
 
 # Of formats that share a suffix, the first is the one that the suffix alone means.
@@ -79,6 +79,16 @@ WRITERS = {
             results.glb,
             "your head with many animations",
             HEAD,
+            gathers=True,
+        ),
+        Writer("fbx", ".fbx", lambda: curves.fbx.write, results.fbx, "your FBX character with a take added", FBX),
+        Writer(
+            "fbx-library",
+            ".fbx",
+            lambda: curves.fbx.write,
+            results.fbx,
+            "your FBX character with many takes",
+            FBX,
             gathers=True,
         ),
         Writer(
@@ -191,7 +201,9 @@ WRITERS = {
 
 
 def kind_of(rig: Rig) -> Kind:
-    return "drawings" if rig.drawings else "head" if rig.head else "names"
+    if rig.head and not rig.drawings:
+        return "fbx" if rig.head.kind == "fbx" else "head"
+    return "drawings" if rig.drawings else "names"
 
 
 def choose_writer(path: PathLike, name: str | None = None, *, many: bool = False) -> Writer:
@@ -267,8 +279,8 @@ def save_rendered(
 def keeping_clips(files: Mapping[Path, bytes], writer: Writer, *, prune: bool) -> tuple[dict[Path, bytes], list[str]]:
     """The files with the other clips of the library that is there, unless `prune` is set; and those clips' names."""
     path, *_ = files
-    # Any of our GLB files may have gathered many clips.
-    if not ((writer.gathers or writer.name == "glb") and os.path.isfile(path)):  # noqa: PTH113
+    # Any of our GLB and FBX files may have gathered many clips.
+    if not ((writer.gathers or writer.name in ("glb", "fbx")) and os.path.isfile(path)):  # noqa: PTH113
         return dict(files), []
     from lipwright.formats.libraries import with_earlier_clips
 

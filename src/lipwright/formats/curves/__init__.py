@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lipwright.formats.curves import clip_json as clip_json
     from lipwright.formats.curves import cyberpunk as cyberpunk
     from lipwright.formats.curves import facade as facade
+    from lipwright.formats.curves import fbx as fbx
     from lipwright.formats.curves import glb as glb
     from lipwright.formats.curves import godot as godot
     from lipwright.formats.curves import live2d as live2d

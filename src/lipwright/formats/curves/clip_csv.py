@@ -5,8 +5,8 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from lipwright.formats.numbers import fixed, rows_of
 from lipwright.formats.options import Options
+from lipwright.formats.printing import printed
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 
@@ -25,4 +25,4 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     header = io.StringIO()
     csv.writer(header).writerow(["time", *names])
     text = header.getvalue().removesuffix("\r\n") + "\n"
-    return {path: text.encode("utf-8") + rows_of(fixed(clip.times, ","), fixed(weights, ","), end="\n")}
+    return {path: (text + printed("%.4f" + ",%.4f" * len(names) + "\n", clip.times, weights)).encode("utf-8")}

@@ -1,21 +1,27 @@
 """Lipwright's own clip: every frame for programs, and the reduced keys for the Blender add-on."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.numbers import Cells, fixed, rows_of, runs_of
 from lipwright.formats.options import Options
-from lipwright.formats.tracks import keys_of, motion_of
-from lipwright.heads.gltf.transforms import relative
+from lipwright.formats.printing import printed
+from lipwright.formats.tracks import BoneTrack, Motion, keys_of, motion_of
+from lipwright.heads import read_transforms
+from lipwright.heads.fbx.head import blender_names
+from lipwright.heads.transforms import relative
 from lipwright.media.files import link
+from lipwright.model.arrays import Floats, Ints
 from lipwright.model.clip import Clip
+from lipwright.model.rig import Rig
+from lipwright.model.rotations import to_matrices
 
 FORMAT = "lipwright-clip"
-VERSION = 1
+VERSION = 1  # fields are only ever added to it
 _encode = json.JSONEncoder().encode
+Fields = Iterable[tuple[str, str]]  # names, and values that are JSON already
 
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
@@ -31,43 +37,58 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
         "interpolation": options.interpolation,
         "contacts": np.flatnonzero(clip.contacts).tolist(),
         "cues": [{"drawing": cue.drawing, "start": round(cue.start, 6), "end": round(cue.end, 6)} for cue in clip.cues],
+        "words": [{"text": w.text, "start": round(w.start, 6), "end": round(w.end, 6)} for w in clip.timeline.words],
     }
-    curves = runs_of(np.ones(len(clip.rig.controls), bool), fixed(clip.weights.T, ","))
-    shapes, bones = ({}, {}) if clip.rig.drawings else _keys(clip, options)
+    shapes: Fields = ()
+    bones: Fields = ()
+    if not clip.rig.drawings:
+        motion = motion_of(clip, may_be_still=bool(clip.rig.head and clip.rig.head.vrm_version is not None))
+        keys = keys_of(motion, options)
+        shapes, bones = _shapes(clip.rig, motion, keys.curves), _bones(clip.rig, motion.bones, keys.bones)
     fields = [
         *((name, _encode(value)) for name, value in plain.items()),
-        ("curves", _object(zip(clip.rig.controls, map(_list, curves), strict=True), "  ")),
-        ("shapes", _object(shapes.items(), "  ")),
-        ("bones", _object(bones.items(), "  ")),
+        ("curves", _object(((name, _list("%.4f", curve)) for name, curve in clip.curves.items()), "  ")),
+        ("shapes", _object(shapes, "  ")),
+        ("bones", _object(bones, "  ")),
     ]
     return {path: (_object(fields, "") + "\n").encode("ascii")}
 
 
-def _keys(clip: Clip, options: Options) -> tuple[dict[str, str], dict[str, str]]:
-    motion = motion_of(clip)
-    keys = keys_of(motion.weights, motion.contacts, options)
-    frames = runs_of(keys.frames == 0, fixed(keys.frames, ",", decimals=0))
-    values = runs_of(keys.frames == 0, fixed(keys.values, ","))
-    shapes, bones = {}, {}
-    for node, name, bone, curve in motion.tracks:
-        if bone:
-            rest = clip.rig.head.nodes[node].rotation if clip.rig.head and node is not None else bone.closed
-            turns = _rows(fixed(relative(rest, keys.rotations(bone, curve)), ",", decimals=8))
-            role = _encode(clip.rig.roles.get(name))
-            bones[name] = f'{{"role": {role}, "frames": {_list(frames[curve])}, "rotations": {turns}}}'
-        elif name not in shapes:
-            shapes[name] = f'{{"frames": {_list(frames[curve])}, "values": {_list(values[curve])}}}'
-    return shapes, bones
+def _shapes(rig: Rig, motion: Motion, keys: Sequence[Ints]) -> Iterator[tuple[str, str]]:
+    spelled = blender_names(rig.head) if rig.head and rig.head.kind == "fbx" else {}
+    curves: dict[str, int] = {}
+    for track in motion.shapes:
+        curves.setdefault(spelled.get(track.name, track.name), track.curve)
+    for name, curve in curves.items():
+        values = motion.weights[keys[curve], curve]
+        yield name, f'{{"frames": {_list("%d", keys[curve])}, "values": {_list("%.4f", values)}}}'
 
 
-def _list(items: str) -> str:
-    return f"[{items.removesuffix(',')}]"
+def _bones(rig: Rig, tracks: Sequence[BoneTrack], keys: Sequence[Ints]) -> Iterator[tuple[str, str]]:
+    head, names = rig.head, {track.joint.node: track.name for track in tracks}
+    world = read_transforms(head) if head and any(track.translations is not None for track in tracks) else None
+    for (name, joint, rest, rotations, translations), frames in zip(tracks, keys, strict=True):
+        above = head.lineage(joint.node)[-2::-1] if head and joint.node is not None else []
+        turns = relative(
+            rest.rotation, np.array([rest.rotation] * len(frames)) if rotations is None else rotations[frames]
+        )
+        fields = {
+            "role": _encode("headBone" if joint.additive else rig.roles.get(name)),
+            "parent": _encode(next((names[node] for node in above if node in names), None)),
+            "frames": _list("%d", frames),
+            "rotations": _list("[%.8f,%.8f,%.8f,%.8f]", turns),
+        }
+        if translations is not None:
+            scale = np.linalg.norm(world[above[0], :3, :3], axis=0) if world is not None and above else 1
+            shifts = (translations[frames] - rest.translation) * scale @ to_matrices(rest.rotation)
+            fields["translations"] = _list("[%.7f,%.7f,%.7f]", shifts)
+        yield name, "{" + ", ".join(f'"{key}": {value}' for key, value in fields.items()) + "}"
 
 
-def _rows(cells: Cells) -> str:
-    return _list(rows_of("[", cells, " ", end="],").decode("ascii"))
+def _list(template: str, rows: Floats | Ints) -> str:
+    return f"[{printed(template + ',', rows)[:-1]}]"
 
 
-def _object(fields: Iterable[tuple[str, str]], indent: str) -> str:
+def _object(fields: Fields, indent: str) -> str:
     lines = ",\n".join(f"{indent}  {_encode(name)}: {value}" for name, value in fields)
     return f"{{\n{lines}\n{indent}}}" if lines else "{}"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.numbers import fixed, rows_of
 from lipwright.formats.options import Options
+from lipwright.formats.printing import printed
 from lipwright.media import audio
 from lipwright.media.wav import wav_bytes
 from lipwright.model.clip import Clip
@@ -27,7 +27,8 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
             f"Use --rig facade, or a rig file that names only {' '.join(REST)}."
         )
     columns = {name: curves.get(name, np.full(len(clip.weights), rest)) for name, rest in REST.items()}
-    files = {path: rows_of("k\n", *(part for name in REST for part in (f"{name} ", fixed(columns[name], "\n"))))}
+    frame = "k\n" + "".join(f"{name} %.4f\n" for name in REST)
+    files = {path: printed(frame, *columns.values()).encode("ascii")}
     sound = path.with_name(f"{path.name}.wav")
     # A line baked again from its own .lips.wav has its sound in place already.
     if clip.audio and clip.audio.resolve() != sound.resolve():

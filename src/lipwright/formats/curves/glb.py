@@ -1,16 +1,15 @@
 """The user's head with animations added. Its geometry is never decoded, so compressed files pass through."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from lipwright.formats.keys import reduce_frames
 from lipwright.formats.options import Options
-from lipwright.formats.tracks import Track, distinct_names, motion_of
+from lipwright.formats.tracks import Motion, ShapeTrack, distinct_names, key_frames, motion_of, one_head
 from lipwright.heads.gltf.builder import Builder
 from lipwright.heads.gltf.container import Json, read_gltf, understanding
-from lipwright.heads.transforms import slerp
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
@@ -18,13 +17,11 @@ from lipwright.model.head import Head
 
 OURS = {"generator": "Lipwright"}  # marks the animations that a later bake of the same line may replace
 INTERPOLATIONS = {"linear": "LINEAR", "nearest": "STEP"}
+Channel = tuple[int, str, int, Floats]  # a node, its property, the accessor of the key times, and the values
 
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
-    heads = {clip.rig.head.path: clip.rig.head for clip in clips if clip.rig.head}
-    if len(heads) > 1:
-        raise LipwrightError(f"The clips for {path} were baked on different heads. Write a file for each head.")
-    (head,) = heads.values()
+    head = one_head(clips, path)
     builder = Builder(read_gltf(head.path))
     with understanding(head.path):
         animations = builder.document.get("animations", ())
@@ -42,8 +39,7 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     return {path: builder.glb()}
 
 
-def add_channels(builder: Builder, channels: Sequence[tuple[int, str, int, Floats]], options: Options) -> Json:
-    """An animation of (node, property, accessor of the key times, values)."""
+def add_channels(builder: Builder, channels: Sequence[Channel], options: Options) -> Json:
     samplers = [
         {
             "input": times,
@@ -64,32 +60,36 @@ def add_times(builder: Builder, times: Floats) -> int:
 
 
 def _animation(builder: Builder, head: Head, clip: Clip, options: Options) -> Json:
-    """A channel holds all the shapes of a mesh, so they share their key times; nearly every frame needs one of them."""
     motion = motion_of(clip)
-    keep = reduce_frames(motion.weights, motion.contacts, options.tolerance, linear=options.interpolation == "linear")
-    times, weights, nodes = add_times(builder, clip.times[keep]), motion.weights[keep], builder.document["nodes"]
-    channels = []
-    meshes: dict[int, list[Track]] = {}
-    for track in motion.tracks:
-        assert track.node is not None
-        if not track.bone:
-            meshes.setdefault(track.node, []).append(track)
-            continue
-        if "matrix" in (node := nodes[track.node]):  # which glTF forbids on a node that is animated
-            nodes[track.node] = {key: node[key] for key in node if key != "matrix"} | head.nodes[
-                track.node
-            ].rest._asdict()
-        channels.append(
-            (track.node, "rotation", times, slerp(track.bone.closed, track.bone.open, weights[:, track.curve]))
-        )
-    for index, tracks in meshes.items():
-        shapes = head.nodes[index].shapes
-        # The channel writes every shape, so the mesh's resting expression must be in it to survive.
-        resting = nodes[index].get("weights") or builder.document["meshes"][nodes[index]["mesh"]].get("weights") or ()
-        table = np.zeros((len(weights), len(shapes)), np.float32)
-        table[:, : len(resting)] = resting[: len(shapes)]
-        driven = [shapes.index(track.name) for track in tracks]
-        moved = weights[:, [track.curve for track in tracks]]
-        table[:, driven] = np.minimum(table[:, driven] + moved, np.maximum(moved, 1))
-        channels.append((index, "weights", times, table.ravel()))
+    channels = [*_shape_channels(builder, head, clip, motion, options), *_bone_channels(builder, clip, motion, options)]
     return add_channels(builder, channels, options)
+
+
+def _shape_channels(builder: Builder, head: Head, clip: Clip, motion: Motion, options: Options) -> Iterator[Channel]:
+    """A channel holds all the shapes of a mesh, so they share their key times; nearly every frame needs one of them."""
+    if not motion.shapes:
+        return
+    keep = reduce_frames(motion.weights, motion.contacts, options.tolerance, linear=options.interpolation == "linear")
+    times, weights = add_times(builder, clip.times[keep]), motion.weights[keep]
+    meshes: dict[int, list[ShapeTrack]] = {}
+    for track in motion.shapes:
+        assert track.node is not None
+        meshes.setdefault(track.node, []).append(track)
+    for index, tracks in meshes.items():
+        node = head.nodes[index]
+        # The channel writes every shape, so the mesh's resting expression must be in it to survive.
+        table = np.tile(np.array(node.weights, np.float32), (len(weights), 1))
+        table[:, [node.shapes.index(track.name) for track in tracks]] = weights[:, [track.curve for track in tracks]]
+        yield index, "weights", times, table.ravel()
+
+
+def _bone_channels(builder: Builder, clip: Clip, motion: Motion, options: Options) -> Iterator[Channel]:
+    nodes = builder.document["nodes"]
+    for track, frames in zip(motion.bones, key_frames(motion.bone_weights, motion.bone_contacts, options), strict=True):
+        index, times = track.joint.node, add_times(builder, clip.times[frames])
+        assert index is not None
+        if "matrix" in (node := nodes[index]):  # which glTF forbids on a node that is animated
+            nodes[index] = {key: node[key] for key in node if key != "matrix"} | track.rest._asdict()
+        for name, values in (("rotation", track.rotations), ("translation", track.translations)):
+            if values is not None:
+                yield index, name, times, values[frames]

@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from lipwright.formats.curves.godot_scene import ImportedScene, bone_name, shape_name
-from lipwright.formats.numbers import fixed, rows_of, runs_of
 from lipwright.formats.options import Options
-from lipwright.formats.tracks import Track, distinct_names, keys_of, motion_of
+from lipwright.formats.printing import printed
+from lipwright.formats.tracks import distinct_names, keys_of, motion_of
 from lipwright.media.files import link
+from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -19,6 +20,9 @@ INTERPOLATIONS = {"nearest": 0, "linear": 1}
 AUDIO_SUFFIXES = (".wav", ".ogg", ".mp3")
 _ESCAPES = {ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(32)}
 Fields = dict[str, object]
+Address = Callable[
+    [int | None, str, bool], str
+]  # takes a node, the name of a shape or a bone, and whether it is a bone
 
 
 def write_animation(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
@@ -51,10 +55,10 @@ def _animations(clips: Sequence[Clip], path: Path, options: Options) -> dict[str
     names = distinct_names(clips, path, lambda name: PREFIX + re.sub(r"[/:,\[]", "_", name))
     animations = {}
     for number, (name, clip) in enumerate(zip(names, clips, strict=True)):
-        tracks = (
-            [_sprite_track(clip, options)]
+        tracks, rests = (
+            ([_sprite_track(clip, options)], {})
             if clip.rig.drawings
-            else [*_curve_tracks(clip, addresses(clip.rig), options)]
+            else _curve_tracks(clip, addresses(clip.rig), options)
         )
         if options.audio_track and clip.audio:
             voice = f'{{"start_offset": 0.0, "end_offset": 0.0, "stream": ExtResource("voice{number}")}}'
@@ -66,17 +70,36 @@ def _animations(clips: Sequence[Clip], path: Path, options: Options) -> dict[str
             f"length = {clip.duration:.6f}",  # without which a clip stops after one second
             f"loop_mode = {int(clip.loops)}",
             f"step = {1 / clip.fps:.8f}",
+            *_metadata(clip, path, rests),
             *(f"tracks/{index}/{key} = {value}" for index, track in enumerate(tracks) for key, value in track.items()),
         ]
         animations[name] = "\n".join(lines) + "\n"
     return animations
 
 
+def _metadata(clip: Clip, path: Path, rests: dict[int, str]) -> Iterator[str]:
+    """What the add-on's speaker needs: the voice, and the value of each bone's track with the face at rest."""
+    if clip.audio:
+        yield f"metadata/voice = {_quoted(_voice_link(clip.audio, path))}"
+    if rests:
+        yield "metadata/rests = {" + ", ".join(f"{index}: {value}" for index, value in rests.items()) + "}"
+
+
+def _project_of(file: Path) -> Path | None:
+    return next((folder for folder in file.parents if (folder / "project.godot").is_file()), None)
+
+
+def _voice_link(audio: Path, path: Path) -> str:
+    """From the root of the voice's project, so that the clip may lie anywhere; without a project, from the clip."""
+    place = audio.parent.resolve() / audio.name
+    return f"res://{place.relative_to(project).as_posix()}" if (project := _project_of(place)) else link(audio, path)
+
+
 def _track(kind: str, path: str, interpolation: int, keys: str) -> Fields:
     return {"type": f'"{kind}"', "path": f"NodePath({_quoted(path)})", "interp": interpolation, "keys": keys}
 
 
-def _addresses(rig: Rig, options: Options) -> Callable[[Track], str]:
+def _addresses(rig: Rig, options: Options) -> Address:
     """A function from a track to its path from the AnimationPlayer's root node."""
     start = [options.node.rstrip("/")] if options.node else []
     scene = rig.head and ImportedScene(rig.head)
@@ -86,31 +109,44 @@ def _addresses(rig: Rig, options: Options) -> Callable[[Track], str]:
         if scene and node is not None:
             return "/".join(start + (scene.path(node) if is_bone else scene.mesh(node))) or "."
         # With shapes as well as bones, the node is a mesh, and Godot makes a skinned mesh the child of its skeleton.
-        return "/".join(start + [".."] * (is_bone and len(rig.bones) < len(rig.controls))) or "."
+        return "/".join(start + [".."] * (is_bone and len(rig.bone_poses) < len(rig.controls))) or "."
 
-    def address(track: Track) -> str:
-        if not track.name:
+    def address(node: int | None, name: str, is_bone: bool) -> str:
+        if not name:
             raise LipwrightError(f"Godot cannot animate the control of {rig.name} that has no name. Name it.")
-        if not track.bone:
-            return f"{path(track.node, False)}:{shape_name(track.name)}"
-        bone = scene.bone(track.node) if scene and track.node is not None else bone_name(track.name)
-        return path(track.node, True) + (f":{bone}" if bone else "")
+        if not is_bone:
+            return f"{path(node, False)}:{shape_name(name)}"
+        bone = scene.bone(node) if scene and node is not None else bone_name(name)
+        return path(node, True) + (f":{bone}" if bone else "")
 
     return address
 
 
-def _curve_tracks(clip: Clip, address: Callable[[Track], str], options: Options) -> Iterator[Fields]:
+def _curve_tracks(clip: Clip, address: Address, options: Options) -> tuple[list[Fields], dict[int, str]]:
+    """The tracks, and by their numbers the values at rest of those that move bones."""
+    motion, times, interpolation = motion_of(clip), clip.times, INTERPOLATIONS[options.interpolation]
+    keys = keys_of(motion, options)
+    texts = [_keys(times[frames], motion.weights[frames, curve, None], 4) for curve, frames in enumerate(keys.curves)]
+    tracks = [
+        _track("blend_shape", address(t.node, t.name, False), interpolation, texts[t.curve]) for t in motion.shapes
+    ]
+    rests = {}
+    for bone, frames in zip(motion.bones, keys.bones, strict=True):
+        for kind, values, form, rest in (
+            ("rotation_3d", bone.rotations, "Quaternion", bone.rest.rotation),
+            ("position_3d", bone.translations, "Vector3", bone.rest.translation),
+        ):
+            if values is not None:
+                rests[len(tracks)] = f"{form}({printed('%.8f, ', rest)[:-2]})"
+                path = address(bone.joint.node, bone.name, True)
+                tracks.append(_track(kind, path, interpolation, _keys(times[frames], values[frames], 8)))
+    return tracks, rests
+
+
+def _keys(times: Floats, values: Floats, decimals: int) -> str:
     """A key is its time, a transition and its value. Any transition but 1 bends the line to the next key."""
-    motion = motion_of(clip)
-    keys = keys_of(motion.weights, motion.contacts, options)
-    times = fixed(clip.times, ", 1, ")[keys.frames]
-    texts = runs_of(keys.frames == 0, times, fixed(keys.values, ", "))
-    for track in motion.tracks:
-        kind, text = "blend_shape", texts[track.curve]
-        if track.bone:
-            turns = fixed(keys.rotations(track.bone, track.curve), ", ", decimals=8)
-            kind, text = "rotation_3d", rows_of(times[keys.span(track.curve)], turns).decode("ascii")
-        yield _track(kind, address(track), INTERPOLATIONS[options.interpolation], f"PackedFloat32Array({text[:-2]})")
+    key = "%.6f, 1, " + f"%.{decimals}f, " * values.shape[1]
+    return f"PackedFloat32Array({printed(key, times, values)[:-2]})"
 
 
 def _sprite_track(clip: Clip, options: Options) -> Fields:
@@ -130,7 +166,7 @@ def _voices(clips: Sequence[Clip], path: Path, options: Options) -> Iterator[str
     """One voice that Godot cannot find makes the whole resource fail to load, so that is refused here."""
     if not options.audio_track:
         return
-    project = next((folder for folder in path.resolve().parents if (folder / "project.godot").is_file()), None)
+    project = _project_of(path.resolve())
     for number, clip in enumerate(clips):
         if not clip.audio:
             if clip.loops:
@@ -140,4 +176,4 @@ def _voices(clips: Sequence[Clip], path: Path, options: Options) -> Iterator[str
             raise LipwrightError(f"Godot cannot play {clip.audio}. Convert it to WAV, Ogg Vorbis or MP3.")
         if project and not clip.audio.parent.resolve().is_relative_to(project):
             raise LipwrightError(f"{clip.audio} is outside the Godot project {project}. Move it there, and bake again.")
-        yield f'[ext_resource type="AudioStream" path={_quoted(link(clip.audio, path))} id="voice{number}"]\n'
+        yield f'[ext_resource type="AudioStream" path={_quoted(_voice_link(clip.audio, path))} id="voice{number}"]\n'

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from lipwright.formats.keys import reduce_keys
-from lipwright.formats.numbers import fixed, rows_of
 from lipwright.formats.options import Options
+from lipwright.formats.printing import printed
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 
@@ -33,7 +33,7 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     step = f", {_LINEAR if linear else _STEPPED},\n        "
     curves = []
     for name, column, kept in zip(ids, values.T, keep.T, strict=True):
-        points = rows_of(fixed(clip.times[kept], ", "), fixed(column[kept], step)).decode("ascii").removesuffix(step)
+        points = printed(f"%.4f, %.4f{step}", clip.times[kept], column[kept]).removesuffix(step)
         curves.append(f"""    {{
       "Target": "Parameter",
       "Id": {json.dumps(name, ensure_ascii=False)},

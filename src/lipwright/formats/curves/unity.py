@@ -6,23 +6,23 @@ No .meta file is written: Unity makes one, and replacing it would break every re
 import json
 import zlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.numbers import Cells, fixed, runs_of
+from lipwright.formats.curves.unity_scene import Import, import_of, path_of
 from lipwright.formats.options import Options
-from lipwright.formats.tracks import Track, keys_of, motion_of
-from lipwright.model.arrays import Bools, Floats
+from lipwright.formats.printing import printed
+from lipwright.formats.tracks import keys_of, motion_of
+from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 
 TRANSFORM, SKINNED_MESH_RENDERER = 4, 137  # class IDs
-ROTATION, BLEND_SHAPE = 2, 20  # a transform's attribute, and a renderer's custom type
-TANGENT_MODES = {"linear": 69, "nearest": 103}  # both sides' modes, packed
-# Unity is left-handed. Its importers mirror X, except that UniVRM mirrors Z for VRM 0.
-MIRROR_X, MIRROR_Z = (1, -1, -1, 1), (-1, -1, 1, 1)
+POSITION, ROTATION, BLEND_SHAPE = 1, 2, 20  # a transform's attributes, and a renderer's custom type
+TANGENT_MODES = {"linear": "69", "nearest": "103"}  # both sides' modes, packed
 
 CLIP = """\
 %YAML 1.1
@@ -41,7 +41,7 @@ AnimationClip:
   m_RotationCurves:{rotations}
   m_CompressedRotationCurves: []
   m_EulerCurves: []
-  m_PositionCurves: []
+  m_PositionCurves:{positions}
   m_ScaleCurves: []
   m_FloatCurves:{shapes}
   m_PPtrCurves: []
@@ -90,34 +90,33 @@ BINDING = """
       typeID: {kind}
       customType: {custom}
       isPPtrCurve: 0"""
-FIELD = "\n        "
 
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
     motion = motion_of(clip)
-    keys = keys_of(motion.weights, motion.contacts, options)
-    times, starts = keys.frames / clip.fps, keys.frames == 0
-    texts = _key_texts(times, keys.values[:, None] * float(options.full_weight), starts, options)
-    mirror = MIRROR_Z if clip.rig.head and clip.rig.head.vrm_version == 0 else MIRROR_X
-    rotations, shapes, bindings = [], [], []
-    for track in sorted(motion.tracks, key=lambda track: not track.bone):
-        where = _path(clip.rig, track, options)
-        if track.bone:
-            span = keys.span(track.curve)
-            (text,) = _key_texts(times[span], keys.rotations(track.bone, track.curve) * mirror, starts[span], options)
-            rotations += [CURVE_START, text, CURVE_END, f"\n    path: {_quoted(where)}"]
-            bindings.append(BINDING.format(path=_hash(where), attribute=ROTATION, kind=TRANSFORM, custom=0))
-        else:
-            attribute, kind = _quoted(f"blendShape.{track.name}"), SKINNED_MESH_RENDERER
-            end = SHAPE_END.format(attribute=attribute, path=_quoted(where), kind=kind)
-            shapes += [CURVE_START, texts[track.curve], CURVE_END, end]
-            bindings.append(
-                BINDING.format(path=_hash(where), attribute=_hash(track.name), kind=kind, custom=BLEND_SHAPE)
-            )
+    rig, times, keys, imported = clip.rig, clip.times, keys_of(motion, options), import_of(clip.rig.head)
+    rotations, positions, shapes, bindings = list[str](), list[str](), [], []
+    for track, frames in zip(motion.bones, keys.bones, strict=True):
+        where = _path(rig, track.joint.node, track.name, imported, options)
+        for curves, kind, values, mirror in (
+            (rotations, ROTATION, track.rotations, (*np.negative(imported.mirror), 1)),
+            (positions, POSITION, track.translations, imported.mirror),
+        ):
+            if values is not None:
+                curves += [_curve(times[frames], values[frames] * mirror, options), f"\n    path: {_quoted(where)}"]
+                bindings.append(BINDING.format(path=_hash(where), attribute=kind, kind=TRANSFORM, custom=0))
+    weights = motion.weights * float(options.full_weight or imported.full_weight)
+    texts = [_curve(times[frames], weights[frames, curve, None], options) for curve, frames in enumerate(keys.curves)]
+    paths = {node: _path(rig, node, None, imported, options) for node in {track.node for track in motion.shapes}}
+    for node, name, curve in motion.shapes:
+        attribute, kind = _quoted(f"blendShape.{name}"), SKINNED_MESH_RENDERER
+        shapes += [texts[curve], SHAPE_END.format(attribute=attribute, path=_quoted(paths[node]), kind=kind)]
+        bindings.append(BINDING.format(path=_hash(paths[node]), attribute=_hash(name), kind=kind, custom=BLEND_SHAPE))
     text = CLIP.format(
         name=_quoted(path.stem),  # Unity warns where a clip and its file differ in name
         rotations="".join(rotations) or " []",
+        positions="".join(positions) or " []",
         shapes="".join(shapes) or " []",
         bindings="".join(bindings),
         fps=clip.fps,
@@ -138,51 +137,38 @@ def _hash(text: str) -> int:
     return zlib.crc32(text.encode("utf-8", "replace"))
 
 
-def _path(rig: Rig, track: Track, options: Options) -> str:
+def _path(rig: Rig, node: int | None, bone: str | None, imported: Import, options: Options) -> str:
     """From the Animator's object down to the renderer or the bone."""
     start = [options.node.strip("/")] if options.node else []
-    if rig.head and track.node is not None:
-        names = [rig.head.nodes[node].name for node in rig.head.lineage(track.node)]
-        if bad := [name for name in names if not name or "/" in name]:
-            raise LipwrightError(
-                f"A Unity path cannot pass through the node {bad[0]!r} of {rig.head.path}. "
-                "Give that node a name with no slash in it."
-            )
-        return "/".join(start + names)
-    if track.bone and len(rig.controls) > 1:
+    if rig.head and node is not None:
+        return "/".join(start + path_of(rig.head, node, imported))
+    if bone and (len(rig.joints) > 1 or len(rig.controls) > len(rig.bone_poses)):
         raise LipwrightError(
-            f"Unity needs the path of the bone {track.name}, and the rig {rig.name} has no head to find it in. "
-            "Bake with your character as the rig (--rig head.glb)."
+            f"Unity needs the path of the bone {bone}, and the rig {rig.name} has no head to find it in. "
+            "Bake with your character as the rig (--rig hero.fbx)."
         )
-    return "/".join(start or ([track.name] if track.bone else []))
+    return "/".join(start or ([bone] if bone else []))
 
 
-def _key_texts(times: Floats, values: Floats, starts: Bools, options: Options) -> list[str]:
-    """Each curve's keys. Unity draws a cubic between two keys, which is straight where both slopes are the chord's."""
-    decimals = 4 if values.shape[1] == 1 and options.full_weight >= 10 else 8
+def _curve(times: Floats, values: Floats, options: Options) -> str:
+    """Unity draws a cubic between two keys, which is straight where both slopes are the chord's."""
+    width = values.shape[1]
+    if options.interpolation != "linear":
+        return CURVE_START + printed(_key(width, "nearest"), times, values) + CURVE_END
+    chords = np.zeros((len(values) + 1, width))
+    chords[1:-1] = (values[1:] - values[:-1]) / (times[1:] - times[:-1])[:, None]
+    return CURVE_START + printed(_key(width, "linear"), times, values, chords[:-1], chords[1:]) + CURVE_END
 
-    def written(columns: Sequence[Cells | str]) -> list[Cells | str]:
-        if len(columns) == 1:
-            return [*columns]
-        labels = ("{x: ", ", y: ", ", z: ", ", w: ")
-        return [*(part for pair in zip(labels, columns, strict=True) for part in pair), "}"]
 
-    arriving: Sequence[Cells | str]
-    leaving: Sequence[Cells | str]
-    if options.interpolation == "linear":
-        chords = np.zeros((len(values) + 1, values.shape[1]))
-        np.divide(np.diff(values, axis=0), np.diff(times)[:, None], out=chords[1:-1], where=~starts[1:, None])
-        slopes = [fixed(column) for column in chords.T]
-        arriving, leaving = [cells[:-1] for cells in slopes], [cells[1:] for cells in slopes]
-    else:
-        arriving = leaving = ["Infinity"] * values.shape[1]
-    thirds = written(["0.33333334"] * values.shape[1])
-    return runs_of(
-        starts,
-        f"\n      - serializedVersion: 3{FIELD}time: ", fixed(times, decimals=8),
-        f"{FIELD}value: ", *written([fixed(column, decimals=decimals) for column in values.T]),
-        f"{FIELD}inSlope: ", *written(arriving),
-        f"{FIELD}outSlope: ", *written(leaving),
-        f"{FIELD}tangentMode: {TANGENT_MODES[options.interpolation]}{FIELD}weightedMode: 0{FIELD}inWeight: ", *thirds,
-        f"{FIELD}outWeight: ", *thirds,
-    )  # fmt: skip
+@cache
+def _key(width: int, interpolation: str) -> str:
+    """The template of one key."""
+
+    def each(part: str) -> str:
+        return part if width == 1 else "{" + ", ".join(f"{axis}: {part}" for axis in "xyzw"[:width]) + "}"
+
+    number, third = each("%.5f" if width == 1 else "%.8f"), each("0.33333334")
+    slope = number if interpolation == "linear" else each("Infinity")
+    fields = {"time": "%.8f", "value": number, "inSlope": slope, "outSlope": slope}
+    fields |= {"tangentMode": TANGENT_MODES[interpolation], "weightedMode": "0", "inWeight": third, "outWeight": third}
+    return "\n      - serializedVersion: 3" + "".join(f"\n        {name}: {value}" for name, value in fields.items())

@@ -1,21 +1,25 @@
 """A take as the Live Link Face app records it, which Unreal's Live Link Face Importer makes a Level Sequence of."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.numbers import fixed, rows_of
+from lipwright.formats.curves.turns import eye_turns, head_turns
 from lipwright.formats.options import Options
+from lipwright.formats.printing import printed
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
-from lipwright.model.rig import Rig
+from lipwright.model.rig import EYE_TURNS, HEAD_TURNS, Rig
 
 # The importer guesses the rate: 60 if any timecode's frame is above 30, and otherwise 30.
 FPS, MIN_FRAMES = 60, 32
+SUBJECT = "Lipwright"  # as in a live stream, so that one character plays both
 
+_BREAKS = re.compile(r"[\W_]")
 _SIDES = ("Left", "Right")
 _EYE = ("Blink", "LookDown", "LookIn", "LookOut", "LookUp", "Squint", "Wide")
 
@@ -34,28 +38,50 @@ COLUMNS = (
     *("BrowInnerUp", *_pairs("BrowOuterUp"), "CheekPuff", *_pairs("CheekSquint", "NoseSneer"), "TongueOut"),
     *(part + axis for part in ("Head", "LeftEye", "RightEye") for axis in ("Yaw", "Pitch", "Roll")),
 )
+SHAPES = COLUMNS.index("HeadYaw")
 
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
-    table = np.zeros((len(clip.weights), len(COLUMNS)), np.float32)
-    curves = clip.curves
-    for control, place in places_of(clip.rig).items():  # two halves of a shape that ARKit has whole share a place
-        table[:, place] = np.maximum(table[:, place], curves[control])
-    table = _resampled(table, clip)
+    table = _resampled(table_of(clip.rig, clip.weights), clip)
     frames = np.arange(len(table))
-    fields = np.stack([frames // (3600 * FPS), frames // (60 * FPS) % 60, frames // FPS % 60, frames % FPS], axis=1)
-    timecodes = np.stack([fields // 10 + ord("0"), fields % 10 + ord("0"), np.full_like(fields, ord(":"))], axis=2)
-    rows = rows_of(
-        timecodes.astype(np.uint8).reshape(len(table), -1)[:, :-1], f".000,{len(COLUMNS)},", fixed(table, ","), end="\n"
-    )
-    return {path: ",".join(["Timecode", "BlendShapeCount", *COLUMNS]).encode("ascii") + b"\n" + rows}
+    timecodes = frames // (3600 * FPS), frames // (60 * FPS) % 60, frames // FPS % 60, frames % FPS
+    used = table.any(axis=0)
+    row = f"%02d:%02d:%02d:%02d.000,{len(COLUMNS)}," + ",".join(np.where(used, "%.4f", "0.0000")) + "\n"
+    header = ",".join(["Timecode", "BlendShapeCount", *COLUMNS])
+    return {path: f"{header}\n{printed(row, *timecodes, table[:, used])}".encode("ascii")}
+
+
+def take_name(line: str) -> str:
+    """The stem of a line's file, from which the importer takes SUBJECT as the Live Link subject.
+
+    It cuts a name at its underscores. Given four parts or more, the subject is what follows the first number after the
+    first part; otherwise it is the whole name, and the character would have to be set to each line in turn. Unreal
+    first turns spaces and punctuation into underscores, so the line's own name may hold none of these.
+    """
+    folder, slash, name = line.rpartition("/")
+    return f"{folder}{slash}{_BREAKS.sub('-', name)}_take_1_{SUBJECT}"
+
+
+def table_of(rig: Rig, weights: Floats) -> Floats:
+    """A row of `COLUMNS` for each row of weights. Turns are radians, with the signs that the app gives them."""
+    table = np.zeros((len(weights), len(COLUMNS)), np.float32)
+    places = places_of(rig)
+    for column, control in enumerate(rig.controls):
+        if (place := places.get(control)) is not None:  # two halves of a shape that ARKit has whole share a place
+            table[:, place] = np.maximum(table[:, place], weights[:, column])
+    table[:, SHAPES : SHAPES + 3] = head_turns(rig, weights)[:, [1, 0, 2]] * (-1, -1, 1)
+    table[:, SHAPES + np.array([4, 3, 7, 6])] = (eye_turns(rig, weights) * (1, -1)).reshape(-1, 4)
+    return table + 0  # which makes -0 into 0
 
 
 def places_of(rig: Rig) -> dict[str, int]:
     """Which of `COLUMNS` carries each control that has one. A rig that would lose its speech is refused."""
-    known = {name.lower(): place for place, name in enumerate(COLUMNS)}
-    roles = {control: rig.roles.get(control, control).lower() for control in rig.controls if control not in rig.bones}
+    known = {name.lower(): place for place, name in enumerate(COLUMNS[:SHAPES])}
+    shapes = [control for control in rig.controls if control not in rig.bone_poses]
+    roles = {
+        shape: role.lower() for shape in shapes if (role := rig.roles.get(shape, shape)) not in HEAD_TURNS + EYE_TURNS
+    }
     mouth = {control for pose in rig.drives.values() for control in pose} & roles.keys() - rig.mixing.upper_face
     if "jawopen" not in roles.values() or any(roles[control] not in known for control in mouth):
         raise LipwrightError(

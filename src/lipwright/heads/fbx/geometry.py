@@ -11,7 +11,7 @@ import numpy as np
 from lipwright.heads.fbx.head import Channel, channels_of, geometry_of
 from lipwright.heads.fbx.records import Record
 from lipwright.heads.fbx.scene import Item, Scene, read_scene, understanding
-from lipwright.heads.fbx.transforms import geometric_matrix, space_of
+from lipwright.heads.fbx.transforms import from_origin, geometric_matrix, space_of
 from lipwright.heads.skinning import Placement, rigid, skinned
 from lipwright.heads.transforms import read_transforms
 from lipwright.model.arrays import Bools, Floats, Ints
@@ -62,7 +62,8 @@ class Mesh(NamedTuple):
 
 
 def meshes(scene: Scene, head: Head) -> Iterator[Mesh]:
-    transforms = read_transforms(head) @ np.diag([*[space_of(scene).unit] * 3, 1])
+    origins = np.reshape(list(map(from_origin, scene.models)), (-1, 4, 4))
+    transforms = read_transforms(head) @ np.diag([*[space_of(scene).unit] * 3, 1]) @ origins
     for model in scene.models:
         if not (geometry := geometry_of(model)):
             continue

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.heads.fbx.records import Record
-from lipwright.heads.fbx.scene import Item, read_scene, understanding
+from lipwright.heads.fbx.scene import Item, object_name, read_scene, understanding
 from lipwright.heads.fbx.transforms import parent_of, rest_values, space_of, to_head
 from lipwright.heads.files import check_triangles
 from lipwright.heads.transforms import as_transform, top_down
@@ -60,6 +60,16 @@ def read_head(path: Path) -> Head:
             is_joint = model.variety in JOINT_VARIETIES or any(item.variety == "Cluster" for item, _ in model.targets)
             nodes.append(Node(model.name, parent, rotation, is_joint, shapes, translation, scale, weights))
     return Head(path, tuple(nodes), triangles, None, {}, kind="fbx")
+
+
+def blender_names(head: Head) -> dict[str, str]:
+    """Blender names a shape key after the shape's geometry, which lacks the prefix that its channel may have."""
+    scene = read_scene(head.path)
+    with understanding(head.path):
+        channels = [channel for model in scene.models for channel in channels_of(model)]
+        return {
+            one.name: object_name(one.targets[-1].values()[1]) for one in channels if one.targets[-1].name == "Geometry"
+        }
 
 
 def _default_weight(channel: Channel) -> float:

@@ -86,6 +86,10 @@ def understanding(path: Path) -> AbstractContextManager[None]:
     return blaming(path, "FBX", "Export it again as a binary FBX file.")
 
 
+def object_name(label: object) -> str:
+    return str(label).split("::", 1)[-1]
+
+
 def properties_of(record: Record) -> Properties:
     """A row is a name, then its type and flags (one column more from FBX 7), and then its values."""
     rows = ((row.values(), 4 if row.name == "P" else 3) for row in record.inside("Properties70", "Properties60"))
@@ -127,8 +131,7 @@ def _items(root: Record, version: int) -> dict[int | str, Item]:
             values = values[:1] + values
         if len(values) >= 2:
             key, name, variety = (*values, "")[:3]
-            name = str(name).split("::", 1)[-1]
-            items[key] = Item(key, name, variety, record, templates.get(record.name, {}))
+            items[key] = Item(key, object_name(name), variety, record, templates.get(record.name, {}))
     for connection in root.inside("Connections"):
         kind, *ends = connection.values()
         if kind in ("OO", "OP") and (source := items.get(ends[0])) and (target := items.get(ends[1])):

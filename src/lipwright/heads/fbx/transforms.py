@@ -1,7 +1,8 @@
 """Between an FBX node's many properties and the translation, rotation and scale of a `Head`'s node.
 
 FBX's matrix is T Roff Rp Rpre R Rpost⁻¹ Rp⁻¹ Soff Sp S Sp⁻¹, in which "p" is a pivot and "off" is its offset.
-Only T, R and S are animated.
+Only T, R and S are animated. A `Head`'s node turns about its origin, so that is put at the rotation pivot, as Unity and
+Godot put it.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from lipwright.heads.fbx.scene import Item, Scene
 from lipwright.heads.transforms import compose, decompose
 from lipwright.model.arrays import Floats
+from lipwright.model.head import IDENTITY
 from lipwright.model.rotations import from_vectors, inverse, multiply, to_matrices
 
 Order = tuple[int, int, int]  # the axes of three Euler angles, the first to be applied first
@@ -109,11 +111,17 @@ def _rotation_space(model: Item) -> tuple[Floats, Order, Floats]:
     return before, ORDERS.get(model.number("RotationOrder") * active, XYZ), after
 
 
+def from_origin(model: Item) -> Floats:
+    """From the space that the file gives a node to the one around its pivot, in the file's unit."""
+    return compose(np.negative(model.vector("RotationPivot")), IDENTITY, (1, 1, 1))
+
+
 def _pivoting(model: Item, rotation: Floats, scale: Floats) -> Floats:
-    """How far turning and scaling about the pivots carries the node's origin."""
+    """Where the node's pivot lies from its parent's, before its translation."""
     offset, pivot, scale_offset, scale_pivot = np.array(
         [model.vector(name) for name in ("RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot")]
     )
-    arm = scale_offset + scale_pivot * (1 - scale) - pivot
-    carried: Floats = offset + pivot + ((to_matrices(rotation) @ arm[..., None])[..., 0] if arm.any() else 0 * arm)
-    return carried
+    above = parent.vector("RotationPivot") if (parent := parent_of(model)) else (0, 0, 0)
+    arm = scale_offset + (scale_pivot - pivot) * (1 - scale)
+    carried: Floats = (to_matrices(rotation) @ arm[..., None])[..., 0] if arm.any() else 0 * arm
+    return offset + pivot - above + carried
