@@ -66,7 +66,7 @@ def test_a_producers_headings_and_layout():
 
 
 def test_a_name_has_one_spelling():
-    rows = [["a", "vo/a.wav", "", "Zoë B", "en"], ["b", "vo/b.wav", "", "ZOE\u0308\xa0B", "EN"]]
+    rows = [["a", "vo/a.wav", "", "Zoë B", "en"], ["b", "vo/b.wav", "", "ZOE\u0308\xa0Ｂ.", "EN"]]
     assert [(line[0], line[3]) for line in read(saved([HEADER, *rows]))] == [("en/a", "Zoë B"), ("en/b", "Zoë B")]
 
 

@@ -71,6 +71,9 @@ PHONE_FILES = {
         },
         indent=1,
     ),
+    "aligner's csv, retyped": "Begin;End;Label;Type;Speaker\n"
+    + rows("{a};{b};{label};phones;Bo").replace(".", ",").replace("phones;Bo", "Phones;BO.", 1),
+    "table with a total": "phoneme,start_time,duration\n" + rows("{label},{a},{d}") + "Total,1.2,0.7\n",
     "praat's table": "tmin\ttier\ttext\ttmax\n" + rows("{a}\tphones\t{label}\t{b}"),
     "gentle": gentle(),
     "htk": "0 1000000 sil\n" + rows("{a:.0f} {b:.0f} {label} -301.5", scale=1e7),
@@ -104,6 +107,8 @@ WORD_FILES = {
         f"{n}\n00:00:00,{a} --> 00:00:00,{b}\n{piece}\n" for n, (piece, a, b) in enumerate(PIECES, 1)
     ),
     "whisper's tsv": "start\tend\ttext\n100\t400\tmy\n400\t800\tboy\n",
+    "whisper.cpp's csv, saved again": "start,end,text\n" + "".join(f"{a}.0,{b}.0,{p}\n" for p, a, b in PIECES),
+    "whisper's tsv, with a stray space": "start\tend\ttext\n100\t400\t my\n400\t800\tboy\n",
     "a table in seconds": "start,end,text\n0.1,0.4,my\n0.4,0.8,boy\n",
     "hugging face": json.dumps({"chunks": [{"text": word, "timestamp": span} for word, *span in WORDS]}),
     "elevenlabs": json.dumps(
@@ -288,6 +293,8 @@ def marks_at(scale):
         (FILES["aligner's csv"] + "1,2,m,phones,Bo", "several speakers .Bo, Wordsworth"),
         (grid(Ann=WORDS, Bo=WORDS), "'Ann', 'Bo'"),
         ('{"text": "", "start": 0, "end": 1}', "no timed phones or words"),
+        (grid(**{"Ann - words": WORDS, "Bo - words": WORDS}), "several speakers .Ann, Bo"),
+        ("0.1 0.2\n0.2 0.4", "times but no labels"),
         ("Dear diary", "no timing format"),
         ("", "is empty"),
     ],

@@ -9,6 +9,7 @@ from lipwright.batch.line import Failure, Line
 from lipwright.batch.listings import Listings, check_regular
 from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, Table, check_calculated, read_tables
+from lipwright.formats.rows import name_key
 from lipwright.formats.timings import read_timing
 from lipwright.media import audio
 from lipwright.media.companions import folded
@@ -59,8 +60,8 @@ class SheetReader:
     def __init__(self, settings: Settings, listings: Listings) -> None:
         self._listings = listings
         # The project's spelling of a name, or else the first that was met: "EN" and "en" share a folder.
-        self._speakers = {folded(name): name for name in settings.speakers}
-        self._languages = {folded(name): name for name in settings.languages}
+        self._speakers = {name_key(name): name for name in settings.speakers}
+        self._languages = {name_key(name): name for name in settings.languages}
 
     def lines(self, path: Path, folder: Path, tables: Sequence[Table]) -> tuple[list[Line | Failure], list[str]]:
         """A line or a failure for every row but the headings, and the notes. `folder` is the sheet's own."""
@@ -106,7 +107,7 @@ class SheetReader:
         place, cells = row
         check_calculated(cells)
         language = unicodedata.normalize("NFKC", cells["language"]).rstrip(".")
-        language = self._languages.setdefault(folded(language), language)
+        language = self._languages.setdefault(name_key(language), language)
         name = cells["id"].removeprefix(_YARN_ID).replace("\\", "/")
         source, written = self._recording(folder, cells, name, language)
         check_regular(source)
@@ -120,7 +121,7 @@ class SheetReader:
         is_yarn = cells["id"].startswith(_YARN_ID) or cells["file"].lower().endswith(".yarn")
         if is_yarn and not speaker and (parts := _SPEAKER_IN_TEXT.fullmatch(text)):
             speaker, text = parts[1].strip(), parts[2]
-        speaker, companions = self._speakers.setdefault(folded(speaker), speaker), self._listings.companions(source)
+        speaker, companions = self._speakers.setdefault(name_key(speaker), speaker), self._listings.companions(source)
         return Line(_safe_name(name), source, companions, text or None, speaker, language, cells["expression"], place)
 
     def _recording(self, folder: Path, cells: dict[str, str], name: str, language: str) -> tuple[Path, str]:

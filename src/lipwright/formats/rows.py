@@ -3,7 +3,8 @@
 import csv
 import math
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from lipwright.formats.alphabets import ALPHABETS, Alphabet, translate, unspoken
@@ -66,11 +67,22 @@ def headed_rows(text: str, *columns: Sequence[str]) -> list[Record]:
     records = []
     for number, line in lines(text, indented=True):
         # Each line stands alone, since Whisper's TSV does not close the quotation marks of speech.
-        if number > top and _headings(cells := _cells(line, separator)) != names:
+        cells = _cells(line, separator) if number > top else names
+        if _headings(cells) != names and name_key(cells[0]).rstrip(":") not in ("total", "sum"):
             if any(cell.strip() for cell in cells[len(names) :]) and names[-1] == "text":
                 cells[len(names) - 1 :] = [separator.join(cells[len(names) - 1 :])]
             records.append(Record.of(zip(names, cells, strict=False)))
     return records
+
+
+def name_key(name: str) -> str:
+    """The same for each way in which people type one name down a column: "Bo", "BO", "Bo." or in wide letters."""
+    return unicodedata.normalize("NFKC", name).casefold().strip().rstrip(".")
+
+
+def check_labelled(labels: Iterable[str]) -> None:
+    if not any(label.strip() for label in labels):
+        raise LipwrightError("its rows have times but no labels. Give each a phone or a word.")
 
 
 def _header(text: str, columns: Sequence[Sequence[str]]) -> tuple[int, str, list[str]] | None:
@@ -89,7 +101,8 @@ def _header(text: str, columns: Sequence[Sequence[str]]) -> tuple[int, str, list
 
 def _cells(line: str, separator: str) -> list[str]:
     try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        # A space before a cell is kept where it can be, since whisper.cpp starts each word with one.
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=f'{separator} "' in line))
     except csv.Error as error:
         raise LipwrightError(f"its table cannot be read ({error}). Save it again as CSV.") from error
 
@@ -101,6 +114,7 @@ def _headings(cells: Sequence[str]) -> list[str]:
 
 def timeline_of_rows(marks: Sequence[Mark], alphabets: Sequence[Alphabet] = ALPHABETS) -> Timeline:
     """Files of phones and of words are laid out alike, so these are words if most labels are in no alphabet."""
+    check_labelled(mark.label for mark in marks)
     marks = _as_spans(marks)
     phones = first_cells(marks)
     # A sentence may start with "I" or "a". A phone may be followed by its word, but hardly by two.

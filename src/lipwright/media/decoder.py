@@ -59,7 +59,7 @@ def decode(path: Path, max_seconds: float) -> Iterator[Block]:
             raise LipwrightError(f"{path} is cut short, or a part of it is damaged. Copy or export it again.")
         track = _track(file)
         frames = _frames(file, track)
-        shortfall = stated_size(path) / max(file.size, 1)  # 1 for a whole file, and 0 if it states no size
+        shortfall = stated_size(path) / (file.size or 1)  # 1 for a whole file, and 0 if it states no size
         if (first := next(frames, None)) is None:
             if shortfall > 1:
                 raise unreadable(path)
@@ -154,7 +154,7 @@ def _lead_in(file: "InputContainer", first: "AudioFrame") -> float:
     """The seconds for which a video plays before its sound starts."""
     from av.stream import Disposition
 
-    if first.pts is None or all(video.disposition & Disposition.attached_pic for video in file.streams.video):
+    if first.time is None or all(video.disposition & Disposition.attached_pic for video in file.streams.video):
         return 0.0
     return first.time - max(file.start_time or 0, 0) / 1e6
 
@@ -167,7 +167,7 @@ def _blocks(frames: Iterator["AudioFrame"], *, may_pause: bool) -> Iterator[Bloc
     due: float | None = None  # the time stamp of a frame that follows the last with no gap
     room = 0
     for frame in frames:
-        time = due if frame.pts is None else frame.time  # of several frames in a packet, only the first has one
+        time = due if frame.pts is None else frame.time  # of a packet's frames, only the first may have one
         gap = 0.0 if time is None or due is None else time - due
         # The clock of a chained Ogg starts again with each part, so a step back is no overlap.
         due = time if due is None or abs(gap) > _JITTER else due

@@ -2,7 +2,7 @@
 
 from lipwright.formats.marks import LAST_PHONE, Mark, timeline_of, until_next
 from lipwright.formats.records import Record, entries, has_key
-from lipwright.formats.rows import has_header, headed_rows
+from lipwright.formats.rows import check_labelled, has_header, headed_rows
 from lipwright.model.timeline import Timeline
 
 _LABEL = ("phoneme", "phone", "viseme")
@@ -17,6 +17,7 @@ def recognise(text: str) -> bool:
 def read(text: str) -> Timeline:
     records = headed_rows(text, *_COLUMNS) or entries(text, *_LABEL)
     onsets = [(record.string(*_LABEL), _seconds(record, _START)) for record in records]
+    check_labelled(label for label, _ in onsets)
     if not any(_has(record, _END + _DURATION) for record in records):
         return timeline_of(until_next(onsets, last=LAST_PHONE))
     return timeline_of(

@@ -1,4 +1,8 @@
-"""Praat's TextGrid, in both its text layouts."""
+"""Praat's TextGrid, in both its text layouts.
+
+The library praatio is not used. It refuses overlaps, intervals of no length, blank lines and decimal commas, and it
+drops the last interval of a file that has no final line end.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from lipwright.formats.marks import Mark, timeline_of
 from lipwright.formats.records import has_key, parse
-from lipwright.formats.rows import has_header, headed_rows, timeline_of_rows
+from lipwright.formats.rows import has_header, headed_rows, name_key, timeline_of_rows
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -20,11 +20,10 @@ _START, _END, _LABEL, _TIER = ("begin", "tmin"), ("end", "tmax"), ("label", "tex
 def timeline_of_tiers(tiers: Sequence[Tier]) -> Timeline:
     kinds = [(*_speaker_and_kind(name), marks) for name, marks in tiers]
     word_tiers = [marks for _, kind, marks in kinds if _WORD_TIER.search(kind)]
-    spoken = [(who, marks) for who, kind, marks in kinds if _PHONE_TIER.search(kind) and not _WORD_TIER.search(kind)]
-    phone_tiers = [marks for _, marks in spoken]
-    if len(speakers := {who for who, marks in spoken if _labelled(marks)}) > 1:
+    phone_tiers = [marks for _, kind, marks in kinds if _PHONE_TIER.search(kind) and not _WORD_TIER.search(kind)]
+    if len(speakers := {name_key(who): who for who, _, marks in kinds if who and _labelled(marks)}.values()) > 1:
         raise LipwrightError(
-            f"it has phones for several speakers ({', '.join(sorted(speakers))}). Remove all but one speaker's tiers."
+            f"it has tiers for several speakers ({', '.join(sorted(speakers))}). Remove all but one speaker's tiers."
         )
     phones, words = (next(filter(_labelled, found), found[0] if found else []) for found in (phone_tiers, word_tiers))
     if not phone_tiers and not word_tiers:
@@ -70,11 +69,12 @@ def _json_tiers(text: str) -> list[Tier]:
 
 
 def _table_tiers(text: str) -> list[Tier]:
-    tiers: dict[str, list[Mark]] = {}
+    tiers: dict[tuple[str, ...], Tier] = {}
     for row in headed_rows(text, _START, _END, _LABEL, _TIER):
-        name = f"{row.string('speaker', default='').strip()} - {row.string(*_TIER).strip()}"
-        tiers.setdefault(name, []).append(Mark(row.string(*_LABEL), row.number(*_START), row.number(*_END)))
-    return list(tiers.items())
+        names = row.string("speaker", default="").strip(), row.string(*_TIER).strip()
+        _, marks = tiers.setdefault(tuple(map(name_key, names)), (" - ".join(names), []))
+        marks.append(Mark(row.string(*_LABEL), row.number(*_START), row.number(*_END)))
+    return list(tiers.values())
 
 
 def _labelled(marks: Iterable[Mark]) -> bool:

@@ -1,6 +1,8 @@
 """Timed words in JSON or a table: from Whisper and its ports, and from services that write them alike."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from lipwright.formats.marks import Mark, timeline_of, whole_words
 from lipwright.formats.records import Record, has_key, parse
@@ -44,18 +46,19 @@ def recognise_table(text: str) -> bool:
     """Whisper's TSV and whisper.cpp's CSV count whole milliseconds. A table in seconds is read as plain rows."""
     if not has_header(text, *_COLUMNS):
         return False
-    cells = [
-        [row.string(name, default="").strip() for name in ("start", "end")]
-        for row in headed_rows(text[:HEAD], *_COLUMNS)
-    ]
-    whole = [(float(start), float(end)) for start, end in cells if start.isdecimal() and end.isdecimal()]
-    return 2 * len(whole) > len(cells) and any(end - start > _LONGEST_SEGMENT for start, end in whole)
+    spans = []
+    for row in headed_rows(text[:HEAD], *_COLUMNS):
+        with suppress(LipwrightError):  # the reader names a row that has no times
+            spans.append((row.number("start"), row.number("end")))
+    is_whole = all(time.is_integer() for span in spans for time in span)
+    return is_whole and any(end - start > _LONGEST_SEGMENT for start, end in spans)
 
 
 def read_table(text: str) -> Timeline:
     rows = headed_rows(text, *_COLUMNS)
     marks = [Mark(row.string("text", default=""), row.number("start") / 1000, row.number("end") / 1000) for row in rows]
-    return timeline_of(words=whole_words(marks))
+    # Only whisper.cpp's CSV has pieces. In a TSV, a space before some words is a slip.
+    return timeline_of(words=marks if re.search(r"(?i)start\W*?\t\W*end", text[:HEAD]) else whole_words(marks))
 
 
 def _finest(records: Sequence[Record], depth: int) -> Iterator[Record]:
