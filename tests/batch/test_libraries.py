@@ -127,6 +127,33 @@ def test_a_kept_clip_keeps_its_voice_unless_that_is_gone(studio, library):
     assert len(voices) == 3 and "audio" not in clips_in(library)["a"]
 
 
+LIST_CLIPS = """extends SceneTree
+func _init():
+	var library: AnimationLibrary = load("res://faces/dialogue.tres")
+	for title in library.get_animation_list():
+		var clip := library.get_animation(title)
+		var track := clip.find_track("Voice", Animation.TYPE_AUDIO)
+		var voice: String = clip.audio_track_get_key_stream(track, 0).resource_path if track >= 0 else "none"
+		print("CLIP %s %.1f %s" % [title, clip.length, voice])
+	quit()
+"""
+
+
+def test_godot_loads_a_library_that_several_runs_made(studio, library):
+    Path("project.godot").write_text("config_version=5\n", "utf-8")
+    Path("list.gd").write_text(LIST_CLIPS, "utf-8")
+    studio.call("bake", "voice", *GODOT, "--audio-track", "Voice")
+    Path("voice/a.wav").unlink()
+    studio.call("bake", "ch2", *GODOT, "--audio-track", "Voice")
+    consumers.godot(Path.cwd(), "--import")
+    assert re.findall(r"CLIP (.*)", consumers.godot(Path.cwd(), "--script", "list.gd")) == [
+        "dialogue_a 1.0 none",
+        "dialogue_b 1.2 res://voice/b.wav",
+        "dialogue_c 1.4 res://voice/c.wav",
+        "dialogue_d 1.6 res://ch2/d.wav",
+    ]
+
+
 def test_a_character_keeps_its_clips_while_they_fit(studio):
     studio.record("voice/a.wav", "voice/b.wav", "c.wav")
     write_head(Path("head.glb"))

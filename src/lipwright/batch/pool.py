@@ -6,7 +6,7 @@ import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent import futures
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing import connection, resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from lipwright.batch.work import Outcome, Task, do_all
 from lipwright.model.errors import LipwrightError
 
+THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _WINDOWS_WORKERS = 60  # the most that it can wait for at once
 _POLL = 0.5  # seconds; Windows delivers no Ctrl-C to a wait that has no end
 
@@ -98,6 +99,25 @@ def _spawn() -> tuple[Any, BaseProcess]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,), daemon=True)
+    with _one_thread_each():
+        _start(process)
+    theirs.close()
+    return ours, process
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """A worker's NumPy reads these as it starts. Its own threads would only compete with the other workers."""
+    unset = [name for name in THREAD_VARIABLES if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "1"))
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
+
+
+def _start(process: BaseProcess) -> None:
     if os.name == "nt":
         process.start()
     else:
@@ -108,8 +128,6 @@ def _spawn() -> tuple[Any, BaseProcess]:
             process.start()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    theirs.close()
-    return ours, process
 
 
 def _dismiss(pipe: Any, process: BaseProcess) -> None:
