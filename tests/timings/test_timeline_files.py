@@ -8,11 +8,13 @@ from pathlib import Path
 import consumers
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from lipwright.formats.timings import read_timing, save_timeline, timeline_json
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import PHONES
-from lipwright.model.timeline import Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
+from lipwright.model.timeline import Direction, Expression, Note, Phone, Prosody, Timeline, Turn, Word, fill_gaps
 
 VERSION_1 = Path(__file__).with_name("version1.timeline.json")
 WORDS = ["Hello,", 'say "no"', "naïve", "rest", "你好", "it's", "xmin = 3", "traveller"]
@@ -64,7 +66,54 @@ def test_version_1_opens():
     assert timeline.prosody.loudness.tolist() == [-60, -12.5, -3.25, 0, -1]
     assert timeline.prosody.band_loudness.tolist() == [-70, -20.5, -4.25, -1, -2]
     assert timeline.prosody.pitch.tolist() == [0, 110.5, 112, 115.25, 0]
-    assert timeline_json.dumps(timeline) == VERSION_1.read_text("utf-8")
+    assert timeline.prosody.effort is None
+    upgraded = VERSION_1.read_text("utf-8").replace('"version": 1', '"version": 2')
+    assert timeline_json.dumps(timeline) == upgraded.replace('  "notes"', '  "directions": [],\n  "notes"')
+
+
+SPANS = st.lists(st.integers(0, 10**7), min_size=2, max_size=2, unique=True).map(lambda ms: sorted(t / 1e3 for t in ms))
+NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1).map(str.strip).filter(bool)
+SETTINGS = st.one_of(
+    st.fixed_dictionaries(
+        {"kind": st.sampled_from(["jaw", "lips", "acting", "blink", "nod"]), "strength": st.sampled_from([0, 0.35, 2])}
+    ),
+    st.fixed_dictionaries({"kind": st.just("glance"), "left": st.integers(-60, 60), "up": st.integers(-45, 45)}),
+    st.fixed_dictionaries({"kind": st.just("drawing"), "drawing": NAMES}),
+)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(st.lists(st.tuples(SPANS, SETTINGS)), NAMES, st.lists(st.tuples(NAMES, SPANS)), st.none() | NAMES | st.just(""))
+def test_directions_and_turns_round_trip(directions, speaker, turns, transcript):
+    timeline = replace(
+        random_timeline(0),
+        directions=tuple(Direction(start=start, end=end, **rest) for (start, end), rest in directions),
+        speaker=speaker,
+        turns=tuple(sorted((Turn(name, *span) for name, span in turns), key=lambda turn: turn.start)),
+        transcript=transcript,
+    )
+    assert timeline_json.loads(timeline_json.dumps(timeline)) == timeline
+
+
+def test_effort_is_stored():
+    prosody = Prosody(*np.zeros((3, 3)), np.array([0, 0.512, 1]))
+    again = timeline_json.loads(timeline_json.dumps(replace(random_timeline(0), prosody=prosody)))
+    assert again.prosody.effort == pytest.approx(prosody.effort)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('"kind": "wink", "duration": 1', "'wink' is no kind of direction.*blink"),
+        ('"kind": "jaw", "duration": 1, "strength": 50', "strength of the jaw direction at 0.5 s.*0 to 2"),
+        ('"kind": "blink", "duration": 0', "duration above 0"),
+        ('"kind": "drawing", "duration": 1', "names no drawing"),
+    ],
+)
+def test_a_direction_that_cannot_be_followed_is_refused(read, entry, message):
+    entries = f'"directions": [{{"start_time": 0.5, {entry}}}], "notes"'
+    with pytest.raises(LipwrightError, match=message):
+        read(VERSION_1.read_text("utf-8").replace('"notes"', entries))
 
 
 def test_saving_again_changes_nothing():
@@ -84,8 +133,8 @@ def test_a_phone_deleted_by_hand_becomes_silence(read):
 
 
 def test_a_newer_version_is_refused(read):
-    with pytest.raises(LipwrightError, match=r"timing\.dat.*version 2.*Upgrade"):
-        read(VERSION_1.read_text("utf-8").replace('"version": 1', '"version": 2'))
+    with pytest.raises(LipwrightError, match=r"timing\.dat.*version 3.*Upgrade"):
+        read(VERSION_1.read_text("utf-8").replace('"version": 1', '"version": 3'))
 
 
 def test_an_unknown_format_is_refused(tmp_path):

@@ -11,11 +11,24 @@ from lipwright.formats.alphabets import arpabet
 from lipwright.formats.marks import DECIMALS, Mark, ordered, timeline_of
 from lipwright.formats.records import Record, has_key, parse
 from lipwright.model.errors import LipwrightError
-from lipwright.model.timeline import FRAME_RATE, Expression, Note, Phone, Prosody, Timeline, Word
+from lipwright.model.timeline import (
+    FRAME_RATE,
+    Direction,
+    Expression,
+    Note,
+    Phone,
+    Prosody,
+    Timeline,
+    Turn,
+    Word,
+    check_direction,
+)
 
 FORMAT = "lipwright-timeline"
-VERSION = 1
+VERSION = 2  # added directions, speaker, turns, transcript and effort; version 1 reads as a file without them
 _CURVES = ("loudness", "band_loudness", "pitch")
+_LATER_CURVES = ("effort",)
+_SETTINGS = {"glance": ("left", "up"), "drawing": ("drawing",)}  # every other kind of direction has a strength
 _CURVE_LIMIT = 1e5  # far past any decibels or hertz
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -38,14 +51,21 @@ def dumps(timeline: Timeline) -> str:
         "expressions": _lines(
             {"name": held.name, **_span(held), "intensity": _rounded(held.intensity)} for held in timeline.expressions
         ),
+        "directions": _lines(map(_direction_fields, timeline.directions)),
         "notes": _lines({"kind": note.kind, **_span(note), "message": note.message} for note in timeline.notes),
     }
+    if timeline.transcript is not None:
+        fields["transcript"] = _encode(timeline.transcript)
+    if timeline.speaker or timeline.turns:
+        fields["speaker"] = _encode(timeline.speaker)
+        fields["turns"] = _lines({"speaker": turn.speaker, **_span(turn)} for turn in timeline.turns)
     if timeline.drawn:
         fields["drawn"] = _encode(True)
     if timeline.prosody:
         fields["frame_rate"] = _encode(FRAME_RATE)
-        for name in _CURVES:
-            fields[name] = _encode(np.asarray(getattr(timeline.prosody, name), dtype=float).round(2).tolist())
+        for name in (*_CURVES, *_LATER_CURVES):
+            if (curve := getattr(timeline.prosody, name)) is not None:
+                fields[name] = _encode(np.asarray(curve, dtype=float).round(2 if name in _CURVES else 3).tolist())
     return "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in fields.items()) + "\n}\n"
 
 
@@ -77,6 +97,10 @@ def loads(text: str) -> Timeline:
         prosody=_prosody(document),
         audio_digest=document.string("audio_digest", default=""),
         drawn=document.get("drawn") is True,
+        directions=tuple(map(_direction, document.records("directions"))),
+        speaker=document.string("speaker", default=""),
+        turns=tuple(Turn(*turn[:3]) for turn in ordered(_mark(turn, "speaker") for turn in document.records("turns"))),
+        transcript=document.string("transcript") if document.has("transcript") else None,
     )
 
 
@@ -84,7 +108,7 @@ def _rounded(value: float, decimals: int = DECIMALS) -> float:
     return round(float(value), decimals)
 
 
-def _span(item: Phone | Word | Expression | Note) -> dict[str, float]:
+def _span(item: Phone | Word | Expression | Direction | Turn | Note) -> dict[str, float]:
     # The ends are rounded first, so that a start plus its duration is the next start.
     start = _rounded(item.start)
     return {"start_time": start, "duration": _rounded(_rounded(item.end) - start)}
@@ -107,6 +131,28 @@ def _expression(record: Record) -> Expression:
     return Expression(mark.label, record.number("intensity", default=1.0), mark.start, mark.end)
 
 
+def _direction_fields(direction: Direction) -> dict[str, Any]:
+    settings = {name: getattr(direction, name) for name in _SETTINGS.get(direction.kind, ("strength",))}
+    rounded = {name: value if isinstance(value, str) else _rounded(value) for name, value in settings.items()}
+    return {"kind": direction.kind, **_span(direction), **rounded}
+
+
+def _direction(record: Record) -> Direction:
+    (mark,) = ordered([_mark(record, "kind")])
+    kind: Any = mark.label.lower()
+    direction = Direction(
+        kind,
+        mark.start,
+        mark.end,
+        strength=record.number("strength", default=1.0),
+        left=record.number("left", default=0.0),
+        up=record.number("up", default=0.0),
+        drawing=record.string("drawing", default=""),
+    )
+    check_direction(direction)
+    return direction
+
+
 def _note(record: Record) -> Note:
     (mark,) = ordered([_mark(record, "message")])
     # A kind that a later release adds must not make its files unreadable.
@@ -117,9 +163,10 @@ def _note(record: Record) -> Note:
 def _prosody(document: Record) -> Prosody | None:
     if not document.has(*_CURVES):
         return None
-    curves = [np.array(document.numbers(name)).clip(-_CURVE_LIMIT, _CURVE_LIMIT).astype(np.float32) for name in _CURVES]
-    if len({len(curve) for curve in curves}) > 1 or document.number("frame_rate") != FRAME_RATE:
+    names = [*_CURVES, *filter(document.has, _LATER_CURVES)]
+    curves = {name: np.clip(document.numbers(name), -_CURVE_LIMIT, _CURVE_LIMIT).astype(np.float32) for name in names}
+    if len(set(map(len, curves.values()))) > 1 or document.number("frame_rate") != FRAME_RATE:
         raise LipwrightError(
-            f"{', '.join(_CURVES)} must be equally long, at a frame_rate of {FRAME_RATE}. Mend or delete all three."
+            f"{', '.join(names)} must be equally long, at a frame_rate of {FRAME_RATE}. Mend or delete them all."
         )
-    return Prosody(*curves)
+    return Prosody(**{name: curve if name in _CURVES else curve.clip(0, 1) for name, curve in curves.items()})
