@@ -8,11 +8,15 @@ from pathlib import Path
 import consumers
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, rig_of, write_voice
 from heads import write_head
 
+from lipwright.cli import group
 from lipwright.formats.options import Options
 from lipwright.formats.writers import save_clips
+from lipwright.media import piper
+from lipwright.media.audio import Audio, load
 from lipwright.model.errors import LipwrightError
 
 HERE = Path(__file__).parent
@@ -41,6 +45,22 @@ def add_plain_jaw(document):
 
 def share_names(document):
     document["nodes"][0]["name"] = document["nodes"][3]["name"] = "Head"
+
+
+def bake_dialogue(folder):
+    """As the docs show: a folder with subfolders, and a sheet whose ids are not its files' names."""
+    line = piper.wav(Audio(load(HERE.parent / "data/amiable.flac").samples[:16000], 16000))
+    for name in ("rec/hello", "rec/act1/hello", "rec/act2/bye", "french/act2/bye"):
+        (path := folder / f"{name}.wav").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(line)
+    (folder / "lines.tsv").write_text(
+        "id\taudio\tspeaker\tlanguage\ninn_001\trec/act2/bye.wav\tInnkeeper\ten\n", "utf-8"
+    )
+    for source, output, format in (("rec", "lips", "godot-library"), ("lines.tsv", "sheet", "godot-library"),
+                                   ("lines.tsv", "single", "godot")):  # fmt: skip
+        arguments = ["bake", str(folder / source), "-o", str(folder / output), "--format", format, "--jobs", "1"]
+        assert CliRunner().invoke(group, arguments, catch_exceptions=False).exit_code == 0
+        (folder / output / "report.csv").unlink(missing_ok=True)  # Godot would import it as a translation
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +103,7 @@ def project(tmp_path_factory):
     numbered = replace(drawn_clip(names=[str(n) for n in range(11, 20)]), audio=voice)
     case("voiced", puppet, numbered, Options(node="Mouth", audio_track="Voice"))
 
+    bake_dialogue(folder)
     clips["glb"] = clip_of(rig)
     clips["glb"].save(folder / "talking.glb")
     cases["glb"] = {"scene": "talking.glb", "clip": "line", "times": clips["glb"].times.tolist()}
@@ -204,6 +225,28 @@ def test_say_shows_a_sprites_drawings(spoken):
     ]
     assert len({frame for _, frame in spoken["sprite"]}) > 1
     assert spoken["after_sprite"] == 8
+
+
+def test_say_finds_the_voice_of_a_line_in_a_subfolder_or_with_a_sheets_id(project):
+    cases = {
+        ("lips/dialogue.tres", "res://rec", "hello"): "rec/hello",
+        ("lips/act1.tres", "res://rec", "hello"): "rec/act1/hello",
+        ("lips/act1.tres", "res://rec", "act1/hello"): "rec/act1/hello",
+        ("lips/act2.tres", "", "bye"): "rec/act2/bye",
+        ("lips/act2.tres", "res://french", "bye"): "french/act2/bye",
+        ("sheet/en/Innkeeper.tres", "res://rec", "inn_001"): "rec/act2/bye",
+        ("sheet/en/Innkeeper.tres", "", "en/inn_001"): "rec/act2/bye",
+        ("", "res://single", "en/inn_001"): "rec/act2/bye",
+    }
+    (project[0] / "voices.json").write_text(json.dumps(list(cases)), "utf-8")
+    found = consumers.report(consumers.godot(project[0], "-s", "godot_voices.gd"))
+    assert found == [f"res://{name}.wav" for name in cases.values()]
+
+
+def test_under_movie_maker_the_face_follows_the_frames(project):
+    film = ("--write-movie", project[0] / ".godot/film.avi", "--fixed-fps", 30, "--resolution", "64x64")
+    times = consumers.report(consumers.godot(project[0], *film, "-s", "godot_movie.gd", screen=True))
+    assert times == pytest.approx([n / 30 for n in range(20)], abs=0.01)  # Godot evens out its own steps
 
 
 def test_the_example_talks(project):

@@ -8,7 +8,7 @@ extends Node
 ## Emitted when the server has answered, and the face begins to follow the voice.
 signal connected
 
-const Overlay := preload("overlay.gd")
+const Target := preload("target.gd")
 const Stream := preload("live_stream.gd")
 ## The frames that Godot mixes at a time.
 const MIX := 512
@@ -145,21 +145,12 @@ func _find_shapes(root: Node) -> void:
 		if not (node is MeshInstance3D and node.mesh is ArrayMesh):
 			continue
 		for index: int in node.get_blend_shape_count():
-			var target := Overlay.Target.new()
-			target.node = node
-			target.type = Animation.TYPE_BLEND_SHAPE
-			target.index = index
-			_shapes.get_or_add(String(node.mesh.get_blend_shape_name(index)), []).append(target)
+			var shape := String(node.mesh.get_blend_shape_name(index))
+			_shapes.get_or_add(shape, []).append(Target.of(node, Animation.TYPE_BLEND_SHAPE, shape))
 
 
 ## With no weights, the character is left as the rest of the game has it.
 func _show(weights: Array) -> void:
 	for control in _stream.controls.size():
-		var weight: float = weights[control] if weights else 0.0
-		for target: Overlay.Target in _shapes.get(_stream.controls[control], []):
-			if not is_instance_valid(target.node):
-				continue
-			if target.read() != target.written:
-				target.beneath = target.read()
-			target.write(minf(target.beneath + weight, Overlay.CEILING) if weight else target.beneath)
-			target.written = target.read()
+		for target: Target in _shapes.get(_stream.controls[control], []):
+			target.add(self, weights[control] if weights and weights[control] else null)

@@ -19,7 +19,7 @@ const CUT_SHORT := 0.25
 @export var character: Node
 ## The library that [code]--format godot-library[/code] writes.
 @export var lines: AnimationLibrary
-## Holds LINE_ID.wav, .ogg or .mp3, and LINE_ID.tres for lines that are not in [member lines].
+## Holds the recordings, and LINE_ID.tres for lines that are not in [member lines].
 @export_dir var folder := ""
 ## An AudioStreamPlayer, AudioStreamPlayer2D or AudioStreamPlayer3D. By default, one is made.
 @export var voice: Node
@@ -37,12 +37,13 @@ var _speaking := false
 var _length := 0.0
 var _latency := 0.0
 var _amount := 0.0
+var _first_frame := 0
+var _filming := OS.has_feature("movie")
 
 
 func _init() -> void:
 	# After the AnimationPlayers, AnimationTrees and scripts whose work the line is added to.
 	process_priority = 1000
-	add_child(_overlay, false, INTERNAL_MODE_BACK)
 
 
 func _exit_tree() -> void:
@@ -51,7 +52,7 @@ func _exit_tree() -> void:
 
 
 ## Starts the voice and the face on this frame, in place of any line that is being said.
-## The voice is [param stream], or else the clip's audio track, or else the line's file in [member folder].
+## The voice is [param stream], or else the clip's audio track, or else the recording that the line was baked from.
 ## Gives false, and logs the reason, if the line cannot be said.
 func say(line_id: String, stream: AudioStream = null) -> bool:
 	var clip := _find_clip(line_id)
@@ -77,6 +78,7 @@ func say(line_id: String, stream: AudioStream = null) -> bool:
 	_latency = AudioServer.get_output_latency()  # too slow to ask on every frame
 	_speaking = true
 	_amount = 1.0
+	_first_frame = Engine.get_process_frames()
 	time = 0.0
 	voice.stream = stream
 	voice.play()
@@ -114,7 +116,13 @@ func _process(delta: float) -> void:
 func _follow_voice(delta: float) -> void:
 	if voice.stream_paused:
 		return
-	if voice.playing:
+	if _filming and voice.playing:
+		# Movie Maker mixes a frame's sound after drawing it, however long the drawing takes, and has no latency.
+		if Engine.get_process_frames() > _first_frame:
+			time += delta / maxf(Engine.time_scale, 1e-6) * voice.pitch_scale
+		if absf(voice.get_playback_position() - time) > JITTER:
+			time = voice.get_playback_position()
+	elif voice.playing:
 		var ahead: float = AudioServer.get_time_since_last_mix() - _latency - extra_latency
 		var heard: float = maxf(voice.get_playback_position() + ahead * voice.pitch_scale, 0.0)
 		if heard > time or heard < time - JITTER:
@@ -136,11 +144,16 @@ func _rest() -> void:
 
 
 func _find_clip(line_id: String) -> Animation:
-	var clip_name := PREFIX + line_id
-	for forbidden in "/:,[":
-		clip_name = clip_name.replace(forbidden, "_")
-	if lines and lines.has_animation(clip_name):
-		return lines.get_animation(clip_name)
+	if lines:
+		# A library is named after a folder, a language or a speaker, and its clips' names leave those out.
+		var shelf := lines.resource_path.get_basename().to_lower().split("/")
+		var parts := Array(line_id.get_base_dir().split("/", false))
+		parts = parts.filter(func(part: String) -> bool: return part.to_lower() not in shelf) + [line_id.get_file()]
+		for clip_name: String in [PREFIX + line_id, PREFIX + "/".join(parts)]:
+			for forbidden in "/:,[":
+				clip_name = clip_name.replace(forbidden, "_")
+			if lines.has_animation(clip_name):
+				return lines.get_animation(clip_name)
 	return _load(line_id + ".tres") as Animation
 
 
@@ -148,10 +161,21 @@ func _find_voice(line_id: String, clip: Animation) -> AudioStream:
 	for track in clip.get_track_count():
 		if clip.track_get_type(track) == Animation.TYPE_AUDIO:
 			return clip.audio_track_get_key_stream(track, 0)
-	for suffix in VOICE_SUFFIXES:
-		var stream := _load(line_id + "." + suffix) as AudioStream
-		if stream:
-			return stream
+	# The clip names its recording by a path from the project's root, or from the clip's own file. It may have been
+	# moved or translated since, so `folder` is searched first, for ever shorter ends of that path.
+	var recording: String = clip.get_meta("voice", "")
+	var parts := recording.trim_prefix("res://").get_basename().split("/", false)
+	var stems := range(parts.size()).map(func(first: int) -> String: return "/".join(parts.slice(first)))
+	stems.insert(maxi(stems.size() - 1, 0), line_id)
+	for stem: String in stems:
+		for suffix in VOICE_SUFFIXES:
+			var stream := _load(stem + "." + suffix) as AudioStream
+			if stream:
+				return stream
+	if not recording.begins_with("res://"):
+		recording = clip.resource_path.get_slice("::", 0).get_base_dir().path_join(recording).simplify_path()
+	if recording.get_extension().to_lower() in VOICE_SUFFIXES and ResourceLoader.exists(recording):
+		return load(recording) as AudioStream
 	return null
 
 
