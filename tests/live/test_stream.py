@@ -11,11 +11,16 @@ import soxr
 
 from lipwright import LipwrightError, Style, bake
 from lipwright.live import Live
-from lipwright.live.samples import Resampler
-from lipwright.live.visemes import Visemes
-from lipwright.model.phones import PHONE_INDEX, PHONES
+from lipwright.live.hearing import hear_block, no_hearing
+from lipwright.live.samples import Intake, Resampler
+from lipwright.live.visemes import decide, tune_visemes, viseme_at
+from lipwright.model.phones import PHONE_INDEX, PHONES, VISEMES
+from lipwright.motion.performer import tune
+from lipwright.motion.style import dials_of
+from lipwright.speech import features, listener
 
 STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
+DIALS = {"fps": 60, "smoothing": 0, "gate": -120}
 
 
 def follow(samples, *arguments, **settings):
@@ -146,16 +151,34 @@ def test_a_closure_between_two_frames_is_told_and_a_waver_is_not():
     rows = sure[[PHONE_INDEX["AA"]] * 60]
     rows[22:25] = sure[PHONE_INDEX["B"]]
     rows[40:44] = 0.52 * sure[PHONE_INDEX["IY"]] + 0.48 * sure[PHONE_INDEX["AA"]]
-    visemes = Visemes(5)
+    tuning, decided = tune_visemes(np.array(0.05)), np.zeros((1, 60), int)
     for end in range(2, 61, 2):
-        visemes.hear(rows[np.arange(end - 8, end).clip(0)])
-    assert [visemes.at(row) for row in (10, 20, 30, 42)] == ["aa", "aa", "PP", "aa"]
+        decided = decide(tuning, decided, rows[None, np.arange(end - 8, end).clip(0)])
+    told = [viseme_at(tuning, decided, np.array([time]), 0.1, np.zeros(1))[0] for time in (0.1, 0.2, 0.3, 0.42)]
+    assert [VISEMES[viseme] for viseme in told] == ["aa", "aa", "PP", "aa"]
+
+
+def test_a_stream_is_fed_to_the_network_as_in_training(speech):
+    power = features.mel_power(np.r_[np.zeros(features.HOP, np.float32), speech])
+    inputs = features.normalise(power, features.peak_so_far(features.decibels(power.sum(1))))[:300]
+    network, hearing, tuning = listener.network("live"), no_hearing(), tune(dials_of(Style(), **DIALS))
+    rows = {row.name: [np.full((1, row.shape[1]), 128, np.uint8)] * 16 for row in network.get_outputs()[1:-1]}
+    errors = []
+    for step, block in zip(inputs.reshape(150, 1, -1), Intake(16000).push(speech), strict=False):
+        names = [port.name for port in network.get_inputs()[1:]]
+        pasts = {name: rows[name.split("-")[0]][-int(name.split("-")[1])] for name in names}
+        expected, *made, _ = network.run(None, {"features": step, **pasts})
+        for history, row in zip(rows.values(), made, strict=True):
+            history.append(row)
+        hearing, sounds = hear_block(tuning, hearing, block[None])
+        errors.append(np.abs(sounds.shares - expected).sum(2).mean())
+    assert np.mean(errors) < 0.05
 
 
 def test_bad_samples_are_refused_and_do_no_harm(speech, frames):
     live = Live(fps=100)
     heard = live.push(speech[:9000])
-    for bad in ([0.0, np.nan], [np.inf], b"\0\0", np.zeros((2, 480)), ["a"], None):
+    for bad in ([0.0, np.nan], [np.inf], np.zeros((2, 480)), ["a"], None):
         with pytest.raises(LipwrightError, match="samples"):
             live.push(bad)
     assert heard + live.push(speech[9000:]) + live.flush() == frames

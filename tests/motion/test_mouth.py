@@ -3,9 +3,7 @@ import pytest
 from lines import at, during, line, random_line
 
 from lipwright.model.errors import LipwrightError
-from lipwright.model.phones import PHONES
 from lipwright.motion import Style
-from lipwright.motion.performer import Performer
 from lipwright.rigs import PRESETS, load_rig
 from lipwright.rigs.animate import animate
 from lipwright.rigs.face import vector
@@ -137,18 +135,9 @@ def test_a_style_checks_its_values(fields):
         Style(**fields)
 
 
-def test_a_performance_is_the_same_however_it_is_cut():
-    random = np.random.default_rng(0)
-    shares = np.eye(len(PHONES), dtype=np.float32)[random.choice([0] * 15 + list(range(len(PHONES))), 150).repeat(14)]
-    loudness, times = random.uniform(-20, 0, len(shares)).astype(np.float32), np.arange(1200) / 60
-
-    def performed(step):
-        performer, heard, frames = Performer(Style(), fps=60), 0, []
-        for start in range(0, len(times), step):
-            block = times[start : start + step]
-            rows = slice(heard, heard := int(block[-1] * 100) + 70)
-            performer.hear(shares[rows], loudness[rows], loudness[rows])
-            frames.append(performer.perform(block))
-        return np.vstack(frames)
-
-    assert np.allclose(performed(2), performed(1200), atol=1e-5)
+@pytest.mark.parametrize(("fps", "offset"), [(60, 0), (1, 0), (24, 2), (24, -2)])
+def test_a_performance_is_the_same_however_it_is_cut(monkeypatch, fps, offset):
+    timeline = random_line(0, 200)
+    whole = bake(timeline, fps=fps, offset=offset).weights
+    monkeypatch.setattr("lipwright.motion.line.BLOCK", 2)
+    assert np.allclose(bake(timeline, fps=fps, offset=offset).weights, whole, atol=1e-5)

@@ -6,14 +6,16 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Influence, Limit, Mixing
 from lipwright.model.timeline import Expression
 from lipwright.motion import Style
+from lipwright.motion.style import dials_of
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
-from lipwright.rigs.mixer import Mixer
+from lipwright.rigs.mixer import mix as mix_rows
+from lipwright.rigs.mixer import mixer_for, refine
 
 
 def mix(mixing, expression, speech=(0, 0), envelope=1.0, overrides=(0, 0), **style):
     rows = np.array([[expression], [speech], [overrides]], float)
-    return Mixer("ab", mixing, Style(**style)).mix(*rows[:2], envelope=np.array([envelope]), overrides=rows[2])[0]
+    return mix_rows(mixer_for("ab", mixing), dials_of(Style(**style)), *rows[:2], np.array([[envelope]]), rows[2])[0]
 
 
 @pytest.mark.parametrize(("jaw", "envelope", "kept"), [(0, 1, 0.8), (1.5, 1, 0.3), (1, 0.5, 0.7), (1, 0, 1)])
@@ -36,7 +38,7 @@ def test_scales_and_overrides_touch_the_expression_and_then_speech_is_added_and_
 def test_inbetweens_split_a_weight_and_correctives_multiply():
     mixing = Mixing(inbetweens={"a": {"half": 0.5}}, correctives={"both": ("half", "b")})
     weights = np.array([[0.25, 0, 0.5, 0], [0.75, 0, 1, 0], [1, 0, 1, 0]])
-    Mixer(("a", "half", "b", "both"), mixing, Style()).refine(weights)
+    weights = refine(mixer_for(("a", "half", "b", "both"), mixing), weights)
     assert weights.tolist() == [[0, 0.5, 0.5, 0.25], [0.5, 0.5, 1, 0.5], [1, 0, 1, 0]]
 
 

@@ -126,22 +126,6 @@ def test_any_probabilities_decode_to_phones_that_cover_the_frames():
         assert all(a.start < a.end == b.start and a.phone != b.phone for a, b in pairwise(spans))
 
 
-def test_a_stream_is_fed_to_the_network_as_in_training():
-    power = features.mel_power(SPEECH)
-    inputs = features.normalise(power, features.peak_so_far(features.decibels(power.sum(1))))[:300]
-    network, ear = listener.network("live"), listener.Ear()
-    rows = {row.name: [np.full((1, row.shape[1]), 128, np.uint8)] * 16 for row in network.get_outputs()[1:-1]}
-    errors = []
-    for step, (beliefs, _) in zip(inputs.reshape(150, 1, -1), ear.push(SPEECH), strict=False):
-        names = [port.name for port in network.get_inputs()[1:]]
-        pasts = {name: rows[name.split("-")[0]][-int(name.split("-")[1])] for name in names}
-        expected, *made, _ = network.run(None, {"features": step, **pasts})
-        for history, row in zip(rows.values(), made, strict=True):
-            history.append(row)
-        errors.append(np.abs(beliefs - expected[0]).sum(1).mean())
-    assert np.mean(errors) < 0.05
-
-
 @pytest.mark.parametrize(("doubt", "moves"), [(0.3, True), (0.01, False)])
 def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doubt, moves):
     belief = np.r_[1 - doubt, np.full(len(PHONES) - 1, doubt / (len(PHONES) - 1))].astype(np.float32)

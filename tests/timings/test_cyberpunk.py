@@ -26,8 +26,9 @@ from lipwright.heads.gltf.container import read_gltf
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Limit, Mixing
 from lipwright.motion import Style
+from lipwright.motion.style import dials_of
 from lipwright.rigs.cyberpunk import OVERRIDE, RIG, SPEECH
-from lipwright.rigs.mixer import Mixer
+from lipwright.rigs.mixer import mix, mixer_for
 
 DATA = Path(__file__).parents[1] / "data"
 RUID, NAME = 1740411693169090560, "f_18272F36BE47A000"
@@ -133,10 +134,12 @@ def test_a_smile_survives_and_the_lips_close(clip, template):
     tracks = played(add([clip], template), clip.times)
     poses = ["jaw_mid_open", "lips_together_up", "lips_together_dn", "lips_l_corner_up"]
     limits = {"jaw_mid_open": Limit("jaw", (0, 0, 0)), "lips_l_corner_up": Limit("lips", (0.35, 0.42, 0.5))}
-    mixer = Mixer(poses, Mixing(limits=limits), Style())
+    mixer = mixer_for(poses, Mixing(limits=limits))
     speech, overrides = (np.stack([tracks[pose + kind] for pose in poses], axis=1) for kind in (SPEECH, OVERRIDE))
     grin = np.tile([0.3, 0, 0, 0.9], (len(speech), 1))
-    jaw, upper, lower, corner = mixer.mix(grin, speech, envelope=tracks["lipSyncEnvelope"], overrides=-overrides).T
+    jaw, upper, lower, corner = mix(
+        mixer, dials_of(Style()), grin, speech, tracks["lipSyncEnvelope"][:, None], -overrides
+    ).T
     assert corner.min() > 0.15
     assert corner[0] == corner[-1] == 0.9
     shut = (np.minimum(upper, lower) == 1) & (jaw < 0.1)

@@ -1,7 +1,8 @@
 """A face that follows speech as it comes. Nothing here loads PyAV unless it is handed an audio file."""
 
-from lipwright.live.puppet import Frame
+from lipwright.live.frames import Frame, Frames
+from lipwright.live.gate import MICROPHONE_GATE
 from lipwright.live.speaker import Speaker
-from lipwright.live.stream import Live
+from lipwright.live.stream import Live, step_together
 
-__all__ = ["Frame", "Live", "Speaker"]
+__all__ = ["MICROPHONE_GATE", "Frame", "Frames", "Live", "Speaker", "step_together"]

@@ -6,13 +6,16 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lipwright.live.hearing import BLOCK
 from lipwright.media.audio import MAX_CHANNELS, voice_gains
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.errors import LipwrightError, check_range
-from lipwright.speech.features import HOP, RATE, windows
-from lipwright.speech.listener import STRIDE
+from lipwright.speech.features import HOP, MARGIN, RATE, windows
 
-BLOCK = STRIDE * HOP
+# The listener's steps begin one row early. Each is then complete just before a chunk of 20 ms ends, not just after,
+# which would leave it waiting for the next chunk. A block runs a window's margin ahead of its rows.
+EARLY = HOP / RATE
+EARLY_SAMPLES = HOP - MARGIN
 ENCODINGS = {"s16le": "<i2", "f32le": "<f4"}
 _MIXES_A_SECOND = 20
 
@@ -25,13 +28,42 @@ def checked(samples: ArrayLike) -> Floats:
     ):
         raise LipwrightError(
             "The samples are not an array of float32 or int16, with one axis or a column for each channel. "
-            'For bytes, use numpy.frombuffer(data, "<i2").'
+            "Give such an array, or the bytes of mono 16-bit PCM."
         )
     if array.dtype.kind == "i":
         array = array.astype(np.float32) / (2**31 if array.itemsize == 4 else 2**15)
     elif not np.abs(array).max(initial=0) < 1e12:
         raise LipwrightError("The samples are NaN or infinite in places. Check their encoding and their source.")
     return (array.ravel() if array.shape[1:] == (1,) else array).astype(np.float32, copy=False)
+
+
+class Intake:
+    """One stream's way from a caller's samples to blocks."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate, self._samples, self._drained = rate, 0, 0
+        self._pcm, self._downmix, self._resampler = Pcm("s16le", 1), Downmix(rate), Resampler(rate, EARLY_SAMPLES)
+
+    @property
+    def seconds(self) -> float:
+        return self._samples / self._rate
+
+    @property
+    def pending(self) -> bool:
+        """Whether sound has come since the last `drain`."""
+        return self._samples > self._drained
+
+    def push(self, samples: ArrayLike | bytes) -> list[Floats]:
+        raw = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.itemsize == 1)
+        sound = self._downmix.push(self._pcm.read(bytes(samples)) if raw else checked(samples))  # type: ignore[arg-type]
+        self._samples += len(sound)
+        return list(self._resampler.push(sound))
+
+    def drain(self) -> list[Floats]:
+        """The blocks that hold the rest of the sound, filled up with silence. The next sound begins a new block."""
+        blocks = self._resampler.drain()
+        self._drained, self._resampler = self._samples, Resampler(self._rate, EARLY_SAMPLES)
+        return blocks
 
 
 class Downmix:
@@ -108,6 +140,14 @@ class Resampler:
             first = self._next * self._rate // RATE - _reach(self._rate)
             self._kept, self._first = kept[first - self._first :], first
             yield kept[:BLOCK] if self._rate == RATE else np.vecdot(windows(kept, taps, 1)[starts], weights)
+
+    def drain(self) -> list[Floats]:
+        """The blocks that begin before the sound ends."""
+        end = (self._first + len(self._kept)) * RATE  # in steps that both rates share
+        blocks: list[Floats] = []
+        while self._next * self._rate < end:
+            blocks += self.push(np.zeros(self._rate // 200, np.float32))
+        return blocks
 
 
 def _reach(rate: int) -> int:

@@ -9,27 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.api import Source, align
-from lipwright.live.drawings import Flipbook
-from lipwright.live.puppet import Frame, Puppet
+from lipwright.live.drawings import drawing_table
+from lipwright.live.frames import Frame, Frames
+from lipwright.live.stream import MAX_POSITION
 from lipwright.live.visemes import REST
 from lipwright.media.files import PathLike
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError, check_range
-from lipwright.model.phones import SILENCE
+from lipwright.model.phones import SILENCE, VISEMES
 from lipwright.model.rig import Rig
-from lipwright.model.timeline import FRAME_RATE, Expression, Timeline
+from lipwright.model.timeline import Expression, Timeline
 from lipwright.motion.channels import CHANNELS, COLUMN
-from lipwright.motion.expressions import FADE
-from lipwright.motion.life import MEMORY, life
+from lipwright.motion.expressions import FADE, express, holding, only_current, spans_of, strengths
+from lipwright.motion.life import MEMORY, PAUSE, life, marks_of_pauses
 from lipwright.motion.line import perform_line
-from lipwright.motion.performer import PAUSE_ROWS
+from lipwright.motion.performer import settled
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
-from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate, settle
+from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate
+from lipwright.rigs.face import face_for
 from lipwright.speech.pronounce import Pronunciations
 
 MAX_QUEUED_SECONDS = 600
-MAX_POSITION = 10**9
 _LEAST = 0.1  # seconds that a sentence counts for against the limit, however short it is
 _GRID = 200  # rows a second of a stored performance, between which poses are interpolated
 _EYES = slice(COLUMN["blink"], COLUMN["look_down"] + 1)
@@ -60,7 +61,8 @@ class Speaker:
     def __init__(self, rig: PathLike | Rig = "arkit", fps: float = 60, *, style: Style | None = None) -> None:
         check_range("fps", fps, MIN_FPS, MAX_FPS)
         self.rig, self._fps, self._style = load_rig(rig), fps, style or Style()
-        self._puppet, self._lock = Puppet(self.rig, self._style), Lock()
+        self._face, self._lock = face_for(self.rig, self._style), Lock()
+        self._spans = holding(self._face.base)
         self._lines: list[_Line] = []
         self._position = self._end = 0.0
 
@@ -106,25 +108,32 @@ class Speaker:
         time = max(position - self._style.offset, 0)
         with self._lock:
             if time < self._position - FADE:
-                self._puppet.rewind()  # or an expression would wait for its moment to come again
+                self._keep_expression()  # or an expression would wait for its moment to come again
             self._position, lines = time, self._lines
             del lines[: bisect_right(lines, time - MEMORY, key=lambda line: line.sentence.end)]
             begun = lines[: bisect_right(lines, time, key=lambda line: line.sentence.start)]
             line = begun[-1] if begun and time < begun[-1].sentence.end else None
             weights = self._drawing(line, time) if self.rig.drawings else self._weights(line, begun, time)
-        return self._puppet.frames([position], weights, [_viseme(line.sentence, time) if line else REST])[0]
+        viseme = _viseme(line.sentence, time) if line else VISEMES[REST]
+        return Frames([position], weights, [viseme]).named(self.rig.controls)[0]
 
     def express(self, name: str, intensity: float = 1.0) -> None:
         """Fade to an expression from the last position on. A tag in a sentence's text takes over while it holds."""
+        shares = self._face.shares(name, intensity)
         with self._lock:
-            self._puppet.express(name, intensity, at=self._position)
+            now = np.array([self._position])
+            self._spans, _ = express(self._spans, shares[None], now, now)
 
     def interrupt(self) -> None:
         """Drop all that is queued. The mouth is at rest at once, and positions start again from 0."""
         with self._lock:
             self._lines = []
             self._position = self._end = 0.0
-            self._puppet.rewind()
+            self._keep_expression()
+
+    def _keep_expression(self) -> None:
+        """Time starts again, with the latest expression already whole."""
+        self._spans = only_current(self._spans, np.array([float(MAX_POSITION)]))
 
     def _rows(self, timeline: Timeline) -> Floats:
         """Each sentence starts and ends at rest, so the next may come at any time and changes no pose before it."""
@@ -134,12 +143,11 @@ class Speaker:
             return clip.weights[(times * self._fps + 1e-6).astype(int).clip(0, len(clip.weights) - 1)]
         blocks = perform_line(timeline, times, self._style, fps=self._fps, smoothing=self.rig.smoothing)
         performance = np.concatenate([block for _, block in blocks])
-        settle(performance, np.minimum(times, timeline.duration - times))
-        return performance
+        return settled(performance, np.minimum(times, timeline.duration - times))
 
     def _drawing(self, line: _Line | None, time: float) -> Floats:
         if line is None:
-            return Flipbook(self.rig).show([time], [REST])
+            return (np.arange(len(self.rig.controls))[None] == drawing_table(self.rig)[REST]).astype(np.float32)
         return line.rows[[int((time - line.sentence.start) * _GRID)]]
 
     def _weights(self, line: _Line | None, begun: list[_Line], time: float) -> Floats:
@@ -149,19 +157,21 @@ class Speaker:
             pair = line.rows[int(row) : int(row) + 2]
             performance[0] = pair[0] + part * (pair[-1] - pair[0])
         # The eyes keep their own time, and so go on through the joins and while the character waits.
-        pauses = [pause for earlier in begun for pause in earlier.pauses]
-        eyes = life(times, self._style, take=0, pauses=pauses, stresses=(), end=math.inf)
+        pauses = [pause for earlier in begun for pause in earlier.pauses if pause <= time]
+        eyes = life(self._face.dials, times, marks_of_pauses(np.array(pauses)))
         performance[:, _EYES] = eyes[:, : _EYES.stop - _EYES.start]
         tags = [tag for earlier in begun for tag in earlier.tags if tag.end + FADE > time]
-        return self._puppet.pose(times, performance, tags)
+        shown = strengths(self._spans, times)
+        if tags:
+            shown = strengths(spans_of(tags, self._face.expressions), times, shown)
+        return self._face.pose(performance, shown)
 
 
 def _place(sentence: Sentence, rows: Floats) -> _Line:
     start, _, timeline = sentence
     tags = [tag._replace(start=tag.start + start, end=tag.end + start) for tag in timeline.expressions]
-    pause = PAUSE_ROWS / FRAME_RATE
-    silences = (phone for phone in timeline.phones[1:] if phone.phoneme == SILENCE and phone.end - phone.start > pause)
-    return _Line(sentence, rows, tags, [start + phone.start + pause for phone in silences])
+    silences = (phone for phone in timeline.phones[1:] if phone.phoneme == SILENCE and phone.end - phone.start > PAUSE)
+    return _Line(sentence, rows, tags, [start + phone.start + PAUSE for phone in silences])
 
 
 def _viseme(sentence: Sentence, time: float) -> str:

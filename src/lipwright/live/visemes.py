@@ -1,50 +1,56 @@
-"""One viseme for each moment of a stream, decided as the moments pass."""
+"""One viseme for each moment of a stream, decided as the moments pass. Traced into the runtime."""
 
-from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import Floats
+from lipwright.model.arrays import Floats, Ints, shifted
 from lipwright.model.phones import VISEMES
+from lipwright.model.timeline import FRAME_RATE
 from lipwright.speech.decode import FAVOUR, viseme_chances
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 
-REST, SHUT = "sil", "PP"
-_KEPT = 300  # rows: more than the longest offset and look-ahead, and a frame at the lowest rate
+REST, SHUT = VISEMES.index("sil"), VISEMES.index("PP")
+SLACK = 1e-6  # of a frame or a row, for times that fall on one
 # All tuned.
 _BLUR = 1.0  # rows over which the beliefs are averaged
 _MARGIN = 0.1  # of probability, by which a viseme must beat the one that shows
 _AHEAD, _SURE = 3, 0.55  # lips shut only if a closure is this likely on average over so many rows
-_SHUT = VISEMES.index(SHUT)
+_ALL = np.arange(len(VISEMES))
 
 
-class Visemes:
-    """Each row is decided once the listener has heard `lag` rows from its start, or as many as it remembers."""
+class VisemeTuning(NamedTuple):
+    lag: Floats  # a row is decided once the listener has heard this many rows from its start
+    means: Floats  # the weights of the latest rows: about each row that a step decides, and then just after each
 
-    def __init__(self, lag: int) -> None:
-        lag = min(lag, LIVE_FRAMES - STRIDE + 1)
-        rows = np.arange(STRIDE) + LIVE_FRAMES - lag - STRIDE + 1
-        after = np.arange(LIVE_FRAMES) - rows[:, None]
-        means = np.concatenate([np.exp(-0.5 * (after / _BLUR) ** 2), (after >= 0) & (after < _AHEAD)])
-        self._means = (means / means.sum(axis=1, keepdims=True)).astype(np.float32)
-        self._decided = deque([REST] * _KEPT, _KEPT)
-        self._end = 1 - lag  # the number of the first row not yet decided
-        self._showing = VISEMES.index(REST)
-        self._asked, self._told = 0, REST
 
-    def hear(self, beliefs: Floats) -> None:
-        looks = viseme_chances(beliefs * FAVOUR)
-        means = (self._means @ (looks / np.add.reduce(looks, 1, keepdims=True))).tolist()
-        for chances, ahead in zip(means[:STRIDE], means[STRIDE:], strict=True):
-            if self._showing != _SHUT and ahead[_SHUT] < _SURE:
-                chances[_SHUT] = 0
-            if (best := max(chances)) > chances[self._showing] + _MARGIN:
-                self._showing = chances.index(best)
-            self._decided.append(VISEMES[self._showing])
-        self._end += STRIDE
+def tune_visemes(lookahead: Floats) -> VisemeTuning:
+    lag = np.minimum(np.floor(lookahead * FRAME_RATE + SLACK), LIVE_FRAMES - STRIDE + 1)
+    after = np.arange(LIVE_FRAMES) - (np.arange(STRIDE)[:, None] + (LIVE_FRAMES - STRIDE + 1) - lag)
+    means = np.concatenate([np.exp(-0.5 * np.square(after / _BLUR)), ((after >= 0) & (after < _AHEAD)) * 1.0])
+    return VisemeTuning(lag, (means / means.sum(axis=1, keepdims=True)).astype(np.float32))
 
-    def at(self, row: int) -> str:
-        """The viseme of ever later rows. A closure that came and went since the last one asked for is told now."""
-        passed = [self._decided[max(at - self._end, -_KEPT)] for at in range(min(self._asked + 1, row), row + 1)]
-        self._asked, self._told = row, SHUT if SHUT in passed and self._told != SHUT else passed[-1]
-        return self._told
+
+def decide(tuning: VisemeTuning, decided: Ints, beliefs: Floats) -> Ints:
+    """Each stream's latest visemes, a step later."""
+    looks = viseme_chances(beliefs * FAVOUR)
+    means = tuning.means @ (looks / looks.sum(axis=2, keepdims=True))
+    showing, new = decided[:, -1:], []
+    for row in range(STRIDE):
+        unsure = (showing != SHUT) & (means[:, STRIDE + row, SHUT : SHUT + 1] < _SURE)
+        chances = np.where(unsure & (_ALL == SHUT), 0, means[:, row])
+        showing = (chances + (showing == _ALL) * np.float32(_MARGIN)).argmax(axis=1)[:, None]
+        new.append(showing)
+    return shifted(decided, np.concatenate(new, axis=1), STRIDE)
+
+
+def viseme_at(tuning: VisemeTuning, decided: Ints, into: Floats, interval: Floats, told: Ints) -> Ints:
+    """The viseme `into` seconds after the first row's start, given the one that was `told` an `interval` earlier.
+
+    A closure that came and went between the two is told now.
+    """
+    rows, first = np.arange(decided.shape[1]), tuning.lag - 1
+    row = np.minimum(np.floor(into * FRAME_RATE + SLACK) + first, len(rows) - 1)[:, None]
+    earlier = (np.floor((into - interval) * FRAME_RATE + SLACK) + first)[:, None]
+    missed = ((decided == SHUT) & (rows > earlier) & (rows <= row)).any(axis=1) & (told != SHUT)
+    return np.where(missed, SHUT, (decided * (rows == row)).sum(axis=1))

@@ -8,8 +8,9 @@ from lipwright.model.arrays import Bools, Floats, Ints
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF
 from lipwright.model.timeline import FRAME_RATE, Prosody, Timeline
+from lipwright.motion.life import NO_MARKS
 from lipwright.motion.mouth import REACH, USUAL_DB, level
-from lipwright.motion.performer import Performer
+from lipwright.motion.performer import USUAL_EFFORT, Sounds, perform, rows_of, tuning_for
 from lipwright.motion.style import Style
 
 BLOCK = 512  # frames made at a time, which bounds memory
@@ -35,20 +36,27 @@ def perform_line(
 ) -> Iterator[tuple[slice, Floats]]:
     """The performance at `times`, a block at a time, each with its place among them."""
     count = max(round(timeline.duration * FRAME_RATE), 1) + 1  # a last row of silence, which then holds
-    loudness, band, raised = _levels(timeline, count, style)
+    tuning, levels = tuning_for(style, fps, smoothing), _levels(timeline, count, style)
     keys = _linear_keys(timeline) if style.blend == "linear" else None
     labels = _labels(timeline, count, fps)
-    performer = Performer(style, fps=fps, smoothing=smoothing, take=count, end=timeline.duration)
-    heard = 0
+    marks, first = NO_MARKS[:, None], -1  # those of the last block's rows, and the number of the first of them
     for start in range(0, len(times), BLOCK):
         block = slice(start, start + BLOCK)
-        needed = min(int(times[block][-1] * FRAME_RATE) + 2 * REACH, count)
-        if needed > heard:
-            rows = slice(heard, needed)
-            shares = _ONE_HOT[labels[rows]] if keys is None else _between(*keys, np.arange(heard, needed))
-            performer.hear(shares, loudness[rows], band[rows], None if raised is None else raised[rows])
-            heard = needed
-        yield block, performer.perform(times[block])
+        # Each block has the rows that reach its frames, and so overlaps the block before.
+        low = min(max(int(times[block][0] * FRAME_RATE) - REACH - 2, 0), count - 1, first + marks.shape[1])
+        numbers = np.arange(low, min(max(int(times[block][-1] * FRAME_RATE), 0) + 2 * REACH, count))
+        shares = _ONE_HOT[labels[numbers]] if keys is None else _between(*keys, numbers)
+        sounds = Sounds(shares[None], *(values[None, low : low + len(numbers)] for values in levels))
+        before = marks[:, low - 1 - first] if low else NO_MARKS
+        rows = rows_of(tuning, sounds, (numbers[None] + 1) / FRAME_RATE, before)
+        # What comes before the first sound is nothing at all.
+        rows = rows._make(np.concatenate([np.zeros_like(part[:, :1]), part], axis=1) for part in rows)
+        marks, first = np.concatenate([before[:, None], rows.marks[:, 1:]], axis=1), low - 1
+        origin = np.array([first / FRAME_RATE])
+        yield (
+            block,
+            perform(tuning, rows._replace(marks=marks), times[block], origin, take=count, end=timeline.duration),
+        )
 
 
 def by_loudness(timeline: Timeline, style: Style) -> Timeline:
@@ -56,7 +64,8 @@ def by_loudness(timeline: Timeline, style: Style) -> Timeline:
     from lipwright.motion.cues import by_opening  # most rigs have no drawings
 
     prosody = _prosody(timeline, style)
-    opening = level(prosody.band_loudness if style.driver == "ladder" else prosody.loudness, style)
+    levels = np.array([style.noise_floor, style.gain, style.maximum], np.float32)
+    opening = level(prosody.band_loudness if style.driver == "ladder" else prosody.loudness, levels)
     mean = np.convolve(np.r_[opening, 0], np.full(9, 1 / 9))[4:-4]
     return by_opening(timeline, style.jaw * mean)
 
@@ -69,17 +78,22 @@ def _prosody(timeline: Timeline, style: Style) -> Prosody:
     return timeline.prosody
 
 
-def _levels(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Bools | None]:
+def _levels(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Bools, Floats]:
+    """The fields of `Sounds` after the shares, for each row."""
+    effort = np.full(count, USUAL_EFFORT, np.float32)
     if timeline.prosody is None and style.driver == "phones":
         usual = np.full(count, USUAL_DB, np.float32)
-        return usual, usual, None
+        return usual, usual, np.ones(count, bool), effort
     prosody = _prosody(timeline, style)
     known = min(len(prosody.loudness), count - 1)
     levels = np.full((3, count), _QUIET, np.float32)
     levels[:, :known] = prosody.loudness[:known], prosody.band_loudness[:known], prosody.pitch[:known]
+    if prosody.effort is not None and len(prosody.effort):
+        effort[:] = prosody.effort.take(np.arange(count), mode="clip")
     loudness, band, pitch = levels
     voiced = np.sort(pitch[pitch > 0])
-    return loudness, band, pitch > RAISED_PITCH * voiced[len(voiced) // 2] if len(voiced) else None
+    raised = pitch > RAISED_PITCH * voiced[len(voiced) // 2] if len(voiced) else np.ones(count, bool)
+    return loudness, band, raised, effort
 
 
 def _labels(timeline: Timeline, count: int, fps: float) -> Ints:

@@ -5,26 +5,16 @@ in a stream. Cohen and Massaro's blend is a sum of targets weighted by dominance
 one weighted sum over a window of rows. No frame depends on another, and frames are the same however they are grouped.
 """
 
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import Floats, Ints
+from lipwright.model.arrays import Bools, Floats, Ints, clamp, possibly
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOICE, VOWELS
 from lipwright.model.timeline import FRAME_RATE
-from lipwright.motion import channels
-from lipwright.motion.channels import (
-    ARTICULATORS,
-    CHANNELS,
-    COLUMN,
-    CONTACT_COLUMNS,
-    LOOK_AMOUNT,
-    LOOKS,
-    SIZE_COLUMNS,
-    TARGETS,
-)
+from lipwright.motion.channels import ARTICULATORS, COLUMN, JAW_DOMINANCE, LIP_DOMINANCE, LOOK_AMOUNT, LOOKS, TARGETS
 from lipwright.motion.expressions import ease
-from lipwright.motion.style import Style
+from lipwright.motion.style import Dials, is_chosen
 
 # All in seconds, and tuned.
 LEAD = 0.025  # of the lips over the sound
@@ -33,155 +23,152 @@ CLOSING, RELEASE = 0.04, 0.04  # of a contact
 WAKE, HOLD, RELAX = 0.14, 0.01, 0.13  # the mouth wakes before speech; after it, it holds, then relaxes shut
 FADE_IN, FADE_OUT = 0.4, 0.5  # of the envelope
 LADDER_WINDOW = 0.1
-EFFORT_PER_DB, LEAST_EFFORT = 0.016, 0.55  # how much less the jaw opens for each decibel below loud speech
+OPENING_PER_DB, LEAST_OPENING = 0.016, 0.55  # how much less the jaw opens for each decibel below loud speech
 USUAL_DB = -5.0  # of a vowel that opens the jaw just to its target
 
 REACH = 60  # rows on each side of a frame that can affect it
 _NEAR = slice(REACH - 30, REACH + 31)  # those that the blend reaches
 PHASES = 10  # frames are placed to a tenth of a row
 
-# The columns of a row after the phones' shares. The first two are averaged, and the rest have their peaks held.
-EFFORT, BAND, CLOSE, BITE, AWAKE, ENVELOPE, LEVEL = range(len(PHONES), len(PHONES) + 7)
-WIDTH = LEVEL + 1
+# The columns of a row that are averaged over the window. The phones' shares come before them.
+OPENING, BAND = len(PHONES), len(PHONES) + 1
+AVERAGED = BAND + 1
+# The columns whose peaks are held.
+CLOSE, BITE, AWAKE, ENVELOPE, LEVEL = range(HELD := 5)
 
 _N = len(ARTICULATORS)
-_SHAPES = slice(0, _N + len(LOOKS))
+_SHAPES = _N + len(LOOKS)
 _ON_LIPS = np.isin(ARTICULATORS, ("round", "funnel", "spread"))
 _VISEMES = np.array([VISEME_OF[phone] for phone in PHONES])
 _SPOKEN = np.array(PHONES) != SILENCE
 _OPEN = np.array([phone in VOWELS or phone == VOICE for phone in PHONES])
 _ROUNDED = np.isin(_VISEMES, ("O", "U", "CH", "RR"))
 _TOUCHING = np.isin(_VISEMES, ("PP", "FF"))
-_KINDS = np.stack([_VISEMES == "PP", _VISEMES == "FF", _SPOKEN, _SPOKEN], axis=1).astype(np.float32)
-_ZERO, _ONE = np.float32(0), np.float32(1)  # NumPy takes these faster than it does Python's numbers
+_KINDS = np.stack([_VISEMES == "PP", _VISEMES == "FF", _SPOKEN, _SPOKEN, _SPOKEN & False], axis=1).astype(np.float32)
 _RUNGS = np.array([1, 2, 3], np.float32)
-_LADDER = [PHONE_INDEX[phone] for phone in ("AX", "EH", "AA")]
+# How long after each row's middle a frame falls, for each phase.
+_AFTER = ((np.arange(PHASES)[:, None] / PHASES - 0.5) - np.arange(-REACH, REACH + 1)) / FRAME_RATE
 
 # What each phone, fully reached, gives the articulators and the looks.
 POSES = np.hstack([TARGETS, np.diag(LOOK_AMOUNT)]).astype(np.float32)
-_BY_EFFORT = np.r_[np.array(ARTICULATORS) == "jaw", _OPEN].astype(np.float32)
+_LADDER = POSES[[PHONE_INDEX[phone] for phone in ("AX", "EH", "AA")]]
+_BY_LOUDNESS = np.r_[np.array(ARTICULATORS) == "jaw", _OPEN].astype(np.float32)
+# How far each shape follows the style's `jaw`, and its `lips`.
+_BY_JAW = np.r_[1, 0, 0, 0, 0, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.5, 1)]
+_BY_LIPS = np.r_[0, 1, 1, 1, 1, 0, 0, 0, (1 - _BY_JAW[_N:]) * ~_TOUCHING]
 # How much of each shape gives way to a closure and to a bite. Lips can be rounded or spread while they are shut.
-_YIELDS = np.ones((2, _SHAPES.stop), np.float32)
+_YIELDS = np.ones((2, _SHAPES), np.float32)
 _YIELDS[:, :_N] = [[1, 0.35, 1, 0.4, 1, 0, 0, 1], [0.7, 0.6, 0.9, 0.3, 1, 0, 0, 1]]
 _TOUCHES = np.zeros_like(_YIELDS)
 _TOUCHES[0, COLUMN["phone_P"]] = _TOUCHES[1, COLUMN["phone_F"]] = 1
 
 
-def level(decibels: Floats, style: Style) -> Floats:
-    """How far loudness alone opens the mouth, from 0 to 1."""
-    above = np.maximum(1 - decibels / style.noise_floor, 0)
-    return np.minimum(style.gain * above**1.5, style.maximum)
+class MouthTuning(NamedTuple):
+    """What a style and a frame rate make of the mouth's tables."""
+
+    by_phones: Bools
+    by_ladder: Bools
+    lead: Floats
+    levels: Floats  # the noise floor, the gain and the maximum
+    kinds: Floats  # from the phones' shares to the held columns, which count from `doubt`
+    doubt: Floats
+    means: Floats  # for each phase, the weights of the near rows in the jaw's average and in the lips'
+    peaks: Floats  # for each held column and phase, how much of each row's value is left
+    dominances: Floats  # over the jaw, the lips and the looks
+    gains: Floats
+
+
+def tune_mouth(dials: Dials) -> MouthTuning:
+    """`dials` has the style, "fps", and the rig's "smoothing"."""
+    linear, by_phones = is_chosen(dials, "blend", "linear"), is_chosen(dials, "driver", "phones")
+    by_ladder = is_chosen(dials, "driver", "ladder")
+    # A stream's evidence counts from a modest probability. A linear blend touches only at the key itself.
+    doubt = np.where(linear, np.array([0.99, 0.99, 0.4, 0.4, 0]), np.array([0.2, 0.2, 0.4, 0.4, 0]))
+    slope = np.where(linear, np.array([200.0, 200, 4, 4, 0]), 4.0) * by_phones
+    dominances = np.stack([JAW_DOMINANCE, LIP_DOMINANCE, np.sqrt(JAW_DOMINANCE * np.maximum(LIP_DOMINANCE, 0.4))])
+    return MouthTuning(
+        by_phones,
+        by_ladder,
+        np.where(by_phones & ~linear, LEAD, 0.0),
+        np.stack([dials["noise_floor"], dials["gain"], dials["maximum"]]).astype(np.float32),
+        (_KINDS * slope).astype(np.float32),
+        (doubt * slope).astype(np.float32),
+        _mean_weights(dials, linear, by_ladder).astype(np.float32),
+        _peak_weights(dials, linear).astype(np.float32),
+        np.where(linear, np.float32(1), dominances),
+        (1 + (dials["jaw"] - 1) * _BY_JAW + (dials["lips"] - 1) * _BY_LIPS).astype(np.float32),
+    )
+
+
+def level(decibels: Floats, levels: Floats) -> Floats:
+    """How far loudness alone opens the mouth, from 0 to 1. `levels` is as in `MouthTuning`."""
+    above = np.maximum(1 - decibels / levels[0], 0)
+    return np.minimum(levels[1] * above * np.sqrt(above), levels[2])
+
+
+def mouth_rows(tuning: MouthTuning, shares: Floats, loudness: Floats, band: Floats) -> tuple[Floats, Floats]:
+    """The averaged and the held columns, for rows with these shares of each phone and these levels in decibels."""
+    held = clamp(shares @ tuning.kinds - tuning.doubt)
+    loud = level(np.where(tuning.by_ladder, band, loudness), tuning.levels)[..., None]
+    opening = np.maximum(OPENING_PER_DB * (loudness - USUAL_DB), LEAST_OPENING - 1)[..., None]
+    voice = PHONE_INDEX[VOICE]
+    opening = opening + shares[..., voice : voice + 1] * (loud - 1 - opening)
+    if possibly(~tuning.by_phones):
+        by_level = np.concatenate([held[..., :ENVELOPE], (loud > 0).astype(np.float32), loud], axis=-1)
+        held = np.where(tuning.by_phones, held, by_level)
+    return np.concatenate([shares, opening * held[..., AWAKE : AWAKE + 1], loud], axis=-1), held
+
+
+def move_mouth(tuning: MouthTuning, averaged: Floats, held: Floats, window: Ints, phase: Ints) -> tuple[Floats, Floats]:
+    """The MOUTH channels and the envelope, for each line of `window`: the rows from REACH before to REACH after."""
+    means = tuning.means.take(phase, axis=0) @ averaged.take(window[:, _NEAR], axis=0)
+    peaks = (held.T.take(window, axis=1) * tuning.peaks.take(phase, axis=1)).max(axis=2).T
+    awake = peaks[:, AWAKE : AWAKE + 1] * (1 + means[:, 0, OPENING : OPENING + 1] * _BY_LOUDNESS)
+    shapes = _blend(means, tuning.dominances) * awake
+    if possibly(~tuning.by_phones):
+        by_band = crossfade(means[:, 0, BAND : BAND + 1]) @ _LADDER
+        shapes = shapes + np.where(tuning.by_ladder, by_band, peaks[:, LEVEL : LEVEL + 1] * _LADDER[-1])
+    return touch(shapes * tuning.gains, peaks[:, :AWAKE]), peaks[:, ENVELOPE : ENVELOPE + 1]
 
 
 def crossfade(opening: Floats) -> Floats:
-    """The shares of a small, a medium and a large mouth for openings from 0 to 1."""
-    return np.maximum(_ONE - np.abs(3 * np.minimum(opening, _ONE)[:, None] - _RUNGS), _ZERO)
+    """The shares of a small, a medium and a large mouth, for a column of openings from 0 to 1."""
+    return np.maximum(1 - np.abs(3 * np.minimum(opening, 1) - _RUNGS), 0)
 
 
 def touch(shapes: Floats, contacts: Floats) -> Floats:
-    """A performance of the mouth alone, in which the articulators and looks in `shapes` give way to the contacts."""
-    performance = np.zeros((len(shapes), len(CHANNELS)), np.float32)
-    close = contacts[:, 0]
-    contacts[:, 1] *= 1 - close
-    performance[:, _SHAPES] = shapes - shapes * (contacts @ _YIELDS) + contacts @ _TOUCHES
-    performance[:, CONTACT_COLUMNS] = contacts
-    performance[:, COLUMN["jaw_shut"]] = shapes[:, 0] * close
-    performance[:, SIZE_COLUMNS] = crossfade(performance[:, 0])
-    return performance
+    """The MOUTH channels, in which the articulators and looks in `shapes` give way to the contacts."""
+    close = contacts[:, :1]
+    contacts = np.concatenate([close, contacts[:, 1:] * (1 - close)], axis=1)
+    given = shapes - shapes * (contacts @ _YIELDS) + contacts @ _TOUCHES
+    return np.concatenate([given, contacts, shapes[:, :1] * close, crossfade(given[:, :1])], axis=1)
 
 
-class Mouth:
-    """A style's tables at one frame rate."""
-
-    def __init__(self, style: Style, fps: float, smoothing: float) -> None:
-        self._style = style
-        linear = style.blend == "linear"
-        self.lead = LEAD if style.driver == "phones" and not linear else 0.0
-        self._means, self._peaks = _windows(style, fps, smoothing)
-        # A stream's evidence counts from a modest probability. A linear blend touches only at the key itself.
-        doubt, slope = np.array([[0.2, 0.2, 0.4, 0.4], [4, 4, 4, 4]], np.float32)
-        if linear:
-            doubt[:2], slope[:2] = 0.99, 200
-        self._kinds, self._doubt = _KINDS * slope, doubt * slope
-        self._gains = np.r_[
-            style.jaw, np.full(4, style.lips), 1, 1, 1, np.where(_OPEN & ~_ROUNDED, style.jaw, style.lips)
-        ].astype(np.float32)
-        self._gains[_N:][_OPEN & _ROUNDED] = (style.jaw + style.lips) / 2
-        self._gains[_N:][_TOUCHING] = 1
-
-        # One product takes the rows' two averages to every numerator and denominator of the blend.
-        jaw, lips = (np.ones(len(PHONES)),) * 2 if linear else (channels.JAW_DOMINANCE, channels.LIP_DOMINANCE)
-        on_lips = np.r_[_ON_LIPS, np.zeros(len(LOOKS), bool)]
-        dominance = np.zeros((2, WIDTH, _SHAPES.stop), np.float32)
-        dominance[0, : len(PHONES), :_N] = np.outer(jaw, ~_ON_LIPS)
-        dominance[0, : len(PHONES), _N:] = np.sqrt(jaw * np.maximum(lips, 0.4))[:, None]
-        dominance[1, : len(PHONES)] = np.outer(lips, on_lips)
-        pulls = dominance.copy()
-        pulls[:, : len(PHONES)] *= POSES * self._gains
-        self._blend = np.concatenate([pulls, dominance], axis=2).reshape(2 * WIDTH, -1)
-
-    def rows(self, shares: Floats, loudness: Floats, band: Floats) -> Floats:
-        """The rows for these shares of each phone and these levels in decibels."""
-        style = self._style
-        rows = np.zeros((len(shares), WIDTH), np.float32)
-        if style.driver == "phones":
-            rows[:, : len(PHONES)] = shares
-            np.minimum(np.maximum(shares @ self._kinds - self._doubt, _ZERO), _ONE, out=rows[:, CLOSE:LEVEL])
-            effort = np.maximum(EFFORT_PER_DB * (loudness - USUAL_DB), LEAST_EFFORT - 1)
-            if (voice := shares[:, PHONE_INDEX[VOICE]]).max() > 0.1:
-                effort += voice * (level(loudness, style) - 1 - effort)
-            np.multiply(effort, rows[:, AWAKE], out=rows[:, EFFORT])
-        else:
-            rows[:, BAND] = rows[:, LEVEL] = level(band if style.driver == "ladder" else loudness, style)
-            rows[:, ENVELOPE] = rows[:, LEVEL] > 0
-        return rows
-
-    def perform(self, rows: Floats, window: Ints, phase: Ints) -> Floats:
-        """A frame for each line of `window`, which indexes the rows from REACH before the frame to REACH after."""
-        means = self._means.take(phase, axis=0) @ rows.take(window[:, _NEAR], axis=0, mode="clip")
-        held = rows[:, CLOSE:].T.take(window, axis=1, mode="clip")
-        peaks = np.maximum.reduce(held * self._peaks.take(phase, axis=1), axis=2).T
-        if self._style.driver == "phones":
-            sums = means.reshape(len(means), -1) @ self._blend
-            shapes = sums[:, _SHAPES] / (sums[:, _SHAPES.stop :] + 1e-12)
-            shapes *= peaks[:, AWAKE - CLOSE, None] * (1 + means[:, 0, EFFORT, None] * _BY_EFFORT)
-        elif self._style.driver == "ladder":
-            shapes = crossfade(means[:, 0, BAND]) @ POSES[_LADDER] * self._gains
-        else:
-            shapes = peaks[:, LEVEL - CLOSE, None] * POSES[PHONE_INDEX["AA"]] * self._gains
-        performance = touch(shapes, peaks[:, :2])
-        performance[:, COLUMN["envelope"]] = peaks[:, ENVELOPE - CLOSE]
-        return performance
+def _blend(means: Floats, dominances: Floats) -> Floats:
+    """Each shape's targets, averaged with the weight of each phone's dominance."""
+    pulls = means[:, :, : len(PHONES)].take(np.array([0, 1, 0]), axis=1) * dominances
+    pulls = pulls / (pulls.sum(axis=2, keepdims=True) + 1e-12)
+    articulators = pulls[:, :2] @ TARGETS
+    moved = np.where(_ON_LIPS, articulators[:, 1], articulators[:, 0])
+    return np.concatenate([moved, pulls[:, 2] * LOOK_AMOUNT], axis=1)
 
 
-def _windows(style: Style, fps: float, smoothing: float) -> tuple[Floats, Floats]:
-    """For each phase, the weights of the rows in the two averages and in each held peak."""
-    # How long after each row's middle the frame falls.
-    after = ((np.arange(PHASES)[:, None] / PHASES - 0.5) - np.arange(-REACH, REACH + 1)) / FRAME_RATE
-    distance = np.abs(after[:, _NEAR])
-    linear = style.blend == "linear"
+def _mean_weights(dials: Dials, linear: Bools, by_ladder: Bools) -> Floats:
+    smoothing, distance = dials["smoothing"], np.abs(_AFTER[:, None, _NEAR])
+    falloffs = np.sqrt(np.array([[JAW_FALLOFF], [LIP_FALLOFF]]) ** 2 + smoothing * smoothing / 4)
+    ladder = clamp((LADDER_WINDOW / 2 + smoothing - distance) * FRAME_RATE + 0.5)
+    straight = np.maximum(1 - distance / (1 / FRAME_RATE + smoothing), 0)
+    weights = np.where(by_ladder, ladder, np.where(linear, straight, np.exp(-distance / falloffs)))
+    return weights / weights.sum(axis=2, keepdims=True)
 
-    def held(rise: float, hold: float, fall: float, early: float = 0.0) -> Floats:
-        return np.minimum(ease(1 + (after + early) / rise), ease(1 - (after - hold) / fall))
 
-    if style.driver == "ladder":
-        means = [np.clip((LADDER_WINDOW / 2 + smoothing - distance) * FRAME_RATE + 0.5, 0, 1)] * 2
-    elif linear:
-        means = [np.maximum(1 - distance / (1 / FRAME_RATE + smoothing), 0)] * 2
-    else:
-        means = [np.exp(-distance / np.hypot(falloff, smoothing / 2)) for falloff in (JAW_FALLOFF, LIP_FALLOFF)]
+def _peak_weights(dials: Dials, linear: Bools) -> Floats:
+    def held(rise: Floats | float, hold: Floats | float, fall: Floats | float, early: Floats | float) -> Floats:
+        return np.minimum(ease(1 + (_AFTER + early) / rise), ease(1 - (_AFTER - hold) / fall))
+
     # A contact is whole for half a frame on each side, so that some frame shows it however short it is.
-    half = max(0.5 / fps, 0.5 / FRAME_RATE) + 0.5 / (FRAME_RATE * PHASES)
-    contact = held(1e-6, half, 1e-6, half) if linear else held(CLOSING, half, RELEASE, half)
-    peaks = [
-        contact,
-        contact,
-        np.ones_like(after) if linear else held(WAKE, HOLD, RELAX, 0.01),
-        held(FADE_IN, 0.05, FADE_OUT, 0.05),
-        held(style.attack + smoothing, 0.005, style.decay + smoothing, 0.005),
-    ]
-    stacked = np.stack(means, axis=1)
-    return (stacked / stacked.sum(axis=2, keepdims=True)).astype(np.float32), np.stack(peaks).astype(np.float32)
-
-
-mouth_for = lru_cache(maxsize=16)(Mouth)
+    half = np.maximum(0.5 / dials["fps"], 0.5 / FRAME_RATE) + 0.5 / (FRAME_RATE * PHASES)
+    contact = held(np.where(linear, 1e-6, CLOSING), half, np.where(linear, 1e-6, RELEASE), half)
+    awake = np.where(linear, 1.0, held(WAKE, HOLD, RELAX, 0.01))
+    loud = held(dials["attack"] + dials["smoothing"], 0.005, dials["decay"] + dials["smoothing"], 0.005)
+    return np.stack([contact, contact, awake, held(FADE_IN, 0.05, FADE_OUT, 0.05), loud])

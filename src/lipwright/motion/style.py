@@ -1,14 +1,20 @@
 """How a line is performed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Literal, get_args
 
+import numpy as np
+
+from lipwright.model.arrays import Bools, Floats
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.timeline import NEUTRAL
 
 Driver = Literal["phones", "loudness", "ladder"]
 Blend = Literal["dominance", "linear"]
+Dials = Mapping[str, Floats]  # settings as numbers, by name, which a game can turn while a voice plays
 
+SEEDS = 2**31 - 1  # seeds that differ by this much are the same
 LIFE = ("blinks", "saccades", "brows", "nods")
 CHOICES = {"driver": get_args(Driver), "blend": get_args(Blend)}
 RANGES = {
@@ -61,6 +67,17 @@ class Style:
         for name, kind in {"expression": str, "seed": int, **dict.fromkeys(LIFE, bool)}.items():
             if not isinstance(getattr(self, name), kind):
                 raise LipwrightError(f"{name} is {getattr(self, name)!r}. Give a value of type {kind.__name__}.")
+
+
+def dials_of(style: Style, **others: float) -> Dials:
+    """Each field of the style but the expression: a switch is 0 or 1, and a choice is its place in CHOICES."""
+    fields = asdict(style) | {name: choices.index(getattr(style, name)) for name, choices in CHOICES.items()}
+    fields["seed"] %= SEEDS
+    return {name: np.array(value, float) for name, value in (fields | others).items() if name != "expression"}
+
+
+def is_chosen(dials: Dials, name: str, choice: str) -> Bools:
+    return dials[name] == CHOICES[name].index(choice)
 
 
 def parse_expression(text: str) -> tuple[str, float]:

@@ -11,15 +11,15 @@ from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import SILENCE
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
-from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
-from lipwright.motion.expressions import FADE, ease
+from lipwright.motion.channels import MOUTH
+from lipwright.motion.expressions import FADE, ease, spans_of, strengths
 from lipwright.motion.line import by_loudness, perform_line
+from lipwright.motion.performer import contact, settled
 from lipwright.motion.style import Style
 from lipwright.rigs.face import Face, face_for
 
 MIN_FPS, MAX_FPS = 1, 240
 MAX_IDLE_SECONDS = 600
-SETTLE = 0.07  # seconds in which a mouth that is speaking at either end of its clip leaves and reaches rest
 _DEFAULT = Style()
 
 
@@ -46,20 +46,11 @@ def animate_idle(rig: Rig, *, seconds: float, fps: float, style: Style) -> Clip:
     silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
     face = face_for(rig, style)
     clip, _ = _perform(silence, face, times, fps, style, loops=True)
-    if (clip.weights == face.rest).all():
+    if (clip.weights == face.tables.rest).all():
         raise LipwrightError(
             f"An idle clip would move nothing on {rig.name}. It needs shapes for blinks or gaze, or an expression."
         )
     return replace(clip, name="idle", loops=True)
-
-
-def settle(performance: Floats, margin: Floats) -> Floats:
-    """Bring the performance to rest as `margin`, the seconds to the nearest end, runs out. Returns the contact."""
-    # A closure on the second frame must still be whole.
-    touching = performance[:, CONTACT_COLUMNS].max(axis=1) * (margin > 0)
-    performance[:, : len(MOUTH)] *= np.maximum(ease(margin / SETTLE), touching)[:, None]
-    performance[:, len(MOUTH) :] *= ease(margin / FADE)[:, None]
-    return touching
 
 
 def _frame_times(seconds: float, fps: float) -> Floats:
@@ -75,19 +66,20 @@ def _perform(
     weights = np.empty((len(times), len(rig.controls)), np.float32)
     contacts = np.empty(len(times), bool)
     heard = times - style.offset
-    speaks = face.matrix[: len(MOUTH)].any(axis=1)
+    speaks = face.tables.matrix[: len(MOUTH)].any(axis=1)
     spans = timeline.expressions
     starts, ends = np.array([span.start for span in spans]), np.array([span.end for span in spans])
     spoke = False
     for block, performance in perform_line(timeline, heard, style, fps=fps, smoothing=rig.smoothing):
         margin = np.minimum(times[block], times[-1] - times[block])
-        touching = settle(performance, margin)
+        contacts[block] = contact(performance, margin) > 0.999
+        performance = settled(performance, margin)
         near = np.flatnonzero((starts < heard[block][-1]) & (ends + FADE > heard[block][0])) if spans else ()
-        expression = face.expression([spans[index] for index in near], heard[block])
-        if expression is not None and not loops:
-            expression *= ease(margin / FADE)[:, None]
-        weights[block] = face.pose(performance, expression)
-        contacts[block] = touching > 0.999
+        shown = None
+        if len(near) or face.base.any():
+            shown = strengths(spans_of((spans[index] for index in near), face.expressions), heard[block], face.base)
+            shown = shown if loops else shown * ease(margin / FADE).astype(np.float32)[:, None]
+        weights[block] = face.pose(performance, shown)
         spoke = spoke or bool((performance[:, : len(MOUTH)].max(axis=0)[speaks] > 1e-3).any())
     return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style)), spoke
 

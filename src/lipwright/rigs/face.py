@@ -1,23 +1,55 @@
-"""From a performance to the weights of one rig's controls."""
+"""From a performance to the weights of one rig's controls. `pose_face` is traced into the runtime."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import Floats
-from lipwright.model.errors import LipwrightError
-from lipwright.model.phones import PHONES, VISEME_OF
+from lipwright.model.arrays import Bools, Floats, Ints, change_where, clamp, possibly
+from lipwright.model.errors import LipwrightError, check_range
+from lipwright.model.phones import PHONE_INDEX, PHONES, VISEME_OF, VISEMES
 from lipwright.model.rig import Lips, Pose, Rig
-from lipwright.model.timeline import NEUTRAL, Expression
-from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LOOK_COLUMNS, LOOKS, MOUTH
-from lipwright.motion.expressions import EXPRESSIONS, strengths
-from lipwright.motion.style import Style
-from lipwright.rigs.mixer import Mixer
+from lipwright.model.timeline import NEUTRAL
+from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LIFE, LOOK_COLUMNS, LOOKS, MOUTH, PHONE_OF_VISEME
+from lipwright.motion.expressions import EXPRESSIONS, shares_of
+from lipwright.motion.mouth import POSES, touch
+from lipwright.motion.style import Dials, Style, dials_of
+from lipwright.rigs.mixer import Mixer, mix, mixer_for, refine
 
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may
 _PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
+_FAINT = 0.05  # the weight under which an expression takes less than its full part in the mix
+_IS_ARTICULATOR = (np.arange(len(CHANNELS)) < len(ARTICULATORS)).astype(np.float32)
+CONTACT_VISEMES = [VISEMES.index("PP"), VISEMES.index("FF")]
+
+
+class LipTables(NamedTuple):
+    """A head's `Lips`, and the poses that set their gap. Rigs with no geometry have lips that never meet."""
+
+    measured: Bools
+    rest: Floats
+    moves: Floats
+    scale: Floats
+    floor: Floats  # the least gap
+    parting: Floats  # 1 for each control that holds the lips apart
+    levers: Floats  # the pose that widens the gap, and then those that narrow it
+    leverage: Floats  # how much of each moves each pair by a millimetre; 0 for pairs that do not follow the gap
+
+
+class FaceTables(NamedTuple):
+    """A rig, as arrays. The last axis runs over its controls."""
+
+    matrix: Floats  # see `drive_matrix`
+    boosts: Floats  # a column: how much more than usual each phone moves the articulators
+    rest: Floats
+    low: Floats
+    high: Floats
+    expressions: Floats  # a row for each of `expression_names`
+    overrides: Floats  # how far each MOUTH channel mutes an expression's use of a control
+    partners: Ints  # the control whose weight this one may not pass; most are their own
+    mixer: Mixer
+    lips: LipTables
 
 
 def vector(rig: Rig, pose: Pose) -> Floats:
@@ -40,33 +72,96 @@ def gap(lips: Lips, weights: Floats) -> Floats:
     return (weights @ lips.moves + lips.rest).min(axis=-1)
 
 
+def expression_names(rig: Rig) -> tuple[str, ...]:
+    """The expressions that the rig can show, with the neutral one first."""
+    return (NEUTRAL, *(name for name, pose in rig.expressions.items() if pose and name != NEUTRAL))
+
+
+def face_tables(rig: Rig) -> FaceTables:
+    matrix = drive_matrix(rig)
+    low, high = np.array([rig.bounds.get(control, (0, 1)) for control in rig.controls], np.float32).reshape(-1, 2).T
+    # Speech mutes an expression's use of the same control, and a closure mutes whatever else would part the lips.
+    overrides = np.maximum(matrix[: len(MOUTH)], 0) * vector(rig, dict.fromkeys(rig.mixing.limits, 1.0))
+    slight = {control: limit.ceilings[1] < 0.5 for control, limit in rig.mixing.limits.items()}
+    overrides[COLUMN["close"]] = vector(rig, slight)
+    jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
+    partners = np.arange(len(rig.controls))
+    if jaws:
+        partners[closes] = jaws[0]
+    return FaceTables(
+        matrix,
+        np.array([[rig.multipliers.get(VISEME_OF[phone], 1.0) - 1] for phone in PHONES], np.float32),
+        vector(rig, rig.rest),
+        low.copy(),
+        high.copy(),
+        np.stack([vector(rig, rig.expressions.get(name, {})) for name in expression_names(rig)]),
+        overrides,
+        partners,
+        mixer_for(rig.controls, rig.mixing),
+        _lip_tables(rig, matrix),
+    )
+
+
+def unmeasured_lips(controls: int) -> Lips:
+    return Lips(np.full(1, 1e3), np.zeros((controls, 1)), 1.0, {}, (), ())
+
+
+def pose_face(
+    face: FaceTables, dials: Dials, performance: Floats, shown: Floats | None = None, *, silent: bool = False
+) -> Floats:
+    """The weights of the controls, for rows of a performance and of the strengths of the face's expressions.
+
+    `silent` promises that the mouth's channels are 0, which saves the work of closures.
+    """
+    if not silent and possibly(face.boosts):
+        boost = np.maximum(performance[:, LOOK_COLUMNS] @ face.boosts, -1)
+        performance = performance * (1 + boost * _IS_ARTICULATOR)
+    close, envelope = (performance[:, COLUMN[name] : COLUMN[name] + 1] for name in ("close", "envelope"))
+    weights = spoken = performance @ face.matrix
+    lips, floor = face.lips, face.lips.floor
+    if shown is not None and possibly(shown):
+        expression = shown @ face.expressions
+        overrides = np.minimum(performance[:, : len(MOUTH)] @ face.overrides, 1)
+        worn = np.minimum(np.abs(expression).max(axis=1, keepdims=True, initial=0) / _FAINT, 1)
+        weights = spoken + worn * (mix(face.mixer, dials, expression, spoken, envelope, overrides) - spoken)
+        if not silent and possibly(lips.measured):  # a smile may narrow the gap, but must not swallow the vowels
+            opening = _gaps(lips, spoken).min(axis=1, keepdims=True) - floor - lips.scale
+            floor = floor + worn * (1 - close) * envelope * np.maximum(opening, 0)
+    weights = clamp(weights + face.rest, face.low, face.high)
+    if possibly(lips.measured):
+        if not silent:
+            weights = change_where(close[:, 0] > 0.2, partial(_seal, face), weights, close)
+        # Lips that would pass through each other are parted.
+        push = ((floor - _gaps(lips, weights)) * lips.leverage[0]).max(axis=1, keepdims=True)
+        weights = clamp(weights + np.maximum(push, 0) * lips.levers[0], face.low, face.high)
+    return refine(face.mixer, np.minimum(weights, weights.take(face.partners, axis=1)))
+
+
+def perform_visemes(visemes: Floats) -> Floats:
+    """A performance, for rows of weights in the order of `phones.VISEMES`."""
+    poses = POSES[[PHONE_INDEX[PHONE_OF_VISEME[viseme]] for viseme in VISEMES]]
+    poses[CONTACT_VISEMES] = 0  # `touch` makes these
+    contacts = visemes[:, CONTACT_VISEMES]
+    touching, spoken = contacts.sum(axis=1, keepdims=True), visemes[:, 1:].sum(axis=1, keepdims=True)
+    # `touch` takes the contacts' part out of the other shapes, which a crossfade has already done.
+    room = np.maximum(np.maximum(1 - touching, np.minimum(spoken - touching, 1)), 1e-6)
+    still = np.zeros((len(visemes), len(LIFE)), np.float32)
+    return np.concatenate([touch(visemes @ poses / room, contacts), np.minimum(spoken, 1), still], axis=1)
+
+
+def viseme_weights(rig: Rig) -> Floats:
+    """The weights of the controls for each of `phones.VISEMES`, whole."""
+    return Face(rig, Style()).pose(perform_visemes(np.eye(len(VISEMES), dtype=np.float32)))
+
+
 class Face:
     """A rig's tables under one style."""
 
     def __init__(self, rig: Rig, style: Style) -> None:
-        self.rig, self._style = rig, style
-        self.matrix = drive_matrix(rig)
-        self.rest = vector(rig, rig.rest)
-        bounds = np.array([rig.bounds.get(control, (0, 1)) for control in rig.controls], np.float32)
-        self._low, self._high = bounds.reshape(-1, 2).T.copy()
-        self._boosts = np.array([rig.multipliers.get(VISEME_OF[phone], 1.0) - 1 for phone in PHONES], np.float32)
-        self._mixer = Mixer(rig.controls, rig.mixing, style)
-        self._expressions = {name: vector(rig, pose) for name, pose in rig.expressions.items() if pose}
+        self.rig, self.tables, self.dials = rig, face_tables(rig), dials_of(style)
+        self.expressions = expression_names(rig)
         self.check_expression(style.expression)
-
-        # Speech mutes an expression's use of the same control, and a closure mutes whatever else would part the lips.
-        limited = vector(rig, dict.fromkeys(rig.mixing.limits, 1.0))
-        self._overrides = np.maximum(self.matrix, 0) * limited
-        slight = {control: limit.ceilings[1] < 0.5 for control, limit in rig.mixing.limits.items()}
-        self._overrides[COLUMN["close"]] = vector(rig, slight)
-        jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
-        self._paired = [(close, jaws[0]) for close in closes if jaws]
-        if lips := rig.lips:
-            self._floor = min(float(lips.rest.min()), 0) - SQUASH_MM * lips.scale
-            parts = gap(lips, np.eye(len(rig.controls))) > lips.rest.min() + 0.1 * lips.scale
-            self._parting = (parts & (self.matrix[COLUMN["jaw_shut"]] == 0)).astype(np.float32)
-            self._opener = _Lever(lips, vector(rig, lips.opener), 1)
-            self._closers = [_Lever(lips, vector(rig, closer), -1) for closer in lips.closers]
+        self.base = shares_of(style.expression, style.intensity, self.expressions)  # shown where nothing else is
 
     def check_expression(self, name: str) -> None:
         if name.lower() not in (known := {**EXPRESSIONS, **self.rig.expressions}):
@@ -75,70 +170,58 @@ class Face:
             )
 
     def can_show(self, name: str) -> bool:
-        return name.lower() in self._expressions or name.lower() == NEUTRAL
+        return name.lower() in self.expressions
 
-    def expression(self, spans: Iterable[Expression], times: Floats) -> Floats | None:
-        """The weights that the style's expression and these spans ask for; None for a neutral face."""
-        style = self._style
-        return self.blend(strengths(spans, times, base=style.expression.lower(), intensity=style.intensity))
+    def shares(self, name: str, intensity: float) -> Floats:
+        """The strengths for an expression that a caller asks for by name, which the rig must be able to show."""
+        check_range("intensity", intensity, 0, 1)
+        self.check_expression(name)
+        if not self.can_show(name):
+            raise LipwrightError(
+                f"{self.rig.name} has no shapes for the expression {name!r}. A rig file can name some."
+            )
+        return shares_of(name, intensity, self.expressions)
 
-    def blend(self, shown: Mapping[str, Floats]) -> Floats | None:
-        poses = [shown[name][:, None] * self._expressions[name] for name in shown if name in self._expressions]
-        return sum(poses[1:], poses[0]).astype(np.float32) if poses else None
-
-    def pose(self, performance: Floats, expression: Floats | None = None) -> Floats:
-        """The weights of the controls, a row for each row of the performance."""
-        if self.rig.multipliers:
-            performance = performance.copy()
-            boost = np.maximum(1 + performance[:, LOOK_COLUMNS] @ self._boosts, 0)
-            performance[:, : len(ARTICULATORS)] *= boost[:, None]
-        weights: Floats = performance @ self.matrix
-        lips, close = self.rig.lips, performance[:, COLUMN["close"]]
-        spoken = weights
-        if expression is not None:
-            overrides = np.minimum(performance[:, : len(MOUTH)] @ self._overrides[: len(MOUTH)], 1)
-            envelope = performance[:, COLUMN["envelope"]]
-            weights = self._mixer.mix(expression, weights, envelope=envelope, overrides=overrides)
-        weights = np.minimum(np.maximum(weights + self.rest, self._low), self._high)
-        if lips:
-            floor: float | Floats = self._floor
-            if expression is not None:  # a smile may narrow the gap, but must not swallow the vowels
-                floor += ((1 - close) * envelope * np.maximum(gap(lips, spoken) - self._floor - lips.scale, 0))[:, None]
-            if len(closing := np.flatnonzero(close > 0.2)):
-                weights[closing] = self._seal(lips, weights[closing], np.square(np.square(close[closing, None])))
-            # Lips that would pass through each other are parted.
-            push = self._opener.reach(weights, floor).max(axis=1, initial=0, keepdims=True)
-            weights = np.minimum(weights + push * self._opener.pose, self._high)
-        for shut, jaw in self._paired:
-            np.minimum(weights[:, shut], weights[:, jaw], out=weights[:, shut])
-        self._mixer.refine(weights)
-        return weights
-
-    def _seal(self, lips: Lips, weights: Floats, firmness: Floats) -> Floats:
-        """Shut what a closure has left open on this head."""
-        for lever in self._closers:
-            pull = lever.reach(weights, -PRESS_MM * lips.scale).min(axis=1, initial=1, keepdims=True)
-            weights = np.minimum(weights + np.maximum(pull, 0) * firmness * lever.pose, self._high)
-        # Where the closers fall short, or the head has none, whatever holds the lips apart is eased off.
-        parting = weights * self._parting
-        excess = (weights @ lips.moves + lips.rest) / np.maximum(parting @ lips.moves, 1e-9)
-        return weights - np.maximum(excess.min(axis=1, initial=1, keepdims=True), 0) * firmness * parting
-
-
-class _Lever:
-    """A pose that widens the gap (`way` is 1) or narrows it (-1), used as a means to set it."""
-
-    def __init__(self, lips: Lips, pose: Floats, way: int) -> None:
-        self.pose = pose
-        slopes = pose @ lips.moves
-        # Only the pairs of points that move with the gap as a whole can be brought to a given distance.
-        useful = way * slopes > 0.1 * np.abs(slopes).max()
-        self._slopes = slopes[useful]
-        self._rest, self._moves = lips.rest[useful] / self._slopes, lips.moves[:, useful] / self._slopes
-
-    def reach(self, weights: Floats, millimetres: float | Floats) -> Floats:
-        """How much of the pose brings each pair to this distance."""
-        return (millimetres / self._slopes - self._rest) - weights @ self._moves
+    def pose(self, performance: Floats, shown: Floats | None = None) -> Floats:
+        return pose_face(self.tables, self.dials, performance, shown)
 
 
 face_for = lru_cache(maxsize=16)(Face)
+
+
+def _lip_tables(rig: Rig, matrix: Floats) -> LipTables:
+    lips = rig.lips or unmeasured_lips(len(rig.controls))
+    parts = gap(lips, np.eye(len(rig.controls))) > lips.rest.min() + 0.1 * lips.scale
+    levers = np.stack([vector(rig, pose) for pose in (lips.opener, *lips.closers)])
+    slopes = levers @ lips.moves
+    ways = np.where(np.arange(len(levers)) == 0, 1, -1)[:, None]
+    # Only the pairs of points that move with the gap as a whole can be brought to a given distance.
+    useful = ways * slopes > 0.1 * np.abs(slopes).max(axis=1, keepdims=True)
+    tables = (
+        lips.rest,
+        lips.moves,
+        lips.scale,
+        min(float(lips.rest.min()), 0) - SQUASH_MM * lips.scale,
+        parts & (matrix[COLUMN["jaw_shut"]] == 0),
+        levers,
+        useful / np.where(useful, slopes, 1),
+    )
+    return LipTables(np.array(rig.lips is not None), *(np.array(table, np.float32) for table in tables))
+
+
+def _gaps(lips: LipTables, weights: Floats) -> Floats:
+    return weights @ lips.moves + lips.rest
+
+
+def _seal(face: FaceTables, weights: Floats, close: Floats) -> Floats:
+    """Shut what a closure has left open on this head."""
+    lips, firmness = face.lips, np.square(np.square(close))
+    for closer in range(1, len(lips.levers)):
+        leverage = lips.leverage[closer]
+        needed = (-PRESS_MM * lips.scale - _gaps(lips, weights)) * leverage + (leverage == 0)
+        pull = clamp(needed.min(axis=1, keepdims=True))
+        weights = clamp(weights + pull * firmness * lips.levers[closer], face.low, face.high)
+    # Where the closers fall short, or the head has none, whatever holds the lips apart is eased off.
+    parting = weights * lips.parting
+    excess = _gaps(lips, weights) / np.maximum(parting @ lips.moves, 1e-9)
+    return weights - clamp(excess.min(axis=1, keepdims=True)) * firmness * parting

@@ -8,19 +8,14 @@ import numpy as np
 from lipwright.media.files import PathLike
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
-from lipwright.model.phones import PHONE_INDEX, VISEMES
+from lipwright.model.phones import VISEMES
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import NEUTRAL
-from lipwright.motion.channels import COLUMN, PHONE_OF_VISEME
-from lipwright.motion.mouth import POSES, touch
+from lipwright.motion.expressions import shares_of
 from lipwright.motion.style import Style, parse_expression
 from lipwright.rigs import load_rig
-from lipwright.rigs.face import Face
+from lipwright.rigs.face import CONTACT_VISEMES, Face, perform_visemes
 from lipwright.rigs.names import viseme_named
-
-_POSES = POSES[[PHONE_INDEX[PHONE_OF_VISEME[viseme]] for viseme in VISEMES]]
-_CONTACTS = [VISEMES.index("PP"), VISEMES.index("FF")]
-_POSES[_CONTACTS] = 0  # `touch` makes these
 
 
 class Mapper:
@@ -51,17 +46,14 @@ class Mapper:
         wanted = _weights(visemes)
         if elapsed is not None and self.rig.smoothing:
             eased = wanted + (self._visemes - wanted) * math.exp(-max(elapsed, 0) / self.rig.smoothing)
-            eased[_CONTACTS] = np.maximum(eased, wanted)[_CONTACTS]
+            eased[CONTACT_VISEMES] = np.maximum(eased, wanted)[CONTACT_VISEMES]
             wanted = eased
         self._visemes = wanted
-        contacts = wanted[None, _CONTACTS]
-        # `touch` takes the contacts' part out of the other shapes, which a crossfade has already done.
-        room = max(1 - float(contacts.sum()), min(float(wanted[1:].sum() - contacts.sum()), 1), 1e-6)
-        performance = touch(wanted[None] @ _POSES / room, contacts)
-        performance[:, COLUMN["envelope"]] = min(wanted[1:].sum(), 1)
         name, intensity = parse_expression(expression)
         self._face.check_expression(name)
-        weights = self._face.pose(performance, self._face.blend({name: np.array([intensity])}))
+        weights = self._face.pose(
+            perform_visemes(wanted[None]), shares_of(name, intensity, self._face.expressions)[None]
+        )
         return dict(zip(self.rig.controls, weights[0].tolist(), strict=True))
 
 

@@ -1,5 +1,7 @@
 """What the listener hears: mel bands, in decibels against the loudest sound nearby."""
 
+from functools import singledispatch
+
 import numpy as np
 
 from lipwright.media.audio import ANALYSIS_RATE
@@ -35,7 +37,9 @@ def windows(samples: Floats, size: int, hop: int) -> Floats:
     return np.ndarray((count, size), samples.dtype, samples, 0, (hop * samples.itemsize, samples.itemsize))
 
 
+@singledispatch
 def power_spectrum(frames: Floats, size: int) -> Floats:
+    """For rows of samples. The runtime's tracer registers its own way to the same numbers."""
     parts = np.fft.rfft(frames, size, norm="ortho").view(frames.dtype)  # unscaled, NumPy works in double precision
     parts *= parts
     return parts[:, ::2] + parts[:, 1::2]
@@ -62,10 +66,10 @@ def decibels(power: Floats) -> Floats:
     return 10 * np.log10(power + np.float32(1e-20))
 
 
-def peak_so_far(level: Floats, before: float = NO_SOUND_DB) -> Floats:
-    """A peak meter's reading at each frame, going on from its reading `before`."""
-    sunk = SINK_DB_PER_FRAME * np.arange(1, len(level) + 1)
-    return np.maximum(np.maximum(np.maximum.accumulate(level + sunk), before) - sunk, NO_SOUND_DB)
+def peak_so_far(level: Floats, before: Floats | float = NO_SOUND_DB, sink: float = SINK_DB_PER_FRAME) -> Floats:
+    """A peak meter's reading at each frame along the last axis, going on from its reading `before`."""
+    sunk = sink * np.arange(1, level.shape[-1] + 1)
+    return np.maximum(np.maximum(np.maximum.accumulate(level + sunk, axis=-1), before) - sunk, NO_SOUND_DB)
 
 
 def peak_nearby(level: Floats) -> Floats:
@@ -75,5 +79,5 @@ def peak_nearby(level: Floats) -> Floats:
 
 def normalise(power: Floats, reference: Floats) -> Floats:
     """The network's input, from about -2 to 2 at any recording level."""
-    relative = decibels(power) - reference.astype(np.float32)[:, None]
+    relative = decibels(power) - reference.astype(np.float32)[..., None]
     return np.maximum(relative, FLOOR_DB) / 20 + 2

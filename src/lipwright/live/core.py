@@ -1,0 +1,144 @@
+"""The live path as pure functions over state of a fixed size. Python's `Live` calls them, and so does the runtime.
+
+Every array of a state, and every time, has a line for each stream. Times are seconds on the stream's own clock. `edge`
+is the time at which the newest row ends. `tools/runtime` traces these functions and compiles them, so they and all that
+they call keep to the rules in docs/runtime.md.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lipwright.live.drawings import Drawn, draw, drawing_table, nothing_drawn
+from lipwright.live.hearing import Hearing, hear_block, no_hearing
+from lipwright.live.visemes import REST, VisemeTuning, decide, tune_visemes, viseme_at
+from lipwright.model.arrays import Floats, Ints, possibly, shifted
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import FRAME_RATE
+from lipwright.motion import performer
+from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
+from lipwright.motion.expressions import FADE, Spans, strengths
+from lipwright.motion.life import NO_MARKS
+from lipwright.motion.mouth import AVERAGED, HELD, REACH
+from lipwright.motion.performer import Rows, rows_of, settled
+from lipwright.motion.style import Dials
+from lipwright.rigs.face import FaceTables, face_tables, pose_face
+from lipwright.speech.listener import STRIDE
+
+STEP = STRIDE / FRAME_RATE
+# Seconds of sound past a frame that shape it, at most. With a longer look-ahead, the frame is only given out later.
+MOST_AHEAD = 0.18
+HISTORY = REACH + round(MOST_AHEAD * FRAME_RATE) + STRIDE  # rows
+SLEEP_STEPS = 56  # of digital silence, after which no row holds a sound and the listener's memory stands still
+# Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of
+# these look-aheads, by so many seconds. Tuned.
+_TRAIL = ((0.05, 0.12), (0.02, 0.005))
+_ROW_ENDS = np.arange(1 - STRIDE, 1) / FRAME_RATE
+
+
+class LiveTuning(NamedTuple):
+    motion: performer.Tuning
+    visemes: VisemeTuning
+    kept: Floats  # the share of the last frame's mouth in the next
+
+
+class Character(NamedTuple):
+    face: FaceTables
+    drawings: Ints
+
+
+class State(NamedTuple):
+    hearing: Hearing
+    rows: Rows
+    decided: Ints  # the visemes of the latest rows
+    mouth: Floats  # these three are the last frame's
+    viseme: Ints
+    drawn: Drawn
+    spans: Spans
+
+
+def tune(dials: Dials) -> LiveTuning:
+    """`dials` has the style, and "fps", "lookahead", "gate" and the rig's "smoothing"."""
+    motion = performer.tune(dials)
+    kept = np.exp(-1 / (dials["fps"] * np.interp(dials["lookahead"], *_TRAIL))) * motion.mouth.by_phones
+    return LiveTuning(motion, tune_visemes(dials["lookahead"]), kept.astype(np.float32))
+
+
+def character_of(rig: Rig) -> Character:
+    return Character(face_tables(rig), drawing_table(rig))
+
+
+def begin(spans: Spans) -> State:
+    """One stream that has heard nothing."""
+    rows = Rows(
+        np.zeros((1, HISTORY, AVERAGED), np.float32),
+        np.zeros((1, HISTORY, HELD), np.float32),
+        np.tile(NO_MARKS, (1, HISTORY, 1)),
+    )
+    mouth, viseme = np.zeros((1, len(MOUTH)), np.float32), np.full(1, REST)
+    return State(no_hearing(), rows, np.full((1, HISTORY), REST), mouth, viseme, nothing_drawn(), spans)
+
+
+def interrupt(state: State) -> State:
+    """One stream with its sound forgotten. Its clock goes on, and so do the movements that the sound has begun."""
+    fresh = begin(state.spans)
+    return fresh._replace(rows=fresh.rows._replace(marks=state.rows.marks))
+
+
+def hear(tuning: LiveTuning, state: State, block: Floats | None, edge: Floats) -> State:
+    """Take in 20 ms of sound at 16 kHz. The block may be None after SLEEP_STEPS of digital silence, for more of it."""
+    hearing, sounds = hear_block(tuning.motion, state.hearing, block)
+    new = rows_of(tuning.motion, sounds, edge[:, None] + _ROW_ENDS, state.rows.marks[:, -1])
+    if block is None:
+        rows = state.rows._replace(marks=shifted(state.rows.marks, new.marks, STRIDE))
+        return state._replace(hearing=hearing, rows=rows)
+    rows = Rows(*(shifted(old, newest, STRIDE) for old, newest in zip(state.rows, new, strict=True)))
+    return state._replace(hearing=hearing, rows=rows, decided=decide(tuning.visemes, state.decided, sounds.shares))
+
+
+def perform(
+    tuning: LiveTuning, state: State, time: Floats, edge: Floats, start: Floats, end: Floats, *, silent: bool = False
+) -> tuple[State, Floats]:
+    """The performance on the frame at `time`, which is at rest at `start` and at `end`. Frames must come in order.
+
+    `silent` may be set after SLEEP_STEPS of digital silence.
+    """
+    dials, origin = tuning.motion.dials, edge - HISTORY / FRAME_RATE
+    heard = time - dials["offset"]
+    performance = performer.perform(tuning.motion, state.rows, heard, origin, silent=silent)
+    if not silent:
+        mouth = _steadied(performance[:, : len(MOUTH)], state.mouth, tuning.kept)
+        performance = np.concatenate([mouth, performance[:, len(MOUTH) :]], axis=1)
+        viseme = viseme_at(tuning.visemes, state.decided, heard - origin, 1 / dials["fps"], state.viseme)
+        state = state._replace(mouth=mouth, viseme=np.where(time < end, viseme, REST))
+    margin = np.minimum(time - start, end - time)
+    return state, settled(performance, margin) if possibly(margin < FADE) else performance
+
+
+def pose(
+    tuning: LiveTuning,
+    character: Character,
+    state: State,
+    performance: Floats,
+    time: Floats,
+    end: Floats,
+    *,
+    silent: bool = False,
+) -> tuple[State, Floats]:
+    """The weights of the character's controls for that performance, under the expression that shows at `time`."""
+    shown = strengths(state.spans, time) if possibly(state.spans.shares) else None
+    weights = pose_face(character.face, tuning.motion.dials, performance, shown, silent=silent)
+    if possibly(has_drawings := character.drawings[:1] >= 0):
+        state = state._replace(drawn=draw(character.drawings, state.drawn, state.viseme, time, end))
+        showing = character.drawings.take(state.drawn.viseme, axis=0)[:, None] == np.arange(
+            weights.shape[1], like=weights
+        )
+        weights = np.where(has_drawings, showing.astype(np.float32), weights)
+    return state, weights
+
+
+def _steadied(mouth: Floats, last: Floats, kept: Floats) -> Floats:
+    """The mouth mixed with the one before, except where the lips touch, which must be whole."""
+    touching = np.square(np.square(mouth[:, CONTACT_COLUMNS].max(axis=1, keepdims=True)))
+    mixed = mouth + (last - mouth) * (kept * (1 - touching))
+    return mixed * (mixed > 1e-6)  # or it would decay to the subnormal numbers that slow x86 down

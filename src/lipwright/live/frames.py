@@ -1,0 +1,27 @@
+"""What a live face gives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lipwright.model.arrays import Floats
+
+
+class Frame(NamedTuple):
+    time: float  # the moment of the audio that it depicts, in seconds
+    weights: dict[str, float]  # every control of the rig, in the rig's order
+    viseme: str
+
+
+class Frames(NamedTuple):
+    """Several frames, for a caller that has too many to make a dictionary of each."""
+
+    times: list[float]
+    weights: Floats  # a row for each frame, and a column for each control
+    visemes: list[str]
+
+    def named(self, controls: Sequence[str]) -> list[Frame]:
+        rows = self.weights.astype(float).round(4).tolist()  # so that they are short in JSON
+        return [
+            Frame(time, dict(zip(controls, row, strict=True)), viseme)
+            for time, row, viseme in zip(self.times, rows, self.visemes, strict=True)
+        ]
