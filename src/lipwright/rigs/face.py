@@ -19,6 +19,7 @@ from lipwright.rigs.mixer import Mixer, mix, mixer_for, refine
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may
 _PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first, caves the lips in
+_CLOSERS = 2  # the most that are used. The runtime needs the same number on every head, so those it lacks are empty
 _FAINT = 0.05  # the weight under which an expression takes less than its full part in the mix
 _IS_ARTICULATOR = (np.arange(len(CHANNELS)) < len(ARTICULATORS)).astype(np.float32)
 CONTACT_VISEMES = [VISEMES.index("PP"), VISEMES.index("FF")]
@@ -192,7 +193,7 @@ face_for = lru_cache(maxsize=16)(Face)
 def _lip_tables(rig: Rig, matrix: Floats) -> LipTables:
     lips = rig.lips or unmeasured_lips(len(rig.controls))
     parts = gap(lips, np.eye(len(rig.controls))) > lips.rest.min() + 0.1 * lips.scale
-    levers = np.stack([vector(rig, pose) for pose in (lips.opener, *lips.closers)])
+    levers = np.stack([vector(rig, pose) for pose in (lips.opener, *lips.closers, *[{}] * _CLOSERS)[: 1 + _CLOSERS]])
     slopes = levers @ lips.moves
     ways = np.where(np.arange(len(levers)) == 0, 1, -1)[:, None]
     # Only the pairs of points that move with the gap as a whole can be brought to a given distance.
@@ -217,7 +218,8 @@ def _seal(face: FaceTables, weights: Floats, close: Floats) -> Floats:
     """Shut what a closure has left open on this head."""
     lips, firmness = face.lips, np.square(np.square(close))
     for closer in range(1, len(lips.levers)):
-        leverage = lips.leverage[closer]
+        if not possibly(leverage := lips.leverage[closer]):
+            continue
         needed = (-PRESS_MM * lips.scale - _gaps(lips, weights)) * leverage + (leverage == 0)
         pull = clamp(needed.min(axis=1, keepdims=True))
         weights = clamp(weights + pull * firmness * lips.levers[closer], face.low, face.high)
