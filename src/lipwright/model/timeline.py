@@ -56,7 +56,7 @@ class Direction(NamedTuple):
     strength: float = 1.0
     left: float = 0.0  # degrees, to the character's own left
     up: float = 0.0
-    drawing: str = ""  # by the rig's name for it
+    drawing: str = ""  # a shape's letter, which suits every set of drawings, or else the rig's name for it
 
 
 class Turn(NamedTuple):

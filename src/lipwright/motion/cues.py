@@ -20,6 +20,7 @@ from lipwright.model.clip import Cue
 from lipwright.model.phones import SILENCE, VOICE, VOWELS
 from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline
 from lipwright.motion.blend import lip_rounding
+from lipwright.motion.pins import pinned_shapes
 
 REST = "X"
 # The shapes that can stand in for one that a set lacks, best first. G, H and X fall back as Rhubarb's plug-ins expect.
@@ -130,6 +131,7 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
     """The drawings for a line, from 0 to its end with no gaps. Each starts on a frame, and the last is the rest.
 
     `drawings` names the drawing for each shape that the set has. A timeline that was read from drawings keeps them.
+    A pinned drawing shows on its frames whatever is said.
     """
     shown = stand_ins(drawings)
     last = frame_count(timeline.duration, fps) - 1  # the frame that is kept for the rest
@@ -142,6 +144,9 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
         runs = list(_break_holds(runs, _syllables(phones, fps), shown, hold=hold, longest=_FROZEN * fps))
         runs = _tween(runs, shown, hold=hold)
     runs = _join([*runs, _Run(REST, last, last + 1)], shown)
+    if pins := pinned_shapes(timeline.directions, drawings, shown, fps=fps, frames=last + 1):
+        frames = ((frame, run.shape) for run in runs for frame in range(run.start, run.end))
+        runs = _join([_Run(pins.get(frame, shape), frame, frame + 1) for frame, shape in frames], shown)
     return tuple(Cue(drawings[shape], start / fps, min(end / fps, timeline.duration)) for shape, start, end in runs)
 
 
