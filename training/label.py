@@ -7,7 +7,7 @@ import numpy as np
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.phones import PHONES
 from lipwright.speech import features, languages, listener, script
-from lipwright.speech.force import PATIENT, Entry, force
+from lipwright.speech.force import Entry, force
 from lipwright.speech.pronounce import pronounce
 from training.recipe import START
 from training.tapes import Take, Tape, packed
@@ -20,6 +20,7 @@ _ALIKE = {
 }  # fmt: skip
 READ_AS = {language: model for model, others in _ALIKE.items() for language in others.split()}
 MISREAD = {"ar", "he", "my", "sd", "th", "ur"}  # their spelling hides the vowels or the words
+PATIENCE = 2.4  # more than a user's transcript gets, since these are seldom wrong
 MOST_UNHEARD = 0.15  # of a take's words; with more, its transcript is not trusted
 # The transcript's share of what is wanted. Rules of spelling are further from real speech than a lexicon is.
 SAY_IN_ENGLISH, SAY_ELSEWHERE = 0.55, 0.4
@@ -39,7 +40,7 @@ def entries_of(take: Take) -> list[Entry]:
         return []
 
 
-def aligned(chances: Floats, entries: list[Entry], most_unheard: float, patience: float = PATIENT) -> Ints | None:
+def aligned(chances: Floats, entries: list[Entry], most_unheard: float, patience: float = PATIENCE) -> Ints | None:
     """Each frame's phone by the transcript, or None if too many of its words are not found."""
     stretches = force(chances, entries, patience) if entries else []
     if not entries or sum(stretch.entry is not None for stretch in stretches) < (1 - most_unheard) * len(entries):

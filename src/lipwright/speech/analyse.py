@@ -13,9 +13,10 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import PHONE_INDEX, PHONES, VOICE, VOWELS
 from lipwright.model.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
 from lipwright.speech import features, findings, languages, listener, prosody, script
-from lipwright.speech.decode import VISEME_INDEX, Span, decode, viseme_chances
+from lipwright.speech.confidence import confidences
+from lipwright.speech.decode import Span, decode
 from lipwright.speech.english import ANY_VOWEL
-from lipwright.speech.force import PATIENT, QUIET, STRICT, Entry, Stretch, force, share_in_words
+from lipwright.speech.force import QUIET, Entry, Stretch, force, patience_in, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce, with_own_names_joined
 from lipwright.speech.script import Script, Tag
 
@@ -57,15 +58,15 @@ def listen(audio: Audio) -> Heard:
 def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timeline:
     audio, measured, chances = heard
     entries, origins, excuse = _entries(written, language, own)
-    stretches = force(chances, entries, STRICT if language == languages.ENGLISH else PATIENT) if entries else []
+    stretches = force(chances, entries, patience_in(language)) if entries else []
     if stretches and not _agree(stretches, entries):
         stretches, excuse = [], "they do not match. Check the text and the language"
-    notes = list(findings.disagreements(stretches, entries)) if stretches else []
+    notes = list(findings.disagreements(stretches, entries, language)) if stretches else []
     if excuse:
         message = f"The line was heard without its transcript: {excuse}."
         notes.append(Note("mismatch" if entries else "language", 0.0, audio.duration, message))
     stretches = stretches or [Stretch(None, _freely(chances, measured))]
-    phones = _phones([span for stretch in stretches for span in stretch.spans], chances, audio.duration)
+    phones = _phones(stretches, confidences(chances, stretches, language), audio.duration)
     words = dict(_words(stretches, phones, entries))
     starts = {origins[index]: word.start for index, word in reversed(words.items())}
     filled = fill_gaps(phones, audio.duration)
@@ -146,14 +147,11 @@ def _agree(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> bool:
     return heard >= _LEAST_AGREEMENT * sure or share_in_words(stretches) > _LEAST_AGREEMENT
 
 
-def _phones(spans: Sequence[Span], chances: Floats, duration: float) -> list[Phone]:
-    """Each phone's confidence is the mean probability of its look: p heard as b is no cause for doubt."""
-    phone, start, end = np.array(spans).T
-    sums = np.add.reduceat(viseme_chances(chances), start)[np.arange(len(spans)), VISEME_INDEX[phone]]
-    confidences = (sums / (end - start)).clip(0, 1).round(2).tolist()
+def _phones(stretches: Sequence[Stretch], sureness: Floats, duration: float) -> list[Phone]:
+    spans = (span for stretch in stretches for span in stretch.spans)
     return [
         Phone(PHONES[span.phone], span.start / FRAME_RATE, min(span.end / FRAME_RATE, duration), confidence)
-        for span, confidence in zip(spans, confidences, strict=True)
+        for span, confidence in zip(spans, sureness.round(2).tolist(), strict=True)
     ]
 
 

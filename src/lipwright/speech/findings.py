@@ -9,29 +9,34 @@ from lipwright.model.phones import PHONE_INDEX, SILENCE, VOICE
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody
 from lipwright.speech.decode import Span
 from lipwright.speech.force import Entry, Stretch
+from lipwright.speech.languages import ENGLISH
 
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
-_LEAST_AD_LIB = 15  # frames; less than this is a smack of the lips or a drawn-out ending
+# What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
+# is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set.
+_NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (15, 4), (20, 7)
 _CLIPPED_SHARE = 0.002
 _LEAST_CLEAR_DB = 20  # between the voice and what lies under it
 _QUOTED_WORDS = 8
 
 
-def disagreements(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> Iterator[Note]:
+def disagreements(stretches: Sequence[Stretch], entries: Sequence[Entry], language: str) -> Iterator[Note]:
     """A note for each place between two heard words where text was left out, or speech was added."""
+    least_frames, least_phones = _NOTABLE_IN_ENGLISH if language == ENGLISH else _NOTABLE_ELSEWHERE
     expected, at = 0, 0
     extra: list[Span] = []
     for entry, spans in [*stretches, Stretch(len(entries), [])]:
         if entry is None:
             extra += (span for span in spans if span.phone not in _NOT_SPEECH)
             continue
-        passed = [e.token for e in entries[expected:entry]]
-        unheard = [token.text for token in passed if token.sure]
+        passed = entries[expected:entry]
+        unheard = [passed_entry for passed_entry in passed if passed_entry.token.sure]
+        phones = sum(min(map(len, word.variants), default=least_phones) for word in unheard)
         # A direction accounts for any sound.
-        added = sum(span.end - span.start for span in extra) >= _LEAST_AD_LIB and (bool(unheard) or not passed)
-        if unheard or added:
-            start, end = (extra[0].start, extra[-1].end) if added else (at, spans[0].start if spans else at)
-            yield _disagreement(unheard, added, start / FRAME_RATE, end / FRAME_RATE)
+        frames = sum(span.end - span.start for span in extra) if unheard or not passed else 0
+        if frames / least_frames + phones / least_phones >= 1:
+            start, end = (extra[0].start, extra[-1].end) if frames else (at, spans[0].start if spans else at)
+            yield _disagreement([word.token.text for word in unheard], frames > 0, start / FRAME_RATE, end / FRAME_RATE)
         expected, at, extra = entry + 1, spans[-1].end if spans else at, []
 
 

@@ -13,6 +13,7 @@ from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOWELS
 from lipwright.model.timeline import FRAME_RATE
 from lipwright.speech.decode import FAVOUR, VISEME_INDEX, Span, decode
 from lipwright.speech.english import ANY_VOWEL
+from lipwright.speech.languages import ENGLISH
 from lipwright.speech.lexicon import Pronunciation
 from lipwright.speech.script import Token
 from lipwright.speech.trellis import Path, begin, either, hold, pay, retrace, running_sums
@@ -27,7 +28,7 @@ _IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
 _WORST_FRAME = 7.0
 # How badly the text may fit each frame before the recording wins. Rules of spelling are further from real speech
 # than a lexicon is, and the listener is less sure of other languages.
-STRICT, PATIENT = 1.5, 2.4
+_STRICT, _PATIENT = 1.5, 2.1
 _UNKNOWN_SHARE = 0.65  # of that, for a word whose sounds are not known
 _AD_LIB_ENTRY = 16.0
 _PAUSE = 1.0
@@ -59,7 +60,11 @@ class Stretch(NamedTuple):
     spans: list[Span]
 
 
-def force(chances: Floats, entries: Sequence[Entry], patience: float = PATIENT) -> list[Stretch]:
+def patience_in(language: str) -> float:
+    return _STRICT if language == ENGLISH else _PATIENT
+
+
+def force(chances: Floats, entries: Sequence[Entry], patience: float) -> list[Stretch]:
     """Stretches that cover the frames. Entries that are not heard are left out."""
     text, at, first = _Text(entries), 0, 0
     placed: list[Stretch] = []
