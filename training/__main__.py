@@ -11,7 +11,7 @@ import torch
 from lipwright.media.files import write_files
 from lipwright.speech import listener
 from training import sets, stages
-from training.network import LAYOUTS
+from training.network import LAYOUTS, save_listeners
 from training.recipe import Recipe
 
 
@@ -25,7 +25,8 @@ def run(recipe: Recipe, corpora: Path, work: Path, *, whisper: bool) -> None:
         from training.teacher import with_whisper
 
         sources = stages.labelled(recipe, corpora, work, with_whisper(recipe, sources, work), "wanted-by-whisper")
-    stages.train(recipe, start, sources, scene, work)
+    models = [stages.trained(recipe, start[name], sources, scene, work) for name in recipe.courses]
+    save_listeners(models, work / "result" / stages.WEIGHTS)
     hearers = {f"{name}, {when}": sets.hearer(name, work / when) for name in LAYOUTS for when in ("before", "after")}
     for row in sets.compare(sets.labelled_lines(corpora, work, "validation"), hearers):
         print(row, flush=True)

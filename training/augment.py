@@ -23,14 +23,10 @@ UNLABELLED = 255
 CERTAIN = np.eye(256, len(PHONES), dtype=np.float32)  # the probabilities for each label; none for UNLABELLED
 CRY_EFFORT = 0.9
 # How fast a crop is played: as it is, as other speakers near and far, as a cartoon, and as a giant.
-SPEEDS = (
-    (1.0, 0.0),
-    (1.0, 0.08),
-    (1.0, 0.18),
-    (1.45, 0.08),
-    (0.72, 0.08),
-)  # the median, and the spread of its logarithm
-SPEED_SHARES = (0.27, 0.45, 0.11, 0.13, 0.04)
+# Each has its median, and the spread of its logarithm.
+SPEEDS = ((1.0, 0.0), (1.0, 0.08), (1.0, 0.18), (1.43, 0.08), (0.72, 0.08))
+SPEED_SHARES = (0.27, 0.43, 0.11, 0.15, 0.04)
+IS_CLOSURE = np.isin(PHONES, ("P", "B", "M"))
 CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
 CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
 # A man's first three formants in hertz, after Peterson and Barney (1952).
@@ -57,7 +53,8 @@ class Scenery:
     rooms: list[Floats]
     noises: list[Floats]
     music: list[Floats]
-    cries: list[Floats]
+    cries: list[Floats]  # of babies, and sneezes
+    outbursts: list[Floats]  # actors' laughs, screams and grunts
 
 
 class Crop(NamedTuple):
@@ -76,7 +73,7 @@ def source(tape: Tape, wanted: Ints, effort: Floats, weight: float) -> Source:
     return Source(tape, wanted, labels, effort, spoken, weight * len(spoken))
 
 
-def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
+def scenery(rooms: Tape, events: Tape, ambience: Tape, outbursts: Tape, music: Tape) -> Scenery:
     def sounds(tape: Tape, having: tuple[str, ...] = ("",), lacking: tuple[str, ...] = ()) -> list[Floats]:
         takes = [t for t in tape.takes if any(w in t.name for w in having) and not any(w in t.name for w in lacking)]
         return [tape.sound(take.start, take.end) for take in takes]
@@ -84,7 +81,7 @@ def scenery(rooms: Tape, events: Tape, ambience: Tape, music: Tape) -> Scenery:
     # A response starts at its direct sound, so that a room delays no label.
     responses = [room[np.argmax(np.abs(room) > 0.5 * np.abs(room).max()) :][: RATE // 2] for room in sounds(rooms)]
     noises = sounds(events, lacking=CRIES + CREATURES) + 10 * sounds(ambience, lacking=("coffee",))
-    return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES))
+    return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES), sounds(outbursts))
 
 
 def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> Crop:
@@ -121,9 +118,9 @@ def not_speech(rng: Generator, source: Source, scene: Scenery) -> Crop:
         sound = background(rng, scene)
     elif kind < 0.2:
         sound = in_room(rng, babble(rng, source), scene)
-    elif kind < 0.68:
+    elif kind < 0.62:
         sound = excerpt(rng, pick(rng, scene.music))
-    elif kind < 0.8:
+    elif kind < 0.73:
         sound = breaths(rng)
     elif kind < 0.9:
         (sound, labels), effort = cry(rng, scene), CRY_EFFORT
@@ -161,12 +158,15 @@ def speech(rng: Generator, source: Source) -> Crop:
     """A crop played faster or slower, which moves pitch and formants too: giants, children and cartoons."""
     median, spread = SPEEDS[rng.choice(len(SPEEDS), p=SPEED_SHARES)]
     speed = float(np.clip(median * rng.lognormal(0, spread), 0.6, 1.75))
-    frames, sound = spoken_frames(rng, source, length := int(CROP * speed) + 2)
+    length = int(CROP * speed) + 2
+    # Closures are one sound in twelve, and matter most. Of two crops, the one with more of them teaches more.
+    choices = [spoken_frames(rng, source, length) for _ in range(2)]
+    frames, sound = max(choices, key=lambda choice: np.diff(IS_CLOSURE[source.labels[choice[0]]]).sum())
     if rng.random() < 0.3:  # a voice swells and trails off
         sound *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, 12), rng.normal(0, 5, 12)) / 20)[:, None]
     sound = sound.ravel()
     if speed != 1:
-        sound = soxr.resample(sound, RATE * speed, RATE, "QQ")
+        sound = soxr.resample(sound, RATE * speed, RATE, "MQ" if speed > 1.2 else "QQ")  # the quick one aliases
     frames = frames[((np.arange(CROP) + 0.5) * speed).astype(int)]
     return Crop(sound[:SAMPLES], unpacked(source.wanted[frames]), source.effort[frames])
 
@@ -184,7 +184,12 @@ def with_effect(rng: Generator, sound: Floats) -> Floats:
 
 
 def cry(rng: Generator, scene: Scenery) -> tuple[Floats, Ints]:
-    sound = excerpt(rng, soxr.resample(pick(rng, scene.cries), RATE * rng.uniform(0.45, 1.1), RATE, "QQ"))
+    if rng.random() < 0.5:
+        sound, speed = pick(rng, scene.cries), rng.uniform(0.45, 1.1)
+    else:
+        takes = [np.pad(pick(rng, scene.outbursts), (rng.integers(RATE // 2), 0)) for _ in range(4)]
+        sound, speed = np.concatenate(takes), rng.uniform(0.75, 1.5)
+    sound = excerpt(rng, soxr.resample(sound, RATE * speed, RATE, "QQ"))
     level = features.decibels(np.square(sound).reshape(CROP, HOP).mean(1))
     loud = -10  # every take on a tape peaks near full scale
     return sound, np.select([level > loud - 18, level < loud - 35], [PHONE_INDEX[VOICE], QUIET], UNLABELLED)

@@ -76,7 +76,9 @@ def examples(lines: list[sets.Line], usual: dict[str, float]) -> Iterator[tuple[
 
 def calibration(lines: dict[str, list[sets.Line]], tapes: list[Tape]) -> bytes:
     usual = usual_fits(tapes)
-    terms, right = map(np.concatenate, zip(*examples(lines["english"][:ENGLISH_LINES] + lines["languages"], usual), strict=True))
+    terms, right = map(
+        np.concatenate, zip(*examples(lines["english"][:ENGLISH_LINES] + lines["languages"], usual), strict=True)
+    )
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = terms @ weights

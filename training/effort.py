@@ -1,5 +1,6 @@
 """How hard the voice works: its labels, and the small head that reads it from a trained listener's layers."""
 
+import copy
 from collections import defaultdict
 from pathlib import PurePosixPath
 
@@ -60,21 +61,22 @@ def efforts_of(tape: Tape) -> Floats:
 
 
 @torch.no_grad()
-def examples(models: list[Listener], sources: list[Source], scene: Scenery, batches: int) -> list[Tensor]:
-    """Each model's layers at some spoken steps, and then the effort of those steps."""
+def examples(model: Listener, sources: list[Source], scene: Scenery, batches: int) -> list[Tensor]:
+    """The model's layers at some spoken steps, and the effort of those steps."""
     rng, rows = np.random.default_rng(0), []
     for _ in range(batches):
         heard, wanted, effort = batch(rng, sources, scene, CROPS)
         spoken = wanted[:, ::STRIDE, PHONE_INDEX[SILENCE]] < 0.5
         kept = torch.tensor(spoken & np.isfinite(effort[:, ::STRIDE]) & (rng.random(spoken.shape) < KEPT))
         with torch.autocast("cpu", torch.bfloat16):
-            layers = [model.effort_layers(torch.tensor(heard).float())[kept].bfloat16() for model in models]
-        rows.append((*layers, torch.tensor(effort[:, ::STRIDE]).float()[kept]))
+            layers = model.effort_layers(torch.tensor(heard).float())[kept].bfloat16()
+        rows.append((layers, torch.tensor(effort[:, ::STRIDE]).float()[kept]))
     return [torch.cat(column) for column in zip(*rows, strict=True)]
 
 
-def fit_head(model: Listener, layers: Tensor, effort: Tensor) -> None:
-    """Trains the model's effort head alone, so what it says of phones stays as it is."""
+def with_fitted_head(model: Listener, layers: Tensor, effort: Tensor) -> Listener:
+    """Only the effort head learns, so what the model says of phones stays as it is."""
+    model = copy.deepcopy(model)
     torch.manual_seed(0)
     adam = torch.optim.AdamW(model.effort.parameters(), weight_decay=0.05, fused=True)
     steps = EPOCHS * len(layers) // ROWS
@@ -86,3 +88,4 @@ def fit_head(model: Listener, layers: Tensor, effort: Tensor) -> None:
             logits = model.effort(layers[some])[:, 0].float()
         torch.nn.functional.binary_cross_entropy_with_logits(logits, effort[some]).backward()
         adam.step()
+    return model

@@ -29,10 +29,8 @@ LAYOUTS = {
     "live": Layout(early=((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0)), late=(), frames=LIVE_FRAMES),
 }
 WIDTH, HIDDEN = 192, 320
-EFFORT_HIDDEN, EFFORT_AFTER = (
-    48,
-    2,
-)  # effort is read after so many blocks, while the voice's colour is whole, and at the end
+EFFORT_HIDDEN = 48
+EFFORT_AFTER = 2  # effort is read after so many blocks, while the voice's colour is whole, and again at the end
 STEM_TAPS = (-2, -1, 0)
 VOICE_REACH = 100  # steps on each side that are summed up as the sound of this voice and room
 
@@ -98,7 +96,15 @@ class Listener(nn.Module):
 def load_listeners(path: Path) -> dict[str, Listener]:
     """The listeners of a file of weights. One that has no effort head gets an untrained one."""
     torch.manual_seed(0)
-    models = {name: Listener(name) for name in LAYOUTS}
+    models = {}
     for name, weights in torch.load(path).items():
+        models[name] = Listener(name)
         models[name].load_state_dict(models[name].state_dict() | weights)
     return models
+
+
+def save_listeners(models: list[Listener], path: Path) -> None:
+    """In half precision, which is far finer than the 8 bits that ship."""
+    torch.save(
+        {model.name: {key: values.half() for key, values in model.state_dict().items()} for model in models}, path
+    )

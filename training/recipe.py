@@ -24,11 +24,11 @@ class Course(NamedTuple):
 
 
 JAPANESE, VOICES = "japanese", "voices"  # the recipe makes these two, so they have no folder
-SCENERY = ("aug_ir", "aug_esc10", "aug_ambience")
+SCENERY = ("aug_ir", "aug_esc10", "aug_ambience", "aug_cries")
 CORPORA = {
-    "librispeech": Corpus(0.7, 1.0, 0.07, lesson=1.3),
+    "librispeech": Corpus(1, 1.0, 0.07, lesson=1.3),
     "commonvoice_en": Corpus(1, 1.8, 0.05, lesson=0.4),
-    "commonvoice_en_untranscribed": Corpus(0.3, 0.8, 0.02),
+    "commonvoice_en_untranscribed": Corpus(0.3, 0.7, 0.02),
     "speech_commands_mini": Corpus(0.4, 1.5, 0.02),
     "crema_d": Corpus(1, 0.3, 0.42),  # twelve sentences, which must not be learnt by heart
     "speechocean762": Corpus(0.3, 0.6, 0.03),  # half are children, whose high voices are no sign of effort
@@ -40,6 +40,8 @@ CORPORA = {
     JAPANESE: Corpus(1, 2.5, 0.0),
     VOICES: Corpus(1, 3.0, 0.17),
 }
+# The live listener starts further from what it can learn, so it gets the longer and bolder course.
+COURSES = {"live": Course(2400, 0.002), "bake": Course(1500, 0.0009)}
 
 
 class Recipe(NamedTuple):
@@ -51,7 +53,6 @@ class Recipe(NamedTuple):
     )  # fmt: skip
     voices_hours: float = 1.5
     tunes: int = 300  # of each kind of made-up music
-    live: Course = Course(1500, 0.0016)
-    bake: Course = Course(1000, 0.001)
-    effort_batches: int = 100
+    courses: dict[str, Course] = COURSES
+    effort_batches: int = 80
     whisper_steps: int = 3000

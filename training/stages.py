@@ -1,6 +1,5 @@
 """The stages of a run. Each leaves its result in WORK, and is skipped if that is there."""
 
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from lipwright.model.arrays import Ints
 from training import augment, effort, fit, label, sounds
 from training.augment import Scenery, Source
 from training.export import export
-from training.network import Listener, load_listeners
+from training.network import Listener, load_listeners, save_listeners
 from training.recipe import JAPANESE, SCENERY, START, START_HASHES, VOICES, Recipe
 from training.tapes import Recording, Tape, has_tape, packed, read_corpus, read_tape, write_tape
 
@@ -89,23 +88,23 @@ def labelled(
     return sources
 
 
-def with_effort(recipe: Recipe, models: list[Listener], sources: dict[str, Source], scene: Scenery) -> list[Listener]:
+def with_effort(recipe: Recipe, model: Listener, sources: dict[str, Source], scene: Scenery) -> Listener:
     mix = [replace(source, weight=recipe.corpora[name].for_effort) for name, source in sources.items()]
-    *layers, efforts = effort.examples(models, mix, scene, recipe.effort_batches)
-    models = copy.deepcopy(models)
-    for model, its_layers in zip(models, layers, strict=True):
-        effort.fit_head(model, its_layers, efforts)
-    return models
+    return effort.with_fitted_head(model, *effort.examples(model, mix, scene, recipe.effort_batches))
 
 
-def train(recipe: Recipe, start: dict[str, Listener], sources: dict[str, Source], scene: Scenery, work: Path) -> None:
-    """Trains both listeners. WORK/result gets what ships, and WORK/before and WORK/after the graphs for measuring."""
-    mix, courses = list(sources.values()), {"live": recipe.live, "bake": recipe.bake}
-    models = [fit.fit(start[name], course, mix, scene, work / f"{name}.pt") for name, course in courses.items()]
-    models = with_effort(recipe, models, sources, scene)
-    calibration = torch.tensor(augment.batch(np.random.default_rng(0), mix, scene, 32).sound).float()
-    for model in models:
-        export(model, calibration, work / "result", streaming=model.name == "live")
+def trained(recipe: Recipe, start: Listener, sources: dict[str, Source], scene: Scenery, work: Path) -> Listener:
+    """WORK/result gets the graph that ships. WORK/before and WORK/after get graphs for measuring."""
+    name, mix = start.name, list(sources.values())
+    finished = work / "after" / f"{name}.pt"
+    if not finished.exists():
+        model = fit.fit(start, recipe.courses[name], mix, scene, work / f"{name}.pt")
+        model = with_effort(recipe, model, sources, scene)
+        calibration = torch.tensor(augment.batch(np.random.default_rng(0), mix, scene, 32).sound).float()
+        export(model, calibration, work / "result", streaming=name == "live")
         export(model, calibration, work / "after", streaming=False)
-        export(start[model.name], calibration, work / "before", streaming=False)
-    torch.save({model.name: model.half().state_dict() for model in models}, work / "result" / WEIGHTS)
+        export(start, calibration, work / "before", streaming=False)
+        with replacing(finished) as draft:
+            save_listeners([model], draft)
+        print(f"{name} is finished", flush=True)
+    return load_listeners(finished)[name]
