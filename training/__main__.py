@@ -4,6 +4,7 @@ Each stage leaves its result in WORK and is skipped if that is there, so the com
 """
 
 import argparse
+import os
 from pathlib import Path
 
 import torch
@@ -37,8 +38,9 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="as `python -m training.corpora` lays them out")
     parser.add_argument("work", type=Path, help="for tapes, labels and checkpoints (8 GB)")
     parser.add_argument("--whisper", action="store_true", help="let Whisper teach too: a CPU minute for each hour")
+    parser.add_argument("--threads", type=int, default=os.cpu_count(), help="up to six are of use")
     options = parser.parse_args()
-    run(Recipe(), options.corpora, options.work, whisper=options.whisper)
+    run(Recipe(threads=options.threads), options.corpora, options.work, whisper=options.whisper)
     shipped = [Path(__file__).with_name(stages.WEIGHTS), *(listener.MODELS / f"{name}.onnx" for name in LAYOUTS)]
     write_files({path: (options.work / "result" / path.name).read_bytes() for path in shipped})
 

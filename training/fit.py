@@ -1,7 +1,6 @@
 """One resumable round of training."""
 
 import copy
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -86,9 +85,11 @@ def optimisers(model: Listener, each: Callable) -> list[torch.optim.Optimizer]:
     return [Muon(inner, each), torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01)]
 
 
-def fit(start: Listener, course: Course, sources: list[Source], scene: Scenery, checkpoint: Path) -> Listener:
+def fit(
+    start: Listener, course: Course, sources: list[Source], scene: Scenery, checkpoint: Path, threads: int
+) -> Listener:
     """The listener after the course. Each step has its own seeds, so a stopped run ends as a whole one does."""
-    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+    pool = ThreadPoolExecutor(threads)
     model = copy.deepcopy(start).to(DEVICE)
     parts = [model, *(steppers := optimisers(model, pool.map))]
     saved = torch.load(checkpoint, DEVICE) if checkpoint.exists() else {"step": 0, "parts": []}

@@ -56,3 +56,4 @@ class Recipe(NamedTuple):
     courses: dict[str, Course] = COURSES
     effort_batches: int = 80
     whisper_steps: int = 3000
+    threads: int = 1  # they change how long it takes, and not the result

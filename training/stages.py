@@ -98,7 +98,7 @@ def trained(recipe: Recipe, start: Listener, sources: dict[str, Source], scene: 
     name, mix = start.name, list(sources.values())
     finished = work / "after" / f"{name}.pt"
     if not finished.exists():
-        model = fit.fit(start, recipe.courses[name], mix, scene, work / f"{name}.pt")
+        model = fit.fit(start, recipe.courses[name], mix, scene, work / f"{name}.pt", recipe.threads)
         model = with_effort(recipe, model, sources, scene)
         calibration = torch.tensor(augment.batch(np.random.default_rng(0), mix, scene, 32).sound).float()
         export(model, calibration, work / "result", streaming=name == "live")

@@ -14,7 +14,7 @@ from lipwright.speech.features import HOP, RATE
 from training.augment import Source
 
 IS_VOWEL = np.isin(np.arange(256), [PHONE_INDEX[phone] for phone in VOWELS])
-STYLES = {"song": 0.5, "whisper": 0.15, "shout": 0.15, "cartoon": 0.2}
+STYLES = {"song": 0.48, "whisper": 0.22, "shout": 0.15, "cartoon": 0.15}
 LONGEST_TAKE = 700  # frames
 
 
@@ -44,8 +44,7 @@ def restyle(rng: Generator, style: str, sound: Floats, labels: Ints) -> tuple[Fl
     if style == "song":
         place, pitch = melody(rng, labels, float(np.median(pitch)))
     elif style == "whisper":
-        voiced[:] = False
-        envelope *= (hertz / (hertz + rng.uniform(500, 1500)) + 0.01) ** 4
+        envelope, voiced = whispered(rng, envelope, voiced), np.zeros_like(voiced)
     elif style == "shout":
         pitch = pitch * rng.uniform(1.4, 2.2)
         envelope *= (np.minimum(hertz, 3000) / 1000 + 0.1) ** rng.uniform(0.8, 2)
@@ -58,6 +57,18 @@ def restyle(rng: Generator, style: str, sound: Floats, labels: Ints) -> tuple[Fl
     noise = np.where(voiced[nearest, None], breath, 1.0)
     made = pyworld.synthesize(pitch.clip(45, 900) * voiced[nearest], np.exp(envelope, order="C"), noise, RATE, 10)
     return np.r_[np.zeros(HOP // 2), made, np.zeros(HOP)][: len(place) * HOP].astype(np.float32), labels[nearest]
+
+
+def whispered(rng: Generator, envelope: Floats, voiced: Ints) -> Floats:
+    """An open glottis raises and widens the first formant, and leaves the vowels no louder than the hisses."""
+    bins = np.arange(envelope.shape[1])
+    hertz = bins * (RATE / 2 / bins[-1])
+    raised = bins - rng.uniform(0, 220) / hertz[1] * np.interp(hertz, (0, 400, 900, 2500), (0, 1, 1, 0))
+    envelope = uniform_filter1d(between(envelope.T, raised).T, int(rng.integers(1, 8)), axis=1).clip(1e-16)
+    low_cut = 1 / (1 + (rng.uniform(250, 900) / (hertz + 1)) ** rng.uniform(3, 7)) + 10 ** rng.uniform(-5, -2.5)
+    tilt = (hertz / 1000 + 0.3) ** rng.uniform(0, 1.8)
+    buzz = uniform_filter1d(voiced.astype(float), 3)[:, None]
+    return envelope * low_cut * (1 - buzz + buzz * tilt * 10 ** -rng.uniform(0.2, 1.4))
 
 
 def between(rows: Floats, places: Floats) -> Floats:
