@@ -8,7 +8,7 @@ import random
 import socket
 import struct
 import tracemalloc
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from time import sleep
 
 import aiohttp
@@ -17,10 +17,10 @@ import numpy as np
 import pytest
 
 from lipwright import LipwrightError, Style, bake, load_rig
-from lipwright.live import Live, Speaker
+from lipwright.live import Live, Speaker, step_together
 from lipwright.motion.style import LIFE
 from lipwright.rigs import rig_of_shapes
-from lipwright.serve import baking, connection, loopback, places, protocol, server
+from lipwright.serve import baking, connection, loopback, places, protocol, server, stepper
 
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
 
@@ -105,6 +105,20 @@ def test_the_stream_gives_the_librarys_frames_however_the_bytes_are_cut(port, sp
     assert asyncio.run(run()) == followed(stereo, rig="vrm")
 
 
+def test_streams_are_stepped_together_and_each_gets_its_own_frames(monkeypatch, speech):
+    sounds, rigs, passes = [speech[4000 * n :][:16000] for n in range(6)], ["arkit"] * 5 + ["vrm"], []
+    monkeypatch.setattr(stepper, "step_together", lambda lives: passes.append(len(lives)) or step_together(lives))
+
+    async def run():
+        async with in_process() as port, AsyncExitStack() as stack:
+            clients = [await stack.enter_async_context(connect(port, START | {"rig": rig})) for rig in rigs]
+            return await asyncio.gather(*(c.follow(*np.split(s, 50)) for c, s in zip(clients, sounds, strict=True)))
+
+    for weights, sound, rig in zip(asyncio.run(run()), sounds, rigs, strict=True):
+        assert np.allclose(weights, followed(sound, rig=rig), atol=2e-3)
+    assert max(passes) == 6
+
+
 def test_an_interruption_overtakes_waiting_sound_and_the_next_reply_is_whole(port, speech):
     async def run():
         async with connect(port) as client:
@@ -129,6 +143,14 @@ def test_a_clients_own_shapes_style_and_expression(port, speech):
     assert ready["roles"][ready["controls"].index("Jaw_Open")] == "jawOpen"
     assert 0.05 < curves["Jaw_Open"].max() <= 0.6
     assert curves["mouthSmile_L"][:50].max() < 0.5 < curves["mouthSmile_L"][-1]
+
+
+def test_sound_under_a_clients_gate_moves_nothing(port, speech):
+    async def widest(**gate):
+        async with connect(port, START | {"shapes": ["jawOpen"]} | gate) as client:
+            return np.max(await client.follow(speech / 300))
+
+    assert asyncio.run(widest(gate=-50)) < 0.02 and asyncio.run(widest()) > 0.2
 
 
 def test_sentences_are_queued_and_posed(port, speech, text):
@@ -229,7 +251,8 @@ def test_random_messages_give_a_reply_or_our_error():
             else:
                 session.obey(message)
             outcomes.add("obeyed")
-            list(session.hear(draw.randbytes(draw.randrange(2000))))
+            list(session.feed(draw.randbytes(draw.randrange(2000))))
+            session.stepped(*step_together([session.live]))
         except LipwrightError:
             outcomes.add("refused")
     assert outcomes == {"obeyed", "refused"}

@@ -8,7 +8,8 @@ import click
 
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import Flag, fps_option, rig_option
-from lipwright.live import Live
+from lipwright.live import MICROPHONE_GATE, Live
+from lipwright.live.gate import GATE_RANGE
 from lipwright.live.samples import ENCODINGS, Pcm
 from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
 from lipwright.media.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
@@ -68,6 +69,12 @@ def _list_devices(context: click.Context, parameter: click.Parameter, wanted: bo
     show_default=True,
     help="How long a frame waits for the sound after it. More is later, and more exact.",
 )
+@click.option(
+    "--gate",
+    metavar="DB",
+    type=click.FloatRange(*GATE_RANGE),
+    help=f"Sound under this level does not move the mouth.  [default: {MICROPHONE_GATE:g} for a microphone, else none]",
+)
 @face_options
 def command(
     vmc: Address | None,
@@ -76,6 +83,7 @@ def command(
     rig: str | None,
     fps: float,
     lookahead: float,
+    gate: float | None,
     style: Style,
     **sound: Any,
 ) -> None:
@@ -89,7 +97,8 @@ def command(
         click.echo(note, err=True)
     with senders.opened(face, vmc_at=vmc, live_link_at=live_link, fps=fps, subject=subject) as send:
         source = _open(**sound, real_time=bool(vmc or live_link))
-        relay(source, Live(face, source.rate, fps, style=style, lookahead=lookahead), send)
+        gate = source.gate if gate is None else gate
+        relay(source, Live(face, source.rate, fps, style=style, lookahead=lookahead, gate=gate), send)
 
 
 def _open(

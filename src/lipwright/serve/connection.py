@@ -15,6 +15,7 @@ from lipwright.motion.style import Style
 from lipwright.serve import protocol
 from lipwright.serve.places import MAX_MESSAGE_BYTES
 from lipwright.serve.protocol import Message, Session
+from lipwright.serve.stepper import Stepper
 
 MAX_WAITING_BYTES = 32 * MEGABYTE  # received from one client, and not yet dealt with
 PATIENCE = 20.0  # seconds for which a reply waits for a client to make room for it
@@ -29,11 +30,12 @@ def stream_handler(rig: Rig, style: Style, heard: Callable[[web.Request], None] 
 
     `heard` is called for each message that comes.
     """
+    stepper = Stepper()
 
     async def handle(request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, timeout=1)
         await socket.prepare(request)
-        connection = _Connection(socket, rig, style)
+        connection = _Connection(socket, rig, style, stepper)
         tasks = [asyncio.create_task(connection.read(partial(heard, request))), asyncio.create_task(connection.work())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -51,8 +53,8 @@ def stream_handler(rig: Rig, style: Style, heard: Callable[[web.Request], None] 
 
 
 class _Connection:
-    def __init__(self, socket: web.WebSocketResponse, rig: Rig, style: Style) -> None:
-        self._socket, self._rig, self._style = socket, rig, style
+    def __init__(self, socket: web.WebSocketResponse, rig: Rig, style: Style, stepper: Stepper) -> None:
+        self._socket, self._rig, self._style, self._stepper = socket, rig, style, stepper
         self._session: Session | None = None
         self._jobs: deque[tuple[_Job, int, int]] = deque()  # each with its size, and the interruptions before it
         self._waiting = self._interruptions = 0
@@ -89,6 +91,9 @@ class _Connection:
                 except LipwrightError as problem:
                     await self._send(protocol.error(problem))
                 self._waiting -= size
+                more_sound = self._jobs and isinstance(self._jobs[0][0], bytes)
+                if self._session and self._session.fed and not more_sound:
+                    await self._step(self._session)
                 if self._jobs:
                     await asyncio.sleep(0)
 
@@ -104,16 +109,17 @@ class _Connection:
         elif interruptions < self._interruptions and (isinstance(job, bytes) or job["type"] in _OF_SPEECH):
             return
         elif isinstance(job, bytes):
-            for count, reply in enumerate(self._session.hear(job)):
-                await self._send(reply)
-                if count:
-                    await asyncio.sleep(0)
+            for _ in self._session.feed(job):
+                await self._step(self._session)
                 if interruptions < self._interruptions:
                     return
         elif job["type"] == "sentence":
             await self._send(await asyncio.to_thread(self._session.obey, job))
         else:
             await self._send(self._session.obey(job))
+
+    async def _step(self, session: Session) -> None:
+        await self._send(session.stepped(await self._stepper.step(session.live)))
 
     async def _send(self, reply: str | None) -> None:
         if reply:

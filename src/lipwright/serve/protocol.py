@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from lipwright.live import Frame
+from lipwright.live import Frame, Frames
 from lipwright.live.samples import Pcm
 from lipwright.live.speaker import Speaker
 from lipwright.live.stream import LOOKAHEAD, Live
@@ -21,7 +21,7 @@ from lipwright.rigs import PRESETS, load_rig, rig_of_shapes
 
 VERSION = 1
 MAX_SHAPES, MAX_TEXT = 1000, 20_000
-_SLICE = 0.1  # seconds of sound followed before other clients get a turn
+_SLICE = 0.1  # seconds of one stream's sound that are followed in one turn
 
 Message = dict[str, Any]
 _NUMBER = int | float
@@ -30,7 +30,7 @@ _FIELDS: dict[str, tuple[int, dict[str, Any]]] = {
     "start": (
         1,
         {"sample_rate": _NUMBER, "encoding": str, "channels": _NUMBER, "fps": _NUMBER, "lookahead": _NUMBER}
-        | {"rig": str, "shapes": list, "style": dict, "version": _NUMBER},
+        | {"rig": str, "shapes": list, "style": dict, "gate": _NUMBER, "version": _NUMBER},
     ),
     "flush": (0, {}),
     "interrupt": (0, {}),
@@ -85,33 +85,42 @@ class Session:
     def __init__(self, start: Message, rig: Rig, style: Style) -> None:
         rig, style, fps = chosen_rig(start, rig), chosen_style(start.get("style", {}), style), start.get("fps", 60)
         self._pcm = Pcm(start.get("encoding", "s16le"), start.get("channels", 1))
-        self._live = Live(rig, start["sample_rate"], fps, style=style, lookahead=start.get("lookahead", LOOKAHEAD))
+        lookahead = start.get("lookahead", LOOKAHEAD)
+        self.live = Live(rig, start["sample_rate"], fps, style=style, lookahead=lookahead, gate=start.get("gate"))
         self._speaker = Speaker(rig, fps, style=style)
+        self.fed = 0  # samples that `live` has been given, and has not yet been stepped over
 
     def ready(self) -> str:
-        rig = self._live.rig
+        rig = self.live.rig
         roles = [rig.roles.get(control, "") for control in rig.controls]
         return _encode({"type": "ready", "version": VERSION, "controls": rig.controls, "roles": roles})
 
-    def hear(self, data: bytes) -> Iterator[str | None]:
-        """The reply, if there is one, to each short slice of the sound."""
-        sound, size = self._pcm.read(data), int(_SLICE * self._live.sample_rate)
+    def feed(self, data: bytes) -> Iterator[None]:
+        """Give the sound to `live`. It stops whenever there is enough for a turn, so that the caller can step it."""
+        sound, size = self._pcm.read(data), int(_SLICE * self.live.sample_rate)
         for at in range(0, len(sound), size):
-            frames = self._live.push(sound[at : at + size])
-            yield _frames("frames", frames) if frames else None
+            self.live.feed(piece := sound[at : at + size])
+            self.fed += len(piece)
+            if self.fed >= size:
+                yield
+
+    def stepped(self, frames: Frames) -> str | None:
+        """The reply, if there is one, to the sound that was fed."""
+        self.fed = 0
+        return _frames("frames", frames.named(self.live.rig.controls)) if frames.times else None
 
     def obey(self, message: Message) -> str | None:
         match message["type"]:
             case "flush":
                 self._pcm.left = b""
-                return _frames("flushed", self._live.flush())
+                return _frames("flushed", self.live.flush())
             case "interrupt":
                 self._pcm.left = b""
-                self._live.reset()
+                self.live.reset()
                 self._speaker.interrupt()
                 return _frames("interrupted", [self._speaker.pose(0.0)])
             case "expression":
-                for face in (self._live, self._speaker):
+                for face in (self.live, self._speaker):
                     face.express(message["name"], message.get("intensity", 1.0))
                 return None
             case "sentence":
@@ -122,14 +131,14 @@ class Session:
     def _queue(self, message: Message) -> str:
         start, end, timeline = self._speaker.queue(
             self._sound(message["audio"]),
-            sample_rate=self._live.sample_rate,
+            sample_rate=self.live.sample_rate,
             text=checked_text(message.get("text", "")),
             start=message.get("start"),
             language=message.get("language"),
         )
         reply = {"type": "queued", "start": start, "end": end, "notes": [note.message for note in timeline.notes]}
         if message.get("frames"):
-            fps = self._live.fps
+            fps = self.live.fps
             times = (min(start + n / fps, end) for n in range(math.ceil((end - start) * fps) + 1))
             reply["frames"] = _rows([self._speaker.pose(time) for time in times])
         return _encode(reply)

@@ -8,6 +8,7 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import Any, NamedTuple
 
+from lipwright.live.gate import MICROPHONE_GATE
 from lipwright.live.samples import Pcm
 from lipwright.media import audio
 from lipwright.model.arrays import Floats
@@ -21,6 +22,7 @@ _BEHIND = 0.1  # seconds of lateness past which pacing starts afresh, and does n
 class Source(NamedTuple):
     rate: int
     chunks: Iterator[Floats | None]
+    gate: float | None = None  # the level, in decibels of full scale, under which this source holds no speech
 
 
 class Microphone(NamedTuple):
@@ -53,7 +55,7 @@ def microphone(device: str | None) -> Source:
         raise LipwrightError(
             f"Cannot find {f'one microphone for {device!r}' if device else 'a microphone'}. {remedy}."
         ) from error
-    return Source(rate, _record(sounddevice, chosen, rate))
+    return Source(rate, _record(sounddevice, chosen, rate), MICROPHONE_GATE)
 
 
 def microphones() -> list[Microphone]:
