@@ -20,7 +20,7 @@ ROWS = {
     "Pronunciations file": ("speech.pronounce:MAX_FILE_BYTES", MEGABYTE),
     "Timing file": ("formats.timings:MAX_BYTES", MEGABYTE),
     "Head (": ("heads.gltf.container:MAX_BYTES", MEGABYTE),
-    "Nesting of a head": ("heads.gltf.transforms:MAX_DEPTH", 1),
+    "Nesting of a head": ("heads.transforms:MAX_DEPTH", 1),
     "One array of a head": ("heads.gltf.accessors:MAX_ELEMENTS", 1),
     "Rig file or": ("rigs.loading:MAX_BYTES", MEGABYTE),
     "Controls in a rig file": ("rigs.rig_file:MAX_CONTROLS", 1),
@@ -41,7 +41,7 @@ ROWS = {
     "Recording on the page": ("studio.page:MAX_SECONDS", 60),
     "Head on the page": ("studio.scene:MAX_TRIANGLES", 1),
     "Request to the editor": ("studio.server:MAX_REQUEST_BYTES", MEGABYTE),
-    "Text for `say`": ("cli.say:MAX_CHARACTERS", 1),
+    "Text for `say`": ("say:MAX_CHARACTERS", 1),
 }
 
 CAPPED = """
