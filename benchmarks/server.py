@@ -59,7 +59,7 @@ def crowd(port: int, server: psutil.Process, packets: list[bytes], streams: int,
             clients[place].sendall(packets[(chunk + place * len(packets) // streams) % len(packets)])
             sent += 1
         time.sleep(0.0005)
-    cores = (sum(server.cpu_times()[:2]) - before) / seconds
+    cores = (sum(server.cpu_times()[:2]) - before) / seconds  # over 1 if the server fell behind
     for client in clients:
         client.close()
     delays = [

@@ -19,9 +19,13 @@ class Frames(NamedTuple):
     weights: Floats  # a row for each frame, and a column for each control
     visemes: list[str]
 
+    def rows(self) -> list[list[float]]:
+        """The weights, rounded so that they are short in JSON."""
+        rows: list[list[float]] = self.weights.astype(float).round(4).tolist()
+        return rows
+
     def named(self, controls: Sequence[str]) -> list[Frame]:
-        rows = self.weights.astype(float).round(4).tolist()  # so that they are short in JSON
         return [
             Frame(time, dict(zip(controls, row, strict=True)), viseme)
-            for time, row, viseme in zip(self.times, rows, self.visemes, strict=True)
+            for time, row, viseme in zip(self.times, self.rows(), self.visemes, strict=True)
         ]

@@ -22,6 +22,7 @@ from lipwright.live.frames import Frame, Frames
 from lipwright.live.gate import GATE_RANGE
 from lipwright.live.hearing import BLOCK
 from lipwright.live.samples import EARLY, Intake
+from lipwright.live.stacking import Packed, Stacking
 from lipwright.live.visemes import SHUT, SLACK
 from lipwright.media.audio import MAX_RATE, MIN_RATE
 from lipwright.media.files import PathLike
@@ -43,6 +44,7 @@ _SILENCE = np.zeros(BLOCK, np.float32)
 class _Tables(NamedTuple):
     tuning: core.LiveTuning
     character: core.Character
+    stacking: Stacking
 
 
 class _Job(Enum):
@@ -85,7 +87,7 @@ class Live:
         self._tables = _tables_for(self.rig, style, self.fps, lookahead, gate)
         self._lock, self._tickets = Lock(), count(1)
         self._reset_asked = self._reset_done = 0
-        self._state = core.begin(expressions.holding(self._face.base))
+        self._stored: State | Packed = core.begin(expressions.holding(self._face.base))
         self._drop_sound()
         self._restart_time()
 
@@ -158,6 +160,16 @@ class Live:
             self._catch_up(float(self._clock.now[0]), stalled=bool(self._clock.stalled[0]))
             self._clock = self._clock._replace(now=np.minimum(self._clock.now, self._last_time))
             return _as_frames([self._between(float(self._clock.now[0]))], self.rig).named(self.rig.controls)[0]
+
+    @property
+    def _state(self) -> State:
+        if not isinstance(self._stored, State):
+            self._stored = self._tables.stacking.stack([self._stored])
+        return self._stored
+
+    @_state.setter
+    def _state(self, state: State) -> None:
+        self._stored = state
 
     @property
     def _last_time(self) -> float:
@@ -282,7 +294,8 @@ def step_together(lives: Sequence[Live]) -> list[Frames]:
 @lru_cache(maxsize=16)
 def _tables_for(rig: Rig, style: Style, fps: float, lookahead: float, gate: float) -> _Tables:
     dials = dials_of(style, fps=fps, lookahead=lookahead, gate=gate, smoothing=rig.smoothing)
-    return _Tables(core.tune(dials), core.character_of(rig))
+    sample = core.begin(expressions.holding(face_for(rig, style).base))
+    return _Tables(core.tune(dials), core.character_of(rig), Stacking(sample))
 
 
 def _step(lives: Sequence[Live]) -> list[Frames]:
@@ -291,8 +304,8 @@ def _step(lives: Sequence[Live]) -> list[Frames]:
         live._obey_reset()
         if live._on_clock:
             live._restart_time()
-    alone = len(lives) == 1
-    state = lives[0]._state if alone else map_arrays(_joined, *(live._state for live in lives))
+    alone, stacking = len(lives) == 1, lives[0]._tables.stacking
+    state = lives[0]._state if alone else stacking.stack([live._stored for live in lives])
     made: list[list[_Posed]] = [[] for _ in lives]
     busy = list(range(len(lives)))
     while busy:
@@ -313,8 +326,11 @@ def _step(lives: Sequence[Live]) -> list[Frames]:
             else:
                 changed = map_arrays(_joined, *(core.begin(_taken(state.spans, [index])) for index in chosen))
             state = changed if some is state else _put(state, chosen, some, changed)
-    for index, live in enumerate(lives):
-        live._state = state if alone else _taken(state, slice(index, index + 1))
+    if alone:
+        lives[0]._state = state
+    else:
+        for live, row in zip(lives, stacking.pack(state)[:, None], strict=True):
+            live._stored = row.copy()  # a view would keep every other stream's row
     return [
         _as_frames(posed if live._reset_asked == live._reset_done else [], live.rig)
         for live, posed in zip(lives, made, strict=True)
@@ -327,7 +343,7 @@ def _hear(lives: Sequence[Live], state: State, blocks: Sequence[Floats | None]) 
 
 
 def _pose(lives: Sequence[Live], state: State) -> tuple[State, list[_Posed]]:
-    (tuning, character), silent = lives[0]._tables, lives[0]._quiet > SLEEP_STEPS
+    (tuning, character, _), silent = lives[0]._tables, lives[0]._quiet > SLEEP_STEPS
     time, edge, start, end = np.array([(live._made / live.fps, live._edge, live._start, live._end) for live in lives]).T
     state, performance = core.perform(tuning, state, time, edge, start, end, silent=silent)
     state, weights = core.pose(tuning, character, state, performance, time, end, silent=silent)
@@ -345,8 +361,8 @@ def _joined(*arrays: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate(arrays)
 
 
-def _taken(state: Tree, streams: list[int] | slice) -> Tree:
-    return map_arrays(lambda array: array[streams].copy(), state)
+def _taken(state: Tree, streams: list[int]) -> Tree:
+    return map_arrays(lambda array: array[streams], state)
 
 
 def _put(state: State, streams: list[int], before: State, after: State) -> State:

@@ -20,6 +20,7 @@ from lipwright.serve.stepper import Stepper
 MAX_WAITING_BYTES = 32 * MEGABYTE  # received from one client, and not yet dealt with
 PATIENCE = 20.0  # seconds for which a reply waits for a client to make room for it
 _LEAST_BYTES = 500  # what a message counts for, however short it is
+_SHORT_REPLY = 16_000  # characters, which are well under the 64 kB at which asyncio makes a writer wait
 _OF_SPEECH = ("flush", "sentence", "pose")  # the messages that an interruption drops, with the sound
 
 _Job = bytes | Message | LipwrightError
@@ -35,7 +36,7 @@ def stream_handler(rig: Rig, style: Style, heard: Callable[[web.Request], None] 
     async def handle(request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse(max_msg_size=MAX_MESSAGE_BYTES, compress=False, timeout=1)
         await socket.prepare(request)
-        connection = _Connection(socket, rig, style, stepper)
+        connection = _Connection(socket, request.transport, rig, style, stepper)
         tasks = [asyncio.create_task(connection.read(partial(heard, request))), asyncio.create_task(connection.work())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -53,8 +54,10 @@ def stream_handler(rig: Rig, style: Style, heard: Callable[[web.Request], None] 
 
 
 class _Connection:
-    def __init__(self, socket: web.WebSocketResponse, rig: Rig, style: Style, stepper: Stepper) -> None:
-        self._socket, self._rig, self._style, self._stepper = socket, rig, style, stepper
+    def __init__(
+        self, socket: web.WebSocketResponse, wire: asyncio.Transport | None, rig: Rig, style: Style, stepper: Stepper
+    ) -> None:
+        self._socket, self._wire, self._rig, self._style, self._stepper = socket, wire, rig, style, stepper
         self._session: Session | None = None
         self._jobs: deque[tuple[_Job, int, int]] = deque()  # each with its size, and the interruptions before it
         self._waiting = self._interruptions = 0
@@ -122,7 +125,9 @@ class _Connection:
         await self._send(session.stepped(await self._stepper.step(session.live)))
 
     async def _send(self, reply: str | None) -> None:
-        if reply:
+        if reply and len(reply) < _SHORT_REPLY and self._wire and not self._wire.get_write_buffer_size():
+            await self._socket.send_str(reply)  # which cannot wait, and a timer would cost as much as the sending
+        elif reply:
             async with asyncio.timeout(PATIENCE):
                 await self._socket.send_str(reply)
 

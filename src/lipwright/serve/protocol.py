@@ -107,7 +107,8 @@ class Session:
     def stepped(self, frames: Frames) -> str | None:
         """The reply, if there is one, to the sound that was fed."""
         self.fed = 0
-        return _frames("frames", frames.named(self.live.rig.controls)) if frames.times else None
+        rows = list(map(_row, frames.times, frames.visemes, frames.rows()))
+        return _encode({"type": "frames", "frames": rows}) if rows else None
 
     def obey(self, message: Message) -> str | None:
         match message["type"]:
@@ -176,6 +177,8 @@ def _frames(kind: str, frames: list[Frame]) -> str:
 
 
 def _rows(frames: list[Frame]) -> list[Message]:
-    return [
-        {"time": round(time, 6), "viseme": viseme, "weights": [*weights.values()]} for time, weights, viseme in frames
-    ]
+    return [_row(time, viseme, [*weights.values()]) for time, weights, viseme in frames]
+
+
+def _row(time: float, viseme: str, weights: list[float]) -> Message:
+    return {"time": round(time, 6), "viseme": viseme, "weights": weights}
