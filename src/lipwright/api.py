@@ -20,7 +20,7 @@ from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import Note, Timeline
-from lipwright.motion import EXPRESSIONS, Style
+from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate, animate_idle
 from lipwright.speech.analyse import Heard, analyse, listen, read_script, spread
@@ -83,7 +83,7 @@ class Unheard(NamedTuple):
     def timeline(self, heard: Heard) -> Timeline:
         aligned = replace(analyse(heard, self.script, self.language, self.lexicon), text=self.text.strip())
         if self.given.phones:
-            return edits.with_text(self.given, aligned, EXPRESSIONS)
+            return edits.with_text(self.given, aligned)
         return replace(aligned, notes=self.given.notes + aligned.notes)
 
 
@@ -114,16 +114,14 @@ def read_line(
     if given.phones:
         from lipwright.speech.unknown_words import fill_unknown_words
 
-        given = fill_unknown_words(
-            given, sound, expressions=EXPRESSIONS, language=language, pronunciations=pronunciations
-        )
+        given = fill_unknown_words(given, sound, language=language, pronunciations=pronunciations)
         given, text = _against_text(given, saved or Path(timing or ""), text, transcript, strict=bool(saved))
         if not (text and sound):
             return given
-        script = read_script(text, EXPRESSIONS)
+        script = read_script(text)
     else:
         text = given.text or text
-        script = read_script(text, EXPRESSIONS, given.words)
+        script = read_script(text, given.words)
     if sound is None:
         return spread(given, script, code_of(language), own_lexicon(pronunciations), name=str(timing))
     return Unheard(sound, text, script, code_of(language), own_lexicon(pronunciations), given)
@@ -146,13 +144,13 @@ def _against_text(
         return given, text
     # Words corrected in the editor leave the transcript behind, and are the ones that count.
     outdated = bool(transcript and transcript.stat().st_mtime_ns < path.stat().st_mtime_ns)
-    if not edits.same_words(given, text, EXPRESSIONS):
+    if not edits.same_words(given, text):
         both = edits.disagreement(given, path, text, transcript)
         if strict and not outdated:
             raise LipwrightError(f"{both} Give the same words, realign the line in the editor, or delete {path}.")
         note = Note("mismatch", 0.0, given.duration, f"{both} The face follows {path.name}.")
         return replace(given, notes=(*given.notes, note)), ""
-    if edits.same_tags(given, text, EXPRESSIONS) or (outdated and not read_script(text, EXPRESSIONS).tags):
+    if edits.same_tags(given, text) or (outdated and not read_script(text).tags):
         return given, ""
     return given, text
 

@@ -147,7 +147,7 @@ def test_numbers_are_read(written, spoken):
 
 
 def test_expression_tags_hold_until_the_next():
-    timeline = align("[smile] He might [sighs] even [neutral] have been [Smirk:0.5] made amiable himself")
+    timeline = align("[smile] He might [coughs] even [neutral] have been [Smirk:0.5] made amiable himself")
     starts = [word.start for word in timeline.words]
     assert timeline.expressions == (("smile", 1, 0, starts[3]), ("smirk", 0.5, starts[5], timeline.duration))
 

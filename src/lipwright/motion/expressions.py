@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.model.arrays import FAR, Bools, Floats, clamp
+from lipwright.model.emotions import WORDS, words_in
 from lipwright.model.timeline import NEUTRAL, Expression
 
 # In ARKit's terms; a name without a side means both sides. Tuned, on the action units usual for each emotion.
@@ -17,7 +18,17 @@ EXPRESSIONS: dict[str, dict[str, float]] = {
     "surprise": {"browInnerUp": 1.0, "browOuterUp": 0.7, "eyeWide": 1.0, "jawOpen": 0.3},
     "sadness": {"browInnerUp": 0.9, "browDown": 0.3, "mouthFrown": 0.7, "eyeBlink": 0.15},
     "fear": {"browInnerUp": 1.0, "browDown": 0.35, "eyeWide": 0.9, "mouthStretch": 0.55, "jawOpen": 0.12},
+    "disgust": {"noseSneer": 1.0, "browDown": 0.75, "mouthUpperUp": 0.5, "mouthFrown": 0.5, "eyeSquint": 0.5},
+    "relaxed": {"mouthSmile": 0.3, "eyeBlink": 0.15, "cheekSquint": 0.15},
+    "contempt": {"mouthSmileLeft": 0.7, "cheekSquintLeft": 0.35, "browOuterUpRight": 0.4, "eyeSquint": 0.2},
+    "doubt": {"browDownLeft": 0.7, "browOuterUpRight": 0.8, "eyeSquintLeft": 0.45, "mouthFrown": 0.25},
+    "tired": {"eyeBlink": 0.35, "browInnerUp": 0.35, "mouthFrown": 0.2},
+    "pain": {"browDown": 0.8, "browInnerUp": 0.6, "eyeSquint": 0.9, "cheekSquint": 0.6, "mouthStretch": 0.6},
+    "laugh": {"mouthSmile": 1.0, "cheekSquint": 0.75, "eyeSquint": 0.55, "browInnerUp": 0.25},
+    "whisper": {"eyeSquint": 0.2, "browInnerUp": 0.25},
+    "shout": {"eyeWide": 0.3, "noseSneer": 0.25},
 }
+OF_THE_VOICE = ("whisper", "shout")  # these need no shapes, since they show in how far the mouth opens
 FADE = 0.25  # seconds from one expression to the next
 WAITING = 32  # the most spans that a stream has at a time, with those that are still fading out
 
@@ -36,9 +47,17 @@ def ease(ramp: Floats) -> Floats:
     return ramp * ramp * (3 - 2 * ramp)
 
 
+def meaning_of(name: str, names: Sequence[str]) -> dict[str, float]:
+    """The share of each of a face's expressions that a name, a word such as "angry" or a phrase stands for."""
+    if (name := name.lower()) in names:
+        return {name: 1.0}
+    return {WORDS[word].expression: gain * WORDS[word].intensity for word, gain in words_in(name, wholly=True).items()}
+
+
 def shares_of(name: str, intensity: float, names: Sequence[str]) -> Floats:
-    """The strength of each of a face's expressions while this one is held. They are all 0 if the face lacks it."""
-    return np.array([intensity * (name.lower() == other) for other in names], np.float32)
+    """The strength of each of a face's expressions while this one is held. They are all 0 if it is not understood."""
+    meaning = meaning_of(name, names)
+    return np.array([intensity * meaning.get(other, 0.0) for other in names], np.float32)
 
 
 def spans_of(held: Iterable[Expression], names: Sequence[str]) -> Spans:

@@ -26,10 +26,21 @@ _LIFE: dict[str, Pose] = {
     "nod": {HEAD_BONE: 1.0},
 }  # fmt: skip
 # For faces that have a shape for the whole of an emotion, as VRM's do.
-_WHOLE_EXPRESSIONS: dict[str, Pose] = {
-    "smile": {"happy": 1.0}, "frown": {"angry": 0.4, "sad": 0.4}, "scowl": {"angry": 1.0},
-    "surprise": {"surprised": 1.0}, "sadness": {"sad": 1.0}, "fear": {"surprised": 0.6, "sad": 0.4},
-}  # fmt: skip
+# The first that the face has is used.
+_WHOLE_EXPRESSIONS: dict[str, tuple[Pose, ...]] = {
+    "smile": ({"happy": 1.0},),
+    "frown": ({"angry": 0.4, "sad": 0.4},),
+    "scowl": ({"angry": 1.0},),
+    "surprise": ({"surprised": 1.0},),
+    "sadness": ({"sad": 1.0},),
+    "fear": ({"surprised": 0.6, "sad": 0.4},),
+    "disgust": ({"angry": 0.6, "sad": 0.3},),
+    "relaxed": ({"relaxed": 1.0}, {"happy": 0.3}),
+    "contempt": ({"relaxed": 0.5, "angry": 0.25},),
+    "doubt": ({"angry": 0.25, "sad": 0.25},),
+    "pain": ({"angry": 0.5, "sad": 0.6},),
+    "laugh": ({"happy": 1.0},),
+}
 
 
 def life_drives(cast: Cast) -> dict[str, Pose]:
@@ -39,6 +50,7 @@ def life_drives(cast: Cast) -> dict[str, Pose]:
 
 def expression_poses(cast: Cast) -> dict[str, Pose]:
     """The pose of each expression that the face can show."""
-    poses = {name: cast.pose(_WHOLE_EXPRESSIONS.get(name, {})) or cast.pose(pose) for name, pose in EXPRESSIONS.items()}
+    options = {name: (*_WHOLE_EXPRESSIONS.get(name, ()), pose) for name, pose in EXPRESSIONS.items()}
+    poses = {name: next(filter(None, map(cast.pose, choices)), {}) for name, choices in options.items()}
     # A dropped jaw alone shows no emotion.
     return {name: pose for name, pose in poses.items() if pose.keys() - set(cast["jawOpen"])}

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.model.arrays import Bools, Floats, Ints, change_where, clamp, possibly
+from lipwright.model.emotions import WORDS
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import PHONE_INDEX, PHONES, VISEME_OF, VISEMES
 from lipwright.model.rig import Lips, Pose, Rig
 from lipwright.model.timeline import NEUTRAL
 from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LIFE, LOOK_COLUMNS, LOOKS, MOUTH, PHONE_OF_VISEME
-from lipwright.motion.expressions import EXPRESSIONS, shares_of
+from lipwright.motion.expressions import EXPRESSIONS, OF_THE_VOICE, meaning_of, shares_of
 from lipwright.motion.mouth import POSES, touch
 from lipwright.motion.style import Dials, Style, dials_of
 from lipwright.rigs.mixer import Mixer, mix, mixer_for, refine
@@ -74,8 +75,8 @@ def gap(lips: Lips, weights: Floats) -> Floats:
 
 
 def expression_names(rig: Rig) -> tuple[str, ...]:
-    """The expressions that the rig can show, with the neutral one first."""
-    return (NEUTRAL, *(name for name, pose in rig.expressions.items() if pose and name != NEUTRAL))
+    """The built-in expressions, in their own order, and then the rig's. Even with no shapes, one changes the manner."""
+    return tuple({**EXPRESSIONS, **rig.expressions})
 
 
 def face_tables(rig: Rig) -> FaceTables:
@@ -164,14 +165,26 @@ class Face:
         self.check_expression(style.expression)
         self.base = shares_of(style.expression, style.intensity, self.expressions)  # shown where nothing else is
 
+    @property
+    def vocabulary(self) -> dict[str, tuple[int, float]]:
+        """For each word that the face can show, the place of its expression in `expressions`, and its intensity."""
+        meanings = WORDS | {name: (name, 1.0) for name in self.expressions}
+        return {
+            word: (self.expressions.index(name), intensity)
+            for word, (name, intensity) in meanings.items()
+            if self.can_show(word)
+        }
+
     def check_expression(self, name: str) -> None:
-        if name.lower() not in (known := {**EXPRESSIONS, **self.rig.expressions}):
+        if not meaning_of(name, self.expressions):
             raise LipwrightError(
-                f"There is no expression called {name!r}. Choose from {', '.join(known)}, or define it in a rig file."
+                f"There is no expression called {name!r}. Choose from {', '.join(self.expressions)}, "
+                "give a word such as angry or cheerful, or define it in a rig file."
             )
 
     def can_show(self, name: str) -> bool:
-        return name.lower() in self.expressions
+        meant = meaning_of(name, self.expressions)
+        return any(other in (NEUTRAL, *OF_THE_VOICE) or self.rig.expressions.get(other) for other in meant)
 
     def shares(self, name: str, intensity: float) -> Floats:
         """The strengths for an expression that a caller asks for by name, which the rig must be able to show."""

@@ -1,6 +1,6 @@
 """From a recording, and what is known of its words, to a timeline."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -11,32 +11,34 @@ from lipwright.media.audio import Audio
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import PHONE_INDEX, PHONES, VOICE, VOWELS
-from lipwright.model.timeline import FRAME_RATE, NEUTRAL, Expression, Note, Phone, Prosody, Timeline, Word, fill_gaps
+from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, Word, fill_gaps
 from lipwright.speech import features, findings, languages, listener, prosody, script
 from lipwright.speech.confidence import confidences
 from lipwright.speech.decode import Span, decode
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.force import QUIET, Entry, Stretch, force, patience_in, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce, with_own_names_joined
-from lipwright.speech.script import Script, Tag
+from lipwright.speech.script import Script
+from lipwright.speech.tags import Tag, not_understood, placed
 
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned
 _GRUNT_DB, _GRUNT_FRAMES, _SURELY_QUIET = -20, 60, 0.85  # tuned
 
 
-def read_script(text: str, expressions: Collection[str], timed: Sequence[Word] = ()) -> Script:
+def read_script(text: str, timed: Sequence[Word] = ()) -> Script:
     """The script of a transcript or, if there are any, of another tool's timed words."""
-    names = {*expressions, NEUTRAL}
     if not timed:
-        return script.parse(text, names)
+        return script.parse(text)
     tokens: list[script.Token] = []
     tags: list[Tag] = []
+    unknown: list[Tag] = []
     for word in timed:
-        part = script.parse(word.text, names)
+        part = script.parse(word.text)
         tags += (tag._replace(before=tag.before + len(tokens)) for tag in part.tags)
+        unknown += (tag._replace(before=tag.before + len(tokens)) for tag in part.unknown)
         tokens += (token._replace(during=(word.start, word.end)) for token in part.tokens)
-    return Script(tuple(tokens), tuple(tags))
+    return Script(tuple(tokens), tuple(tags), tuple(unknown))
 
 
 class Heard(NamedTuple):
@@ -70,14 +72,14 @@ def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timel
     words = dict(_words(stretches, phones, entries))
     starts = {origins[index]: word.start for index, word in reversed(words.items())}
     filled = fill_gaps(phones, audio.duration)
-    return Timeline(
+    timeline = Timeline(
         filled,
         tuple(words.values()),
-        _expressions(written, starts, audio.duration),
-        measured,
+        prosody=measured,
         notes=(*notes, *findings.faults(audio, filled, measured)),
         audio_digest=audio.digest,
     )
+    return _with_tags(timeline, written, starts)
 
 
 def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, name: str) -> Timeline:
@@ -102,7 +104,7 @@ def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, 
     starts = {
         origin: entry.token.during[0] for origin, entry in zip(origins, entries, strict=True) if entry.token.during
     }
-    return replace(timeline, phones=fill_gaps(phones, duration), expressions=_expressions(written, starts, duration))
+    return _with_tags(replace(timeline, phones=fill_gaps(phones, duration)), written, starts)
 
 
 def _without_faint_sounds(chances: Floats, loudness: Floats) -> Floats:
@@ -166,16 +168,8 @@ def _words(
             yield entry, Word(entries[entry].token.text, its[0].start, its[-1].end, confidence)
 
 
-def _expressions(written: Script, starts: dict[int, float], duration: float) -> tuple[Expression, ...]:
-    """Each tag holds from the word after it to the next tag. An unheard word is placed between its neighbours."""
-    if not written.tags:
-        return ()
-    known = sorted((starts | {0: 0.0, len(written.tokens) or 1: duration}).items())
-    first_word = next((at for at, token in enumerate(written.tokens) if token.sure), 0)
-    places = [tag.before if tag.before > first_word else 0 for tag in written.tags]
-    times = np.interp(places, [at for at, _ in known], [time for _, time in known]).tolist()
-    # Tags side by side hold together, and one after the last word colours the end of the line.
-    times = [min(time, max(starts.values(), default=0.0)) if time == duration else time for time in times]
-    ends = np.array([*times, duration])[np.searchsorted(times, times, "right")].tolist()
-    spans = zip(written.tags, times, ends, strict=True)
-    return tuple(Expression(tag.name, tag.intensity, a, b) for tag, a, b in spans if tag.name != NEUTRAL and b > a)
+def _with_tags(timeline: Timeline, written: Script, starts: dict[int, float]) -> Timeline:
+    sure = [token.sure for token in written.tokens]
+    notes = not_understood(written.unknown, len(sure), starts, timeline.duration)
+    expressions = placed(written.tags, sure, starts, timeline.duration)
+    return replace(timeline, expressions=expressions, notes=(*timeline.notes, *notes))

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from lipwright.model.errors import LipwrightError
+from lipwright.speech.tags import Tag, in_aside, in_brackets, in_markup
 
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech
 
@@ -23,7 +24,6 @@ _PIECE = re.compile(
 )
 _MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"
 _WORD = re.compile(rf"[$£€]?\d+(?:[.,:]\d+)*(?:%|(?:st|nd|rd|th|'?s)\b)?|(?:[^\W\d_]|[{_MARKS}])+(?:'[^\W\d_]+)*|&")
-_EXPRESSION = re.compile(r"\s*([^\W\d][\w-]*)\s*(?::\s*(\d*[.,]?\d+)\s*)?")
 
 
 class Token(NamedTuple):
@@ -38,37 +38,41 @@ class Token(NamedTuple):
         return self.text[0] not in "[{"
 
 
-class Tag(NamedTuple):
-    name: str
-    intensity: float
-    before: int  # the token at which it takes effect
-
-
 @dataclass(frozen=True)
 class Script:
     tokens: tuple[Token, ...]
     tags: tuple[Tag, ...]
+    unknown: tuple[Tag, ...] = ()  # the tags that are not understood
 
 
-def parse(text: str, expressions: Collection[str] = ()) -> Script:
-    """Words and expression tags. A tag is an expression if it is one of `expressions` or has an intensity."""
+def parse(text: str) -> Script:
+    """Words and tags."""
     if len(text) > MAX_CHARACTERS:
         raise LipwrightError(f"The transcript is past the limit of {MAX_CHARACTERS:,} characters. Split the recording.")
     text = plain(text)
     tokens: list[Token] = []
     tags: list[Tag] = []
+    unknown: list[Tag] = []
     at = 0
     for piece in _PIECE.finditer(text):
         tokens += _words(text[at : piece.start()])
         at = piece.end()
         if piece["aside"]:
+            tags += in_aside(piece["aside"], len(tokens))
             tokens += _words(piece["aside"], sure=False)
-        elif (tag := _EXPRESSION.fullmatch(piece["tag"] or "")) and (tag[2] or tag[1].lower() in expressions):
-            tags.append(Tag(tag[1].lower(), float((tag[2] or "1").replace(",", ".")), len(tokens)))
-        elif piece["tag"] or piece["slot"]:
+        elif piece["tag"]:
+            found = in_brackets(piece["tag"], len(tokens))
+            tags += found or ()
+            if found is None:
+                unknown.append(Tag(piece["tag"].strip(), 1.0, len(tokens)))
+            if not found or found[0].brief:  # it may stand for a sound
+                tokens.append(Token(piece[0], sure=False))
+        elif piece["slot"]:
             tokens.append(Token(piece[0], sure=False))
+        else:
+            tags += in_markup(piece[0], len(tokens))
     tokens += _words(text[at:])
-    return Script(tuple(tokens), tuple(tags))
+    return Script(tuple(tokens), tuple(tags), tuple(unknown))
 
 
 def _words(text: str, *, sure: bool = True) -> Iterator[Token]:

@@ -1,7 +1,7 @@
 """Phones for the words that another aligner did not know, and so left as one block of "spoken noise"."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lipwright.media.audio import Audio
@@ -19,7 +19,6 @@ def fill_unknown_words(
     given: Timeline,
     audio: Audio | None,
     *,
-    expressions: Collection[str] = (),
     language: str | None = None,
     pronunciations: Pronunciations | None = None,
 ) -> Timeline:
@@ -32,7 +31,7 @@ def fill_unknown_words(
     blocks = {block: note for block in marked if (note := _note_over(block, reported))}
     if not blocks:
         return given
-    words = read_script(given.text, expressions, given.words), code_of(language), own_lexicon(pronunciations)
+    words = read_script(given.text, given.words), code_of(language), own_lexicon(pronunciations)
     try:
         ours = analyse(listen(audio), *words) if audio else spread(given, *words, name="")
     except LipwrightError:  # no spelling to go by, so the note stays

@@ -1,6 +1,5 @@
 """Which recording and which text a person's saved edits belong to."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
@@ -38,18 +37,18 @@ def text_of(saved: Timeline) -> str:
     return saved.text or " ".join(word.text for word in saved.words)
 
 
-def same_words(saved: Timeline, text: str, expressions: Collection[str]) -> bool:
+def same_words(saved: Timeline, text: str) -> bool:
     """Tags, punctuation and letter case aside. A name before a colon and an aside count only if they were saved."""
 
     def words(text: str, *, sure: bool) -> list[str]:
-        tokens = read_script(text, expressions).tokens
+        tokens = read_script(text).tokens
         return [folded(token.text) for token in tokens if token.is_word and (token.sure or not sure)]
 
     return any(words(text, sure=sure) == words(text_of(saved), sure=sure) for sure in (False, True))
 
 
-def same_tags(saved: Timeline, text: str, expressions: Collection[str]) -> bool:
-    return read_script(text, expressions).tags == read_script(text_of(saved), expressions).tags
+def same_tags(saved: Timeline, text: str) -> bool:
+    return read_script(text).tags == read_script(text_of(saved)).tags
 
 
 def disagreement(saved: Timeline, path: Path, text: str, transcript: Path | None) -> str:
@@ -59,9 +58,9 @@ def disagreement(saved: Timeline, path: Path, text: str, transcript: Path | None
     )
 
 
-def with_text(saved: Timeline, aligned: Timeline, expressions: Collection[str]) -> Timeline:
+def with_text(saved: Timeline, aligned: Timeline) -> Timeline:
     """The saved phones under the tags of a text that was aligned afresh. Expressions placed by hand stay."""
-    tagged = {tag.name for text in (saved.text, aligned.text) for tag in read_script(text, expressions).tags}
+    tagged = {tag.name for text in (saved.text, aligned.text) for tag in read_script(text).tags}
     by_hand = (held for held in saved.expressions if held.name not in tagged)
     mismatches = () if saved.words else (note for note in aligned.notes if note.kind == "mismatch")
     return replace(
