@@ -10,6 +10,7 @@ from lipwright.media.audio import Audio
 from lipwright.media.companions import is_edits
 from lipwright.media.files import MEGABYTE, PathLike, read_text, write_files
 from lipwright.media.outputs import check_new_edits, save_outputs
+from lipwright.model.dialogue import Dialogue
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 
@@ -88,3 +89,23 @@ def read_timing(path: PathLike, *, audio: Audio | None = None) -> Timeline:
                 raise LipwrightError(f"{path}, read as {reader.title}: {error}") from error
     cause = "is in no timing format that Lipwright reads" if text.strip() else "is empty"
     raise LipwrightError(f"{path} {cause}. Give a file in one of the formats that `lipwright formats` lists.")
+
+
+def read_dialogue(path: PathLike) -> Dialogue:
+    """Who says what in subtitles, a TextGrid or a script. A file that cannot say so gives no passages."""
+    from lipwright.formats.scripts import read_transcript
+    from lipwright.formats.timings.checks import check_times
+    from lipwright.formats.timings.readers import TIMING_READERS
+
+    text = read_text(Path(path), limit=MAX_BYTES)
+    if not (reader := next((reader for reader in TIMING_READERS if reader.recognise(text)), None)):
+        return read_transcript(text)
+    try:
+        dialogue = reader.read_dialogue(text) if reader.read_dialogue else Dialogue()
+        for timeline in dialogue.aligned.values():
+            check_times(timeline)
+        if dialogue.passages:
+            check_times(Timeline((), tuple(piece for passage in dialogue.passages for piece in passage.pieces)))
+    except LipwrightError as error:
+        raise LipwrightError(f"{path}, read as {reader.title}: {error}") from error
+    return dialogue

@@ -11,7 +11,7 @@ from lipwright.media.audio import Audio
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
-from lipwright.model.timeline import FRAME_RATE, MAX_SECONDS, Note, Phone, Timeline, Word, fill_gaps
+from lipwright.model.timeline import FRAME_RATE, MAX_SECONDS, Note, Phone, Prosody, Timeline, Word, fill_gaps
 from lipwright.speech.prosody import measure
 
 # Seconds: the usual length, then the least and the most that a file's median can be, sung or gabbled.
@@ -37,7 +37,7 @@ _LOUD_DB, _UNTIMED_SPEECH = -15, 0.5
 
 def check_times(timeline: Timeline) -> None:
     spans = _spoken(timeline)
-    if not spans and not timeline.phones:
+    if not spans and not timeline.phones and not timeline.directions:
         raise LipwrightError("it holds no timed phones or words. Export it again with its times.")
     usual, least, most = _PHONE_PACE if timeline.phones else _WORD_PACE
     paces = [(span.end - span.start) / (len(span.text.split()) if isinstance(span, Word) else 1) for span in spans]
@@ -55,9 +55,14 @@ def check_times(timeline: Timeline) -> None:
         )
 
 
-def fit_to_audio(timeline: Timeline, audio: Audio) -> Timeline:
-    """The timeline at the recording's length, with its prosody, and with silence wherever the recording has it."""
-    prosody, digest = measure(audio), audio.digest
+def fit_to_audio(timeline: Timeline, audio: Audio, prosody: Prosody | None = None) -> Timeline:
+    """The timeline at the recording's length, with its prosody, and with silence wherever the recording has it.
+
+    In a scene the `prosody` is that of one speaker's own lines, which the whole recording does not give.
+    """
+    digest = audio.digest
+    is_own = timeline.turns and timeline.audio_digest == digest
+    prosody = prosody or (timeline.prosody if is_own else None) or measure(audio)
     if timeline.audio_digest:
         # Made from a recording and perhaps edited since, so its phones stand as they are.
         notes = [note for note in timeline.notes if note.kind != "stale_edits"]
@@ -66,11 +71,7 @@ def fit_to_audio(timeline: Timeline, audio: Audio) -> Timeline:
             notes.append(Note("stale_edits", 0.0, audio.duration, message))
         return replace(timeline, prosody=prosody, notes=tuple(notes))
     spans = _spoken(timeline)
-    if spans and max(span.start for span in spans) > audio.duration + _OVERRUN:
-        raise LipwrightError(
-            f"it is longer than its audio: speech runs to {spans[-1].end:.2f} s, and the audio ends at "
-            f"{audio.duration:.2f} s. Check that both are of the same take, and that the audio was not trimmed."
-        )
+    check_length(spans, audio)
     pauses = _pauses(prosody.loudness, _DRAWN_PAUSE if timeline.drawn else _PAUSE)
     phones = _silenced([span for span in spans if isinstance(span, Phone)], pauses)
     return replace(
@@ -81,9 +82,17 @@ def fit_to_audio(timeline: Timeline, audio: Audio) -> Timeline:
             for word in timeline.words
         ),
         prosody=prosody,
-        notes=(*timeline.notes, *_untimed_speech(prosody.loudness, max((span.end for span in spans), default=0.0))),
+        notes=(*timeline.notes, *(_untimed_speech(prosody.loudness, max(span.end for span in spans)) if spans else ())),
         audio_digest=digest,
     )
+
+
+def check_length(spans: Sequence[Phone | Word], audio: Audio) -> None:
+    if spans and max(span.start for span in spans) > audio.duration + _OVERRUN:
+        raise LipwrightError(
+            f"it is longer than its audio: speech runs to {spans[-1].end:.2f} s, and the audio ends at "
+            f"{audio.duration:.2f} s. Check that both are of the same take, and that the audio was not trimmed."
+        )
 
 
 def _spoken(timeline: Timeline) -> Sequence[Phone | Word]:

@@ -19,6 +19,7 @@ from lipwright.formats.timings import (
     timeline_json,
     whisper,
 )
+from lipwright.model.dialogue import Dialogue
 from lipwright.model.timeline import Timeline
 
 
@@ -27,15 +28,16 @@ class TimingReader(NamedTuple):
     recognise: Callable[[str], bool]
     read: Callable[[str], Timeline]
     listed: bool = True  # False for a format that is recognised only to say why it cannot be read
+    read_dialogue: Callable[[str], Dialogue] | None = None  # for a format that can say who speaks
 
 
 # The first to recognise a file reads it, so those with the surest signs come first.
 TIMING_READERS = (
     TimingReader("a Lipwright timeline", timeline_json.recognise, timeline_json.loads),
-    TimingReader("a Praat TextGrid", textgrid.recognise, textgrid.read),
-    TimingReader("the Montreal Forced Aligner's CSV or JSON", tiers.recognise, tiers.read),
+    TimingReader("a Praat TextGrid", textgrid.recognise, textgrid.read, read_dialogue=textgrid.read_dialogue),
+    TimingReader("the Montreal Forced Aligner's CSV or JSON", tiers.recognise, tiers.read, read_dialogue=tiers.read_dialogue),
     TimingReader("CSLU or BaldiSync labels", cslu.recognise, cslu.read),
-    TimingReader("SRT or WebVTT subtitles", subtitles.recognise, subtitles.read),
+    TimingReader("SRT or WebVTT subtitles", subtitles.recognise, subtitles.read, read_dialogue=subtitles.read_dialogue),
     TimingReader("a Papagayo project", papagayo.recognise, papagayo.read),
     TimingReader("Moho switch data", moho.recognise, moho.read, listed=False),
     TimingReader("Gentle's alignment", gentle.recognise, gentle.read),

@@ -2,18 +2,22 @@
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise, zip_longest
 
-from lipwright.formats.marks import Mark, timeline_of, whole_words
+from lipwright.formats.marks import Mark, ordered, timeline_of, whole_words
+from lipwright.formats.scripts.labels import Labels, Piece, key_of
+from lipwright.model.dialogue import Dialogue, Passage
 from lipwright.model.errors import LipwrightError
-from lipwright.model.timeline import Timeline
+from lipwright.model.timeline import Note, Timeline
 
 _CLOCK = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,:]\d{1,9})?"
 _TIMES = re.compile(rf"^[^\S\n]*+({_CLOCK})[^\S\n]*+--?>[^\S\n]*+({_CLOCK})(?!\S).*", re.MULTILINE)
 _WORD_TIME = re.compile(f"<({_CLOCK})>")
 _MARKUP = re.compile(r"<rt>[^<]*+|</?[a-z][^<>\n]*+>|\{\\[^{}\n]*+\}", re.IGNORECASE)
 _UNDERLINED = re.compile("<u>([^<]*+)</u>", re.IGNORECASE)
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>\n]++)>", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?。！？][\"”')\]]?$")
 _NOT_A_CUE = re.compile(r"\n[^\S\n]*+\n(?:NOTE|STYLE|REGION)\b(?:[^\n]|\n(?![^\S\n]*+\n))*+")
 
 
@@ -22,6 +26,73 @@ def recognise(text: str) -> bool:
 
 
 def read(text: str) -> Timeline:
+    return timeline_of(words=[word for cue in _whole_cues(text) for word in _words(cue)])
+
+
+def read_dialogue(text: str) -> Dialogue:
+    """The cues with their speakers, who are named by WebVTT's voices or else by labels in the text."""
+    cues = ordered(_whole_cues(text))
+    if _VOICE.search(text):
+        spellings: dict[str, str] = {}
+        pieces = [list(_voiced(cue.label, spellings)) for cue in cues]
+    else:
+        lines = [[_unstyled(line) for line in cue.label.split("\n")] for cue in cues]
+        labels = Labels((line for its in lines for line in (*its, "")), brackets=True)
+        pieces = [[piece for line in its for piece in labels.split(line)] for its in lines]
+    passages: list[Passage] = []
+    guessed: list[float] = []
+    speaker = other = ""
+    for cue, its in zip(cues, pieces, strict=True):
+        turns = _turns(its)
+        for number, (turn, share) in enumerate(zip(turns, _shares(cue, turns), strict=True)):
+            # Two dashes in a cue are the speaker who has the word and the one who answers.
+            changes = turn.dashed and other and (number > 0 or len(turns) == 1)
+            if (now := turn.speaker or (other if changes else speaker)) != speaker:
+                speaker, other = now, speaker
+            if words := timeline_of(words=_words(share)).words:
+                if not turn.speaker and passages and _SENTENCE_END.search(passages[-1].text):
+                    guessed.append(share.start)
+                passages.append(Passage(speaker, " ".join(word.text for word in words), words, turn.label))
+    notes = []
+    if guessed and other:
+        message = (
+            f"{len(guessed):,} of the cues name no speaker, the first at {guessed[0]:.2f} s. Each goes to the speaker "
+            "before it or, after a dash, to the one before that. Add the name where that is wrong."
+        )
+        notes.append(Note("timing", guessed[0], guessed[0], message))
+    return Dialogue(tuple(passages), notes=tuple(notes))
+
+
+def _voiced(cue: str, spellings: dict[str, str]) -> Iterator[Piece]:
+    before, *parts = _VOICE.split(cue)
+    yield Piece("", "", _unstyled(before), dashed=False)
+    for name, said in zip(map(_plain, parts[::2]), parts[1::2], strict=True):
+        yield Piece(spellings.setdefault(key_of(name), name), "", _unstyled(said), dashed=False)
+
+
+def _turns(pieces: Sequence[Piece]) -> list[Piece]:
+    """A cue's lines, with those of one speaker made one."""
+    groups: list[list[Piece]] = []
+    for piece in (piece for piece in pieces if piece.speaker or piece.text):
+        if piece.speaker or piece.dashed or not groups:
+            groups.append([])
+        groups[-1].append(piece)
+    return [group[0]._replace(text=" ".join(piece.text for piece in group).strip()) for group in groups]
+
+
+def _shares(cue: Mark, turns: Sequence[Piece]) -> Iterator[Mark]:
+    """Those who share a cue speak one after the other, each for as long as their text suggests."""
+    letters = list(accumulate((len(turn.text) + 1 for turn in turns), initial=0))
+    times = [cue.start + (cue.end - cue.start) * count / max(letters[-1], 1) for count in letters]
+    return (Mark(turn.text, start, end) for turn, (start, end) in zip(turns, pairwise(times), strict=True))
+
+
+def _unstyled(line: str) -> str:
+    """Without markup, but with the times of words. `_plain` reads the escapes, but for those that a label may hold."""
+    return _MARKUP.sub("", line).replace("&gt;", ">").replace("&nbsp;", " ").replace("&amp; ", "& ").strip()
+
+
+def _whole_cues(text: str) -> list[Mark]:
     cues = list(_cues(_NOT_A_CUE.sub("", text) if "webvtt" in text[:100].lower() else text))
     cues = whole_words(cues)
     if 2 * sum(len(_UNDERLINED.findall(cue.label)) == 1 for cue in cues) > len(cues) > 2:
@@ -29,7 +100,7 @@ def read(text: str) -> Timeline:
         cues = [cue._replace(label=" ".join(_UNDERLINED.findall(cue.label))) for cue in cues]
     if _WORD_TIME.search(text):
         cues = [cues[0], *(_without_repeat(before, cue) for before, cue in pairwise(cues))] if cues else []
-    return timeline_of(words=[word for cue in cues for word in _words(cue)])
+    return cues
 
 
 def _cues(text: str) -> Iterator[Mark]:

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lipwright.formats.marks import DECIMALS, Mark
-from lipwright.formats.timings.tiers import Tier, timeline_of_tiers
+from lipwright.formats.timings.tiers import Tier, dialogue_of_tiers, timeline_of_tiers
+from lipwright.model.dialogue import Dialogue
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
 from lipwright.model.timeline import Timeline
@@ -48,6 +49,10 @@ def recognise(text: str) -> bool:
 
 def read(text: str) -> Timeline:
     return timeline_of_tiers(_tiers(text))
+
+
+def read_dialogue(text: str) -> Dialogue:
+    return dialogue_of_tiers(_tiers(text))
 
 
 def _without_gaps(marks: Iterable[Mark], duration: float) -> Iterator[Mark]:
