@@ -9,6 +9,7 @@ from lipwright.version import __version__ as __version__
 if TYPE_CHECKING:
     from lipwright.api import BakedClip as BakedClip
     from lipwright.api import align as align
+    from lipwright.api import align_scene as align_scene
     from lipwright.api import bake as bake
     from lipwright.api import idle as idle
     from lipwright.formats.options import Options as Options
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a command pays only for the stages that it runs.
 _MODULE_OF = {
     "align": "api",
+    "align_scene": "api",
     "bake": "api",
     "BakedClip": "api",
     "Clip": "model.clip",

@@ -1,35 +1,31 @@
 """The public calls that take a voice through the stages."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import filterfalse
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
 from lipwright.formats.options import Options
-from lipwright.formats.timings import edits, read_timing
 from lipwright.formats.writers import save_clips
 from lipwright.media import audio
 from lipwright.media.audio import Audio
-from lipwright.media.companions import companions_of, is_edits
-from lipwright.media.files import MEGABYTE, NotText, PathLike, read_text
+from lipwright.media.companions import companions_of, folded, in_a_name, subtitles_of
+from lipwright.media.files import PathLike
 from lipwright.model.clip import Clip
+from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
-from lipwright.model.timeline import Note, Timeline
+from lipwright.model.timeline import Timeline
 from lipwright.motion import Style
+from lipwright.reading import Diction, VoiceTake, take_of
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate, animate_idle
-from lipwright.speech.analyse import Heard, analyse, listen, read_script, spread
-from lipwright.speech.languages import code_of
-from lipwright.speech.pronounce import Lexicon, Pronunciations, own_lexicon
-from lipwright.speech.script import Script
+from lipwright.speech.pronounce import Pronunciations
 
 Source = PathLike | Audio | ArrayLike
-MAX_TRANSCRIPT_BYTES = 4 * MEGABYTE
 
 
 class BakedClip(Clip):
@@ -57,6 +53,7 @@ def align(
     language: str | None = None,
     timing: PathLike | None = None,
     pronunciations: Pronunciations | None = None,
+    speaker: str | None = None,
 ) -> Timeline:
     """The timed phones of a line, its words if there is a transcript, and its loudness and pitch.
 
@@ -64,95 +61,35 @@ def align(
     transcript unless `text` is given ("" for none), and NAME.timeline.json holds a person's edits, which are used
     in place of listening if they were made for this take. Other words than theirs are an error, and other tags apply.
     `timing` takes the times from another tool's file. `pronunciations` maps words to ARPAbet
-    or /IPA/, or is a file that does. Whatever the user should be told is in the timeline's `notes`.
+    or /IPA/, or is a file that does. Where the text or the timings name several speakers, `speaker` is one of them,
+    or "all" for every line on one face. Whatever the user should be told is in the timeline's `notes`.
     """
-    line = read_line(source, sample_rate, text, language, timing, pronunciations)
-    return line if isinstance(line, Timeline) else line.timeline(listen(line.sound))
+    take = _take(source, sample_rate, text, timing, Diction(language, pronunciations))
+    return _timeline(take, take.part_called(speaker))
 
 
-class Unheard(NamedTuple):
-    """A line whose files have been read, and whose sound is still to be listened to."""
-
-    sound: Audio
-    text: str
-    script: Script
-    language: str
-    lexicon: Lexicon
-    given: Timeline  # if it has phones they stand, and listening only places the text's tags
-
-    def timeline(self, heard: Heard) -> Timeline:
-        aligned = replace(analyse(heard, self.script, self.language, self.lexicon), text=self.text.strip())
-        if self.given.phones:
-            return edits.with_text(self.given, aligned)
-        return replace(aligned, notes=self.given.notes + aligned.notes)
-
-
-def read_line(
+def align_scene(
     source: Source,
+    *,
     sample_rate: int | None = None,
     text: str | None = None,
-    language: str | None = None,
+    language: str | Mapping[str, str] | None = None,
     timing: PathLike | None = None,
     pronunciations: Pronunciations | None = None,
-    companions: Iterable[Path] | None = None,
-) -> Timeline | Unheard:
-    """The first half of `align`. A caller that has listed the folder already passes the recording's `companions`."""
-    path, saved, transcript = _path_of(source), None, None
-    if path and _is_timing_file(path):
-        sound, timing = None, timing or path
+) -> dict[str, Timeline]:
+    """A timeline for each speaker that the script, the subtitles or the TextGrid names, in order of first speaking.
+
+    The arguments are those of `align`, but `language` may give each speaker's. Each timeline is as long as the
+    recording. A recording of one speaker gives one timeline, under the name that its text has, or else under "".
+    """
+    if isinstance(language, Mapping):
+        own = {folded(name): Diction(code, pronunciations) for name, code in language.items()}
+        take = _take(source, sample_rate, text, timing, Diction(None, pronunciations), own)
     else:
-        sound = audio.load(path) if path else _sound_of(source, sample_rate)
-    if path and sound and not timing:
-        found = list(companions_of(path).paths if companions is None else companions)
-        saved = next(filter(is_edits, found), None)
-        if text is None and (transcript := next(filterfalse(is_edits, found), None)):
-            text = read_text(transcript, limit=MAX_TRANSCRIPT_BYTES)
-        given = edits.read_edits(saved, path, sound) if saved else Timeline(())
-    else:
-        given = _read_timing(timing, sound, is_source=timing == path) if timing else Timeline(())
-    text = (text or "").strip()
-    if given.phones:
-        from lipwright.speech.unknown_words import fill_unknown_words
-
-        given = fill_unknown_words(given, sound, language=language, pronunciations=pronunciations)
-        given, text = _against_text(given, saved or Path(timing or ""), text, transcript, strict=bool(saved))
-        if not (text and sound):
-            return given
-        script = read_script(text)
-    else:
-        text = given.text or text
-        script = read_script(text, given.words)
-    if sound is None:
-        return spread(given, script, code_of(language), own_lexicon(pronunciations), name=str(timing))
-    return Unheard(sound, text, script, code_of(language), own_lexicon(pronunciations), given)
-
-
-def _read_timing(path: PathLike, sound: Audio | None, *, is_source: bool) -> Timeline:
-    try:
-        return read_timing(path, audio=sound)
-    except NotText:
-        if is_source:
-            raise audio.unreadable(Path(path)) from None
-        raise
-
-
-def _against_text(
-    given: Timeline, path: Path, text: str, transcript: Path | None, *, strict: bool
-) -> tuple[Timeline, str]:
-    """Phones that are timed already, and the text if it has words or tags to add to them."""
-    if not text or not edits.text_of(given):
-        return given, text
-    # Words corrected in the editor leave the transcript behind, and are the ones that count.
-    outdated = bool(transcript and transcript.stat().st_mtime_ns < path.stat().st_mtime_ns)
-    if not edits.same_words(given, text):
-        both = edits.disagreement(given, path, text, transcript)
-        if strict and not outdated:
-            raise LipwrightError(f"{both} Give the same words, realign the line in the editor, or delete {path}.")
-        note = Note("mismatch", 0.0, given.duration, f"{both} The face follows {path.name}.")
-        return replace(given, notes=(*given.notes, note)), ""
-    if edits.same_tags(given, text) or (outdated and not read_script(text).tags):
-        return given, ""
-    return given, text
+        take = _take(source, sample_rate, text, timing, Diction(language, pronunciations))
+    if take.speakers:
+        return {name: _timeline(take, name) for name in take.speakers}
+    return {take.dialogue.names[0] if len(take.dialogue.names) == 1 else "": _timeline(take, "")}
 
 
 def bake(
@@ -166,6 +103,7 @@ def bake(
     language: str | None = None,
     timing: PathLike | None = None,
     pronunciations: Pronunciations | None = None,
+    speaker: str | None = None,
 ) -> BakedClip:
     """A line, animated for a face: a preset's name, a head, a rig file, or a rig from `load_rig`.
 
@@ -174,12 +112,12 @@ def bake(
     face = load_rig(rig)
     if isinstance(source, Timeline):
         return BakedClip.of(animate(source, face, fps=fps, style=style or Style()))
-    timeline = align(
-        source, sample_rate=sample_rate, text=text, language=language, timing=timing, pronunciations=pronunciations
-    )
+    take = _take(source, sample_rate, text, timing, Diction(language, pronunciations))
+    timeline = _timeline(take, take.part_called(speaker))
     clip = BakedClip.of(animate(timeline, face, fps=fps, style=style or Style()))
-    if path := _path_of(source):
-        return replace(clip, name=path.stem, audio=None if _is_timing_file(path) else path)
+    if isinstance(source, str | os.PathLike):
+        name = ".".join(filter(None, (Path(source).stem, in_a_name(timeline.speaker))))
+        return replace(clip, name=name, audio=take.recording)
     return clip
 
 
@@ -190,13 +128,26 @@ def idle(
     return BakedClip.of(animate_idle(load_rig(rig), seconds=seconds, fps=fps, style=style or Style()))
 
 
-def _path_of(source: Source) -> Path | None:
-    return Path(source) if isinstance(source, str | os.PathLike) else None
+def _take(
+    source: Source,
+    sample_rate: int | None,
+    text: str | None,
+    timing: PathLike | None,
+    diction: Diction,
+    dictions: Mapping[str, Diction] | None = None,
+) -> VoiceTake:
+    if not isinstance(source, str | os.PathLike):
+        sound, timing = _sound_of(source, sample_rate), Path(timing) if timing else None
+        return VoiceTake(load=lambda: sound, text=text, timing=timing, diction=diction, dictions=dictions or {})
+    path = Path(source)
+    transcript = companions_of(path).transcript
+    take = take_of(path, text=text, transcript=transcript, timing=timing, diction=diction, dictions=dictions)
+    return next((scene for scene in take.with_each(subtitles_of(path)) if scene.speakers), take)
 
 
-def _is_timing_file(path: Path) -> bool:
-    """Audio comes under any suffix or none, so those that are not known for audio are asked of the decoder."""
-    return path.suffix.lower() not in audio.SUFFIXES and not audio.is_audio(path)
+def _timeline(take: VoiceTake, part: str) -> Timeline:
+    saved = take.recording and companions_of(take.recording, part="" if part == EVERYONE else part).edits
+    return take.timeline(part, saved)
 
 
 def _sound_of(source: Source, sample_rate: int | None) -> Audio:

@@ -5,13 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from lipwright.api import MAX_TRANSCRIPT_BYTES, align
+from lipwright.api import align
 from lipwright.formats.options import Options
 from lipwright.formats.writers import WRITERS
 from lipwright.media.files import read_text
 from lipwright.model.clip import Clip
+from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
+from lipwright.reading import MAX_TRANSCRIPT_BYTES
 from lipwright.rigs.animate import animate
 from lipwright.rigs.drawings import PRESTON_BLAIR, RHUBARB, drawing_rig
 
@@ -31,7 +33,7 @@ def listen(recording: Path, dialog: Path | None, recognizer: str) -> Timeline:
     text = read_text(dialog, limit=MAX_TRANSCRIPT_BYTES) if dialog else ""
     if _is_empty_wav(recording):
         return Timeline(())
-    return align(recording, text="" if recognizer == "phonetic" else text)
+    return align(recording, text="" if recognizer == "phonetic" else text, speaker=EVERYONE)
 
 
 def export(

@@ -10,6 +10,7 @@ from lipwright.formats.writers import choose_writer, render_clips
 from lipwright.media import piper
 from lipwright.media.files import PathLike, write_files
 from lipwright.media.outputs import check_outputs, marked
+from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.motion import Style
@@ -67,7 +68,7 @@ def say(
     except LipwrightError as error:
         raise LipwrightError(f"{error} It may be a real recording.") from error
     sound, language = piper.speak(words, voice, speaker=speaker, speed=speed)
-    clip = bake(sound, rig=face, fps=fps, style=style, text=text, language=language)
+    clip = bake(sound, rig=face, fps=fps, style=style, text=text, language=language, speaker=EVERYONE)
     # Some formats read the recording, so it is written first, once a silent copy has shown that the clip may be too.
     silent = render_clips([replace(clip, name=name)], output, writer, replace(options, audio_track=None))
     check_outputs(silent, writer.results_before(silent), inputs=inputs, overwrite=overwrite)

@@ -1,5 +1,6 @@
 """Edits belong to one recording and one text, and are found under any spelling of its name."""
 
+import json
 import os
 import shutil
 import unicodedata
@@ -15,7 +16,7 @@ from lipwright import LipwrightError
 from lipwright.cli import rhubarb
 from lipwright.media import companions
 from lipwright.media.companions import companions_of, place_for_edits
-from lipwright.model.timeline import Expression, Phone
+from lipwright.model.timeline import Direction, Expression, Phone
 
 TEXT = "He was not an ill disposed young man."
 
@@ -77,16 +78,59 @@ def test_edits_made_without_a_transcript_take_one_later(studio):
     assert is_edited(wrong) and "mismatch" in [note.kind for note in wrong.notes]
 
 
-def test_a_transcript_that_differs_is_an_error_if_it_is_newer_and_a_note_if_not(studio):
+@pytest.mark.parametrize("age", [-9, 9])
+def test_a_correction_is_told_from_a_changed_transcript_whatever_the_files_times(studio, age):
     studio.whole("line.flac")
-    saved = edit("line.flac").stat().st_mtime
+    Path("line.txt").write_text("He was not an ill disposed old man.", "utf-8")
+    saved = edit("line.flac", transcript=Path("line.txt").read_text("utf-8")).stat().st_mtime
+    os.utime("line.txt", (saved + age,) * 2)
+    timeline = lipwright.align("line.flac")
+    assert is_edited(timeline) and timeline.text == TEXT and not timeline.notes
+    Path("line.txt").write_text("[smile] He was not an ill disposed old man.", "utf-8")
+    timeline = lipwright.align("line.flac")
+    assert is_edited(timeline) and timeline.text == TEXT and timeline.expressions[0].name == "smile"
     Path("line.txt").write_text("Other words", "utf-8")
-    os.utime("line.txt", (saved + 9,) * 2)
+    os.utime("line.txt", (saved + age,) * 2)
     with pytest.raises(LipwrightError, match=r"line\.txt says"):
         lipwright.align("line.flac")
-    os.utime("line.txt", (saved - 9,) * 2)
+
+
+def test_edits_that_do_not_record_their_transcript_win_over_it_with_a_note(studio):
+    studio.whole("line.flac")
+    edit("line.flac", transcript=None)
+    Path("line.txt").write_text("Other words", "utf-8")
     timeline = lipwright.align("line.flac")
     assert is_edited(timeline) and "Other words" in timeline.notes[0].message
+
+
+BLINK = (Direction("blink", 1, 1.2),)
+
+
+def test_directions_survive_other_words_tags_timings_and_options(studio):
+    studio.whole("line.flac")
+    lipwright.save_timeline(lipwright.align("line.flac"), "other.TextGrid")
+    heard = lipwright.align("line.flac", text=TEXT.replace("young", "old"))
+    lipwright.save_timeline(replace(heard, directions=BLINK), "line.timeline.json")
+    for options in ({"text": TEXT}, {"text": f"[smile] {TEXT}"}, {"text": ""}, {"timing": "other.TextGrid"}):
+        assert lipwright.bake("line.flac", fps=24, **options).timeline.directions == BLINK
+    assert lipwright.align("line.flac", text=TEXT).words[-2].text == "young"
+
+
+def test_other_words_never_drop_phones_that_were_timed_by_hand(studio):
+    studio.whole("line.flac")
+    edit("line.flac", directions=BLINK)
+    with pytest.raises(LipwrightError, match="Other words"):
+        lipwright.align("line.flac", text="Other words")
+
+
+def test_a_file_of_directions_alone_leaves_the_line_to_be_heard(studio):
+    studio.whole("line.flac")
+    plain = lipwright.align("line.flac", text=TEXT)
+    directions = [{"kind": "blink", "start_time": 1, "duration": 0.2}]
+    stored = {"format": "lipwright-timeline", "version": 2, "directions": directions}
+    Path("line.timeline.json").write_text(json.dumps(stored), "utf-8")
+    timeline = lipwright.align("line.flac", text=TEXT)
+    assert (timeline.phones, timeline.directions, timeline.notes) == (plain.phones, BLINK, ())
 
 
 def test_two_recordings_with_one_stem_never_share_edits(studio):

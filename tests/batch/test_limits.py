@@ -15,7 +15,7 @@ ROWS = {
     "Length of a recording": ("model.timeline:MAX_SECONDS", 3600),
     "Sample rate": ("media.audio:MIN_RATE media.audio:MAX_RATE", 1),
     "Channels": ("media.audio:MAX_CHANNELS", 1),
-    "Transcript file": ("api:MAX_TRANSCRIPT_BYTES", MEGABYTE),
+    "Transcript file": ("reading:MAX_TRANSCRIPT_BYTES", MEGABYTE),
     "Transcript text": ("speech.script:MAX_CHARACTERS", 1),
     "Pronunciations file": ("speech.pronounce:MAX_FILE_BYTES", MEGABYTE),
     "Timing file": ("formats.timings:MAX_BYTES", MEGABYTE),

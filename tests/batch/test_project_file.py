@@ -8,6 +8,7 @@ from lipwright.cli import bake
 
 # What belongs to one call: its files, one line's text, what it prints, and leave to destroy something.
 OF_THE_CALL = {"inputs", "output", "project", "text", "timing", "dry_run", "quiet", "as_json", "overwrite", "prune"}
+OF_THE_CALL |= {"speaker", "lines"}
 
 
 def test_a_project_file_can_set_every_option_of_bake(studio):

@@ -74,8 +74,10 @@ def test_a_script_with_no_main_guard_is_told_so(studio):
 
 
 def test_a_fault_of_ours_in_one_line_stops_no_other(studio, clean, monkeypatch):
-    align = work.read_line
-    monkeypatch.setattr(work, "read_line", lambda path, *rest: 1 / 0 if path.stem == "02" else align(path, *rest))
+    read = work.LineTask.read
+    monkeypatch.setattr(
+        work.LineTask, "read", lambda task, takes: 1 / 0 if task.line.name == "02" else read(task, takes)
+    )
     summary = studio.bake()
     assert summary.done == 5 and "02.wav met a fault" in summary.failures[0].message
 

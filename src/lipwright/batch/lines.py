@@ -1,22 +1,31 @@
 """The lines that files, folders and line sheets stand for."""
 
 import os
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lipwright.batch.line import Failure, Line
 from lipwright.batch.listings import Listings, check_regular
+from lipwright.batch.recipes import WrongCall
 from lipwright.batch.settings import Settings
 from lipwright.batch.sheet import SheetReader, read_sheet
 from lipwright.batch.table import Table
 from lipwright.media import audio
 from lipwright.media.companions import EDITS, folded, is_edits
-from lipwright.media.files import real
+from lipwright.media.files import PathLike, real
 from lipwright.model.errors import LipwrightError
 
 __all__ = ["Failure", "Finder", "Line", "folded", "name_of"]
 
 MAX_DEPTH = 64  # of folders in folders
+Inputs = PathLike | Iterable[PathLike]
+
+
+def paths_of(inputs: Inputs) -> list[Path]:
+    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(dict.fromkeys(map(Path, inputs)))
+    if not paths:
+        raise WrongCall("There are no inputs. Name a recording, a folder or a line sheet.")
+    return paths
 
 
 def name_of(path: Path) -> str:
@@ -29,10 +38,11 @@ class Finder:
     def __init__(self, settings: Settings) -> None:
         self.notes: list[str] = []
         self.sheets: dict[Path, list[Table] | None] = {}  # every file that was given; None if it is no sheet
+        self._text = settings.text
         self._speakers = {folded(name): name for name in settings.speakers}
         self._languages = {folded(name): name for name in settings.languages}
-        self._listings = Listings()
-        self._sheet_reader = SheetReader(settings, self._listings)
+        self.listings = Listings()
+        self._sheet_reader = SheetReader(settings, self.listings)
 
     def holds_many(self, path: Path) -> bool:
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for an overlong name)
@@ -44,7 +54,7 @@ class Finder:
     def find(self, paths: Sequence[Path], skip: Container[Path]) -> tuple[list[Line], list[Failure]]:
         # A shell's voice/* names the transcripts too.
         recordings = (path for path in paths if path.suffix.lower() in audio.SUFFIXES)
-        companions = {companion for path in recordings for companion in self._listings.companions(path)}
+        companions = {companion for path in recordings for companion in self.listings.companions(path)}
         found: list[Line | Failure] = []
         for path in (path for path in paths if path not in companions):
             try:
@@ -53,13 +63,16 @@ class Finder:
                 if len(paths) == 1:
                     raise
                 found.append(Failure(path.name, str(error)))
-        return [line for line in found if isinstance(line, Line)], [bad for bad in found if isinstance(bad, Failure)]
+        lines = [line for line in found if isinstance(line, Line)]
+        if self._text is not None:
+            lines = [line._replace(text=self._text) for line in lines]
+        return lines, [bad for bad in found if isinstance(bad, Failure)]
 
     def _lines_of(self, path: Path, skip: Container[Path]) -> list[Line | Failure]:
         folder = real(path.parent)
         if not self.holds_many(path):
             check_regular(path)
-            return [Line(name_of(path), folder / path.name, self._listings.companions(folder / path.name))]
+            return [Line(name_of(path), folder / path.name, self.listings.companions(folder / path.name))]
         if path.is_dir():
             walked = self._walk(real(path), (), frozenset())
             if found := [line for line in walked if isinstance(line, Failure) or line.source not in skip]:
@@ -91,7 +104,7 @@ class Finder:
                 line, source = "/".join((*parts, stem)), folder / name
                 try:
                     check_regular(source)
-                    yield Line(line, source, self._listings.companions(source), None, speaker, language)
+                    yield Line(line, source, self.listings.companions(source), None, speaker, language)
                 except LipwrightError as error:
                     yield Failure(line, str(error))
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from lipwright.media import audio
-from lipwright.media.companions import companions_of, folded, read_listing
+from lipwright.media.companions import companions_of, folded, read_listing, subtitles_of
 from lipwright.model.errors import LipwrightError
 
 
@@ -16,6 +16,12 @@ class Listings:
 
     def companions(self, recording: Path) -> tuple[Path, ...]:
         return companions_of(recording, self._listing).paths
+
+    def edits(self, recording: Path, part: str) -> Path | None:
+        return companions_of(recording, self._listing, part=part).edits
+
+    def subtitles(self, recording: Path) -> list[Path]:
+        return subtitles_of(recording, self._listing)
 
     def file(self, folder: Path, written: str) -> Path | None:
         """The file at a path from `folder`, in any letter case. A recording's suffix may be left out."""

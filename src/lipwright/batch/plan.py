@@ -1,30 +1,32 @@
 """What a run will read, redo and write, settled before any work starts."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.batch.lines import Failure, Finder, Line, name_of
+from lipwright.batch.casting import Caster, picked
+from lipwright.batch.lines import Failure, Finder, Inputs, Line, name_of, paths_of
+from lipwright.batch.listings import check_regular
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
-from lipwright.batch.state import FOLDER, Receipt, State, content_of, digest_of, stamp_of
-from lipwright.batch.work import KEPT, LibraryTask, LineTask, Member, Recipe, Target, VoiceCopy
+from lipwright.batch.state import FOLDER, Cast, Receipt, State, digest_of, stamp_of
+from lipwright.batch.takes import Takes
+from lipwright.batch.work import CUT, KEPT, LibraryTask, LineTask, Member, Product, Recipe, Target, VoiceCopy
 from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
 from lipwright.formats.writers import WRITERS, Writer, choose_writer
 from lipwright.media import audio
-from lipwright.media.companions import EDITS, TRANSCRIPT, companions_of, folded, is_edits
+from lipwright.media.companions import EDITS, TRANSCRIPT, companions_of, folded, in_a_name, is_edits
 from lipwright.media.files import PathLike, real, refuse_overwriting
 from lipwright.media.outputs import check_new_edits
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
+from lipwright.reading import which_speaker
 
 UNNAMED_LIBRARY = "dialogue"
-Inputs = PathLike | Iterable[PathLike]
 Shelve = Callable[
     [Line, str], list[tuple[Path, str]]
 ]  # a line and a suffix give each library and the clip's name there
@@ -65,6 +67,7 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     current: list[tuple[Line, Review]] = field(default_factory=list)  # the lines that are up to date
     restamped: dict[str, Receipt] = field(default_factory=dict)  # those of them whose files were touched or copied
+    casts: dict[str, Cast] = field(default_factory=dict)  # of scenes, for the state to remember
     libraries: list[Library] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -112,37 +115,56 @@ def plan_align(inputs: Inputs, output: PathLike, settings: Settings | None = Non
 
 
 def _plan(inputs: Inputs, output: PathLike, settings: Settings, overwrite: bool, prune: bool, *, clips: bool) -> Plan:
-    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(dict.fromkeys(map(Path, inputs)))
-    if not paths:
-        raise WrongCall("There are no inputs. Name a recording, a folder or a line sheet.")
-    finder = Finder(settings)
+    paths, finder, out = paths_of(inputs), Finder(settings), real(output)
     many = len(paths) > 1 or finder.holds_many(paths[0])
     if many and (settings.text or settings.timing):
         raise WrongCall(
             "--text and --timing are for one recording. For many, put NAME.txt beside each, or use a sheet."
         )
+    is_folder = _may_be_folder(output, clips=clips)
+    state = State(out if is_folder else out.parent) if many or is_folder else None
+    if many and state:
+        # Some formats come with a recording, which is no line.
+        skip = {state.root / name for name in state.files if name.endswith(".wav")}
+        lines, failures = finder.find(paths, skip)
+    else:
+        lines, failures = [Line(name_of(paths[0]), paths[0], companions_of(paths[0]).paths, settings.text)], []
+    caster = Caster(settings, finder.listings, state.casts if state else {})
+    lines, failures = picked(caster.cast(lines), failures, settings)
+    is_folder = is_folder and (out.is_dir() or not Path(output).suffix or os.fspath(output).endswith(("/", os.sep)))
+    if not many and len(lines) > 1 and not is_folder:
+        raise WrongCall(str(which_speaker(paths[0], [line.part for line in lines], None)))
+    is_picked = bool(settings.speaker or settings.lines)
+    is_one = len(lines) == 1 and not failures and (not is_folder if is_picked else not many)
     with checking_the_call():
-        writers, to_file = _writers(output, settings.formats, clips=clips, many=many)
-    out = real(output)
+        writers, to_file = _writers(output, settings.formats, clips=clips, many=not is_one)
     # A library that a batch made stays under the batch's state, even when one line is baked into it.
-    if to_file and not many and clips:
+    if to_file and is_one and clips:
         library = choose_writer(output, next(iter(settings.formats), None), many=True)
         if library.gathers and out.exists() and f"library:{out.name}" in State(out.parent).records:
-            writers, many = (library,), True
+            writers, is_one = (library,), False
     recipes = Recipes(settings, writers)
-    if to_file and not many:
-        return _plan_one(paths[0], Path(output), settings, recipes, Plan(None, overwrite, prune))
+    if to_file and is_one:
+        return _plan_one(lines[0], Path(output), paths, recipes, Plan(None, overwrite, prune))
 
-    state = State(out.parent if to_file else out)
-    # Facade's format comes with a recording, which is no line.
-    lines, failures = finder.find(paths, skip={state.root / name for name in state.files if name.endswith(".wav")})
-    if settings.text is not None:
-        lines = [line._replace(text=settings.text) for line in lines]
+    root = out.parent if to_file else out
+    state = state if state and state.root == root else State(root)
+    lines = lines if many else list(map(_absolute, lines))
     plan = Plan(state, overwrite, prune, failures=failures, notes=[*finder.notes, *_speaker_notes(lines, settings)])
-    plan.inputs = {identity(real(path)) for path in finder.sheets}
+    plan.inputs, plan.casts = {identity(real(path)) for path in finder.sheets}, caster.found
     plan.again = lambda: _plan(paths, output, settings, overwrite, prune, clips=clips)
     schedule(plan, lines, recipes, partial(_in_one_file, out) if to_file else partial(_by_speaker, state.root))
     return plan
+
+
+def _absolute(line: Line) -> Line:
+    check_regular(line.source)
+    folder = real(line.source.parent)
+    return line._replace(
+        source=folder / line.source.name,
+        companions=tuple(folder / path.name for path in line.companions),
+        subtitles=line.subtitles and folder / line.subtitles.name,
+    )
 
 
 def schedule(plan: Plan, lines: Sequence[Line], recipes: Recipes, shelve: Shelve) -> None:
@@ -152,7 +174,7 @@ def schedule(plan: Plan, lines: Sequence[Line], recipes: Recipes, shelve: Shelve
         recipes.prepare(speaker)
     plan.rigs = recipes.rigs
     plan.notes[:0] = _rig_notes(plan.rigs)
-    plan.inputs |= {identity(path) for line in lines for path in (line.source, *line.companions)}
+    plan.inputs |= {identity(path) for line in lines for path in line.files}
     plan.inputs |= {identity(real(path)) for path in recipes.files}
     _Scheduler(plan, plan.state, recipes, shelve).schedule(lines)
 
@@ -163,13 +185,21 @@ def _in_one_file(path: Path, line: Line, _suffix: str) -> list[tuple[Path, str]]
 
 def _by_speaker(root: Path, line: Line, suffix: str) -> list[tuple[Path, str]]:
     """A library for each speaker and language or, for lines that have no speaker, for each folder."""
-    *folders, stem = line.name.split("/")
+    *folders, stem = (line.scene or line.name).split("/")
     if not line.speaker:
         return [(root / f"{'/'.join(folders) or UNNAMED_LIBRARY}{suffix}", stem)]
-    shelf = [re.sub(r'[<>:"|?*/\\\x00-\x1f]|^\.', "_", part) for part in (line.language, line.speaker) if part]
+    shelf = [in_a_name(part) for part in (line.language, line.speaker) if part]
     told = (folded(line.language), folded(line.speaker))
     name = "_".join((*(folder for folder in folders if folded(folder) not in told), stem))
     return [(root / f"{'/'.join(shelf)}{suffix}", name)]
+
+
+def _may_be_folder(output: PathLike, *, clips: bool) -> bool:
+    """Whether it is one, is written as one, or is new and has no format's suffix."""
+    suffixes = tuple(writer.suffix.lower() for writer in (WRITERS if clips else TIMELINE_WRITERS).values())
+    if os.path.isdir(output) or os.fspath(output).endswith(("/", os.sep)):  # noqa: PTH112
+        return True
+    return not (Path(output).name.lower().endswith(suffixes) or os.path.lexists(output))
 
 
 def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool) -> tuple[tuple[AnyWriter, ...], bool]:
@@ -184,8 +214,7 @@ def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool)
         raise WrongCall(f"{path} is no ordinary file, and outputs are not streamed. Name a file or a folder.")
     if not is_folder and not many and len(names) <= 1:
         return (choose(names[0] if names else None),), True
-    suffixes = tuple(writer.suffix.lower() for writer in (WRITERS if clips else TIMELINE_WRITERS).values())
-    if is_folder or not (path.name.lower().endswith(suffixes) or os.path.lexists(path)):
+    if _may_be_folder(output, clips=clips):
         return tuple(map(choose, names or ["csv" if clips else "json"])), False
     if len(names) <= 1 and clips:
         writer = choose_writer(path, names[0] if names else None)
@@ -194,11 +223,10 @@ def _writers(output: PathLike, names: Sequence[str], *, clips: bool, many: bool)
     raise WrongCall(f"{path} names one file, and there are several to write. Name a folder, and pass --format.")
 
 
-def _plan_one(source: Path, output: Path, settings: Settings, recipes: Recipes, plan: Plan) -> Plan:
-    line = Line(name_of(source), source, companions_of(source).paths, settings.text)
+def _plan_one(line: Line, output: Path, given: Sequence[Path], recipes: Recipes, plan: Plan) -> Plan:
     recipe = recipes.of(line)
     # The transcript's name is kept clear even where there is none yet: the next run would read the output as one.
-    inputs = [source, source.with_suffix(TRANSCRIPT), *line.companions, *recipes.files]
+    inputs = [*given, line.source.with_suffix(TRANSCRIPT), *line.files, *recipes.files]
     refuse_overwriting([output], inputs)
     plan.steps = [Step(LineTask(line, recipe, ((recipe.targets[0], output),)), "", "", "")]
     plan.inputs = {identity(real(path)) for path in inputs}
@@ -223,6 +251,7 @@ class _Scheduler:
         self._gathers = [isinstance(writer, Writer) and writer.gathers for writer in writers]
         self._suffixes = [writer.suffix for writer in writers]
         self._formats = "+".join(writer.name if isinstance(writer, Writer) else writer.stored_as for writer in writers)
+        self._takes = Takes()
         self._claims: dict[str, str] = {}
         self._members: dict[str, tuple[Path, Target, dict[str, tuple[Member, str]]]] = {}
         # Some formats hold the way to the recording.
@@ -235,7 +264,7 @@ class _Scheduler:
             self._claim(line.name, line, f"{line.name}{self._suffixes[0]}")
             try:
                 recipe = self._recipes.of(line)
-                stamp = stamp_of((line.source, *line.companions))
+                stamp = stamp_of(line.files)
             except LipwrightError as error:
                 self._plan.failures.append(Failure(line.name, f"{line.place or line.source}: {error}"))
             except OSError as error:
@@ -250,20 +279,27 @@ class _Scheduler:
 
     def _add(self, line: Line, recipe: Recipe, stamp: str) -> None:
         state, plan, key = self._state, self._plan, f"{self._formats}:{line.name}"
-        outputs = []
+        outputs: list[tuple[Product, Path]] = []
+        voice = line.source
+        if line.cut and any(isinstance(target, Target) for target in recipe.targets):
+            # The clip starts where the cut does, so it needs a sound that does too.
+            voice = state.root / f"{line.name}{CUT.suffix}"
+            outputs.append((CUT, self._output(voice, line)))
         kept = state.root / FOLDER / "timelines" / f"{digest_of(key)}.json" if any(self._gathers) else None
         for target, suffix, gathers in zip(recipe.targets, self._suffixes, self._gathers, strict=True):
             if kept and gathers and isinstance(target, Target):
                 for path, name in self._shelve(line, suffix):
-                    self._join_library(path, target, Member(name, line, recipe, kept), key)
+                    self._join_library(path, target, Member(name, voice, recipe, kept), line, key)
                 continue
             path = state.root / f"{line.name}{suffix}"
             if not (isinstance(target, VoiceCopy) and identity(path) == identity(line.source)):  # it is there already
                 outputs.append((target, self._output(path, line)))
-        wanted = digest_of(self._recipes.digest(recipe), line.text, self._way_to(line.source.parent))
+        wanted = digest_of(
+            self._recipes.digest(recipe), line.text, line.cut, line.part, self._way_to(line.source.parent)
+        )
         record = state.records.get(key)
         if record and record.recipe == wanted and state.intact(record, strictly=plan.overwrite):
-            if record.stamp != stamp and record.content == content_of((line.source, *line.companions)):
+            if record.stamp != stamp and record.content == self._takes.content(line):
                 record = plan.restamped[key] = record._replace(stamp=stamp)
             if record.stamp == stamp:
                 plan.current.append((line, record.review))
@@ -271,8 +307,8 @@ class _Scheduler:
         task = LineTask(line, recipe, (*outputs, (KEPT, kept)) if kept else tuple(outputs))
         plan.steps.append(Step(task, key, wanted, stamp))
 
-    def _join_library(self, path: Path, target: Target, member: Member, key: str) -> None:
-        name, line = member.name, member.line
+    def _join_library(self, path: Path, target: Target, member: Member, line: Line, key: str) -> None:
+        name = member.name
         if identity(path) not in self._members:
             self._members[identity(path)] = (self._output(path, line), target, {})
         _, first, members = self._members[identity(path)]

@@ -1,6 +1,7 @@
 """Settings, resolved for each speaker, language and expression. Each rig is loaded and fitted once."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -11,15 +12,18 @@ from typing import Any
 import numpy as np
 
 import lipwright
-from lipwright.batch.lines import Line
+from lipwright.batch.line import Line
 from lipwright.batch.settings import Settings
 from lipwright.batch.state import content_of, digest_of
+from lipwright.batch.takes import Listening
 from lipwright.batch.work import Product, Recipe, Target, VoiceCopy
 from lipwright.formats.timings import TimelineWriter
 from lipwright.formats.writers import Writer
+from lipwright.media.companions import folded
 from lipwright.media.files import PathLike
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
+from lipwright.reading import Diction
 from lipwright.rigs import load_rig
 from lipwright.speech.languages import ENGLISH, code_of
 from lipwright.speech.pronounce import own_lexicon
@@ -40,10 +44,28 @@ def checking_the_call() -> Iterator[None]:
         raise WrongCall(str(error)) from error
 
 
+def settings_of(settings: Settings, line: Line) -> Settings:
+    """With the table of the line's speaker applied, and then its row."""
+    return settings.changed(**settings.speakers.get(line.speaker, {})).changed(**line.row)
+
+
+def listening_of(settings: Settings, line: Line) -> Listening:
+    def diction(speaker: str) -> Diction:
+        own = settings.speakers.get(speaker, {})
+        words = own.get("pronunciations", settings.pronunciations)
+        language = code_of(line.language or own.get("language", settings.language))
+        return Diction(language, Path(words).absolute() if words else None)
+
+    timing = Path(settings.timing) if settings.timing else None
+    if not line.scene:
+        return Listening(diction(line.speaker), (), timing)
+    return Listening(diction(""), tuple((folded(name), diction(name)) for name in settings.speakers), timing)
+
+
 class Recipes:
     def __init__(self, settings: Settings, writers: tuple[AnyWriter, ...]) -> None:
         self._settings, self.writers = settings, writers
-        self._recipes: dict[tuple[str, str, str], Recipe] = {}
+        self._recipes: dict[object, Recipe] = {}
         self._digests: dict[int, str] = {}  # of recipes and rigs, by identity
         self._rigs: dict[PathLike | Rig, Rig] = {}
 
@@ -60,22 +82,18 @@ class Recipes:
     def prepare(self, speaker: str) -> None:
         """Fail now on what would fail every line of this speaker."""
         recipe = self.of(Line("", Path(), speaker=speaker))
-        own_lexicon(recipe.pronunciations)
+        own_lexicon(recipe.listening.diction.pronunciations)
 
     def of(self, line: Line) -> Recipe:
         speaker = line.speaker if line.speaker in self._settings.speakers else ""
-        if (key := (speaker, line.language, line.expression)) not in self._recipes:
-            settings = self._settings.changed(**self._settings.speakers.get(speaker, {}))
-            if line.expression:
-                settings = settings.changed(expression=line.expression)
+        if (key := (speaker, line.language, line.expression, line.strengths, bool(line.scene))) not in self._recipes:
+            settings = settings_of(self._settings, line)
             self._recipes[key] = Recipe(
                 tuple(self._target(writer, settings.rig) for writer in self.writers),
                 float(settings.fps),
                 settings.style,
                 settings.options,
-                code_of(line.language or settings.language),
-                Path(settings.pronunciations).absolute() if settings.pronunciations else None,
-                Path(settings.timing) if settings.timing else None,
+                listening_of(self._settings, line),
             )
         return self._recipes[key]
 
@@ -86,7 +104,8 @@ class Recipes:
             listener = () if isinstance(value, Rig) else sorted(Path(lipwright.__file__).parent.glob("data/*.onnx"))
             described = json.dumps(_fields(value) if isinstance(value, Rig) else value, default=self._plain)
             # Installing the "languages" extra changes how a transcript in another language is read.
-            extra = isinstance(value, Recipe) and value.language != ENGLISH and bool(find_spec("phonemizer"))
+            is_foreign = isinstance(value, Recipe) and any(own.language != ENGLISH for own in _dictions(value))
+            extra = is_foreign and bool(find_spec("phonemizer"))
             content = content_of([*_files_of(value), *listener])
             self._digests[id(value)] = digest_of(__version__, described, extra, content)
         return self._digests[id(value)]
@@ -121,4 +140,9 @@ def _fields(value: Any) -> list[Any]:
 def _files_of(value: Recipe | Rig) -> list[Path]:
     if isinstance(value, Rig):
         return list(value.files)
-    return [Path(path) for path in dict.fromkeys([value.pronunciations, value.timing, value.options.into]) if path]
+    paths = [*(own.pronunciations for own in _dictions(value)), value.listening.timing, value.options.into]
+    return list(dict.fromkeys(Path(path) for path in paths if isinstance(path, str | os.PathLike)))
+
+
+def _dictions(recipe: Recipe) -> list[Diction]:
+    return [recipe.listening.diction, *(own for _, own in recipe.listening.dictions)]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lipwright.batch.lines import Failure, Line
+from lipwright.batch.line import Failure, Line
 from lipwright.model.phones import SILENCE
 from lipwright.model.timeline import Timeline
 
@@ -16,6 +16,7 @@ WEIGHTS = {
     "mismatch": 20,
     "timing": 10,
     "low_confidence": 10,
+    "overlap": 3,
     "noise": 3,
     "clipping": 2,
     "language": 1,

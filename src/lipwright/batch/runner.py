@@ -15,7 +15,7 @@ from lipwright.batch.plan import Library, Plan, Step
 from lipwright.batch.review import Review, ranked, report_csv
 from lipwright.batch.state import FOLDER, Receipt, State
 from lipwright.batch.storing import store
-from lipwright.batch.work import Done, Outcome, Target, Task, do_all
+from lipwright.batch.work import Done, LineTask, Outcome, Target, Task, do_all
 from lipwright.formats.timings import TimelineWriter
 from lipwright.formats.writers import keeping_clips, save_rendered
 from lipwright.media.files import MEGABYTE, PathLike, real, write_files
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # A chunk is well under a second's work: sending it costs little, and so do the wait for the last and its loss.
 CHUNK_LINES = 24
 CHUNK_BYTES = 4 * MEGABYTE
+CHUNK_SPEAKERS = 8  # each one's clip is as long as the scene, and a chunk's clips are all in memory
 EXECUTOR_WINDOW = 256  # chunks under way on an executor whose size we are not told
 _EMPTY_REPORT = report_csv((), ())
 
@@ -58,7 +59,11 @@ def taking_turn(plan: Plan, on_wait: Callable[[], object] = lambda: None, *, alw
     A run that has nothing to do needs no turn, unless the caller says `always` because it has files of its own.
     """
     state = plan.state
-    if not state or plan.has_turn or not (always or state.is_open or plan.steps or plan.restamped or plan.outputs):
+    if (
+        not state
+        or plan.has_turn
+        or not (always or state.is_open or plan.steps or plan.restamped or plan.casts or plan.outputs)
+    ):
         yield plan
         return
     from lipwright.media.turns import turn  # one line must not pay for importing what many need
@@ -95,6 +100,7 @@ def _run(
     summary.report = Path(report) if report else state.root / FOLDER / "report.csv" if state else None
     if state and plan.has_turn:
         state.begin()
+        state.remember(plan.casts)
         for key, record in plan.restamped.items():
             state.commit(key, record)
 
@@ -170,14 +176,25 @@ def _outcomes(
 def _chunks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     chunk: list[Task] = []
     size = 0.0
-    for task in tasks:
-        chunk.append(task)
-        size += task.size
-        if len(chunk) == CHUNK_LINES or size >= CHUNK_BYTES:
+    for group in _sharing_a_recording(tasks):
+        chunk += group
+        size += group[0].size
+        if len(chunk) >= CHUNK_LINES or size >= CHUNK_BYTES:
             yield chunk
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _sharing_a_recording(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    """The lines of a long take go together, so that it is decoded once. So do some speakers of a scene."""
+    groups: dict[object, list[Task]] = {}
+    for task in tasks:
+        is_shared = isinstance(task, LineTask) and (task.line.cut or task.line.scene)
+        groups.setdefault(task.subject if is_shared else id(task), []).append(task)
+    for group in groups.values():
+        step = len(group) if isinstance(group[0], LineTask) and group[0].line.cut else CHUNK_SPEAKERS
+        yield from (group[at : at + step] for at in range(0, len(group), step))
 
 
 def _stored(outcome: Outcome, store: Callable[[Done], None]) -> Outcome:

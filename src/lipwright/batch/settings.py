@@ -58,6 +58,8 @@ class Settings:
     pronunciations: PathLike | None = None
     text: str | None = None  # "" ignores every transcript; any other text is for one line only
     timing: PathLike | None = None  # for one line only
+    speaker: str | None = None  # only this speaker's lines; "all" gives one face every line of a scene
+    lines: tuple[str, ...] = ()  # only the lines of these names
     speakers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each one's arguments to `changed`
     languages: tuple[str, ...] = ()  # the names of folders that hold one language each
     jobs: int | None = None  # the command's worker processes; None: one for each core

@@ -5,17 +5,19 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from lipwright.batch.cells import cut_of, expression_of, strengths_of
 from lipwright.batch.line import Failure, Line
 from lipwright.batch.listings import Listings, check_regular
 from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, Table, check_calculated, read_tables
 from lipwright.formats.rows import name_key
-from lipwright.formats.timings import read_timing
+from lipwright.formats.timings import read_dialogue, read_timing
 from lipwright.media import audio
 from lipwright.media.companions import folded
 from lipwright.model.errors import LipwrightError
 
 SHEETS_OR_TIMINGS = (".csv", ".tsv", ".txt", ".tab")
+STRENGTHS = ("jaw", "lips", "acting")
 COLUMNS = {
     "id": ("line id", "string id", "key", "identifier", "entry tag"),
     "audio": ("audio file", "audio path", "audio file name", "audio clip", "voice file", "wav", "recording", "sound"),
@@ -23,7 +25,11 @@ COLUMNS = {
     "text": ("transcript", "dialogue", "dialog", "dialogue text", "line text", "subtitle", "line"),
     "speaker": ("character", "speaker name", "character name"),
     "language": ("lang", "locale", "language code"),
-    "expression": (),  # not "emotion", which holds directions to the actor
+    "expression": (),
+    "emotion": ("mood",),  # often a direction to the actor, so it counts only where the face knows its words
+    "start": ("start time", "begin"),
+    "end": ("end time", "stop"),
+    **{name: (f"{name} strength",) for name in STRENGTHS},
 }
 _REQUIRED = (["audio"], ["file"], ["id", "text"])
 _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)')  # what Windows forbids, and hidden or empty parts
@@ -48,7 +54,8 @@ def read_sheet(path: Path) -> list[Table] | None:
         if suffix in WORKBOOKS:
             raise
         try:
-            read_timing(path)
+            if not read_dialogue(path).is_timed:
+                read_timing(path)
         except LipwrightError as error:
             raise LipwrightError(f"As a line sheet: {no_sheet} As timings: {error}") from error
         return None
@@ -111,18 +118,28 @@ class SheetReader:
         name = cells["id"].removeprefix(_YARN_ID).replace("\\", "/")
         source, written = self._recording(folder, cells, name, language)
         check_regular(source)
+        cut = cut_of(cells["start"], cells["end"])
+        has_id = bool(name)
         if name:
             name = f"{language}/{name}" if language else name  # an id recurs in every language
         elif Path(written).is_absolute():
             name = source.stem
         else:
             name = "/".join((*(part for part in PurePosixPath(written).parent.parts if part != ".."), source.stem))
+        if cut and not has_id:
+            name += f"_{round(cut[0] * 1000)}"
         speaker, text = cells["speaker"], cells["text"]
         is_yarn = cells["id"].startswith(_YARN_ID) or cells["file"].lower().endswith(".yarn")
         if is_yarn and not speaker and (parts := _SPEAKER_IN_TEXT.fullmatch(text)):
             speaker, text = parts[1].strip(), parts[2]
         speaker, companions = self._speakers.setdefault(name_key(speaker), speaker), self._listings.companions(source)
-        return Line(_safe_name(name), source, companions, text or None, speaker, language, cells["expression"], place)
+        if cut:  # what lies beside the recording is of the whole take
+            companions = tuple(filter(None, [self._listings.edits(source, name)]))
+        expression = cells["expression"] or expression_of(cells["emotion"])
+        strengths = strengths_of({name: cells[name] for name in STRENGTHS})
+        return Line(
+            _safe_name(name), source, companions, text or None, speaker, language, expression, place, strengths, cut
+        )
 
     def _recording(self, folder: Path, cells: dict[str, str], name: str, language: str) -> tuple[Path, str]:
         """The recording that the row names or, if it names none, the one that is named after its id."""

@@ -30,6 +30,13 @@ class Receipt(NamedTuple):
     review: Review
 
 
+class Cast(NamedTuple):
+    """Who speaks in a recording whose text has several names."""
+
+    basis: str  # a digest of what that was found from
+    speakers: tuple[str, ...]
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
@@ -56,6 +63,7 @@ class State:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.records: dict[str, Receipt] = {}
+        self.casts: dict[str, Cast] = {}
         self.files: dict[str, tuple[str, ...]] = {}  # each output's digest; several while a write may not have ended
         self._path, self._journal = root / FOLDER / "state.jsonl", root / FOLDER / "journal.jsonl"
         self._begun = False
@@ -122,11 +130,16 @@ class State:
     def commit(self, key: str, record: Receipt) -> None:
         self._enter({"key": key, "record": record})
 
+    def remember(self, casts: Mapping[str, Cast]) -> None:
+        if casts:
+            self._enter({"casts": casts})
+
     def end(self) -> None:
         if not self._journal.exists():
             return
         entries: list[Any] = [_HEADER, *({"key": key, "record": self.records[key]} for key in sorted(self.records))]
         entries.append({"known": dict(sorted(self.files.items()))})
+        entries += [{"casts": dict(sorted(self.casts.items()))}] if self.casts else []
         write_files({self._path: "".join(map(_line, entries)).encode()})
         self._journal.unlink(missing_ok=True)
 
@@ -150,6 +163,8 @@ class State:
             self.files[name] = (*self.files.get(name, ()), str(new))
         for name, known in entry.get("known", {}).items():
             self.files[name] = tuple(map(str, known))
+        for key, (basis, speakers) in entry.get("casts", {}).items():
+            self.casts[key] = Cast(str(basis), tuple(map(str, speakers)))
         if "record" in entry:
             recipe, stamp, content, outputs, (seconds, confidence, findings) = entry["record"]
             findings = tuple(Finding(str(kind), float(start), str(message)) for kind, start, message in findings)

@@ -7,23 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from lipwright.api import Unheard, read_line
-from lipwright.batch.lines import Line
+from lipwright.batch.line import Line
 from lipwright.batch.review import Review, review
-from lipwright.batch.state import content_of
+from lipwright.batch.takes import Listening, Takes
 from lipwright.formats.options import Options
 from lipwright.formats.timings import TIMELINE_WRITERS, TimelineWriter, read_timing
 from lipwright.formats.writers import Writer, render_clips
-from lipwright.media import audio
-from lipwright.media.companions import is_edits
 from lipwright.media.wav import wav_bytes
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import Timeline
 from lipwright.motion.style import Style
+from lipwright.reading import Pending, VoiceTake
 from lipwright.rigs.animate import animate
-from lipwright.speech.analyse import Heard, listen
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -37,9 +34,9 @@ class Target(NamedTuple):
 
 
 class VoiceCopy(NamedTuple):
-    """The line's sound as a plain WAV, for audio middleware."""
+    """The line's sound as a plain WAV, for audio middleware or for a line that is cut from a long take."""
 
-    rate: int
+    rate: int | None  # None: the recording's own
     suffix: str = ".wav"
     stored_as: str = "wav"  # what batch state calls this format
 
@@ -54,9 +51,7 @@ class Recipe(NamedTuple):
     fps: float
     style: Style
     options: Options
-    language: str | None
-    pronunciations: Path | None
-    timing: Path | None
+    listening: Listening
 
 
 class Done(NamedTuple):
@@ -82,56 +77,57 @@ class LineTask(NamedTuple):
         except OSError:
             return 0
 
-    def read(self) -> "Read":
-        line, recipe = self.line, self.recipe
+    def read(self, takes: Takes) -> "Read":
         # Taken first: a file that changes from here on no longer matches it, and is redone.
-        content = content_of((line.source, *line.companions))
-        found = read_line(
-            line.source, None, line.text, recipe.language, recipe.timing, recipe.pronunciations, line.companions
-        )
-        return Read(content, found)
+        content = takes.content(self.line)
+        take = takes.take(self.line, self.recipe.listening)
+        return Read(content, take, take.read(self.line.part, self.line.edits))
 
-    def write(self, timeline: Timeline, content: str) -> Done:
+    def write(self, timeline: Timeline, content: str, takes: Takes) -> Done:
         line, recipe = self.line, self.recipe
         rigs = dict.fromkeys(target.rig for target in recipe.targets if isinstance(target, Target))
-        clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], line, recipe) for rig in rigs}
+        voice = next((path for target, path in self.outputs if target == CUT), None) if line.cut else line.source
+        clips = {rig: _clip(timeline, rig, line.name.rpartition("/")[2], voice, recipe) for rig in rigs}
         files: dict[Path, bytes] = {}
         for target, path in self.outputs:
-            if isinstance(target, Target):
-                files |= render_clips([clips[target.rig]], path, target.writer, recipe.options)
-            elif isinstance(target, VoiceCopy):
-                files[path] = wav_bytes(audio.load(line.source, rate=target.rate))
-            else:
+            if isinstance(target, VoiceCopy):
+                files[path] = wav_bytes(takes.sound(line, target.rate))
+            elif not isinstance(target, Target):
                 files[path] = target.encode(timeline)
+            elif line.cut and target.writer.name == "facade":  # it would copy its sound from a file that is yet to come
+                files |= render_clips([replace(clips[target.rig], audio=None)], path, target.writer, recipe.options)
+                files[path.with_name(f"{path.name}.wav")] = wav_bytes(takes.sound(line, None))
+            else:
+                files |= render_clips([clips[target.rig]], path, target.writer, recipe.options)
         notes = dict.fromkeys(note for told in (timeline, *(c.timeline for c in clips.values())) for note in told.notes)
-        edited = any(map(is_edits, line.companions))
-        return Done(files, review(replace(timeline, notes=tuple(notes)), edited=edited), content)
+        return Done(files, review(replace(timeline, notes=tuple(notes)), edited=bool(line.edits)), content)
 
 
 class Read(NamedTuple):
     content: str
-    line: Timeline | Unheard
-    heard: Heard | None = None
+    take: VoiceTake
+    line: Timeline | Pending
 
     def listened(self) -> "Read":
-        return self._replace(heard=listen(self.line.sound)) if isinstance(self.line, Unheard) else self
+        if not isinstance(self.line, Timeline) and self.take.sound and not self.take.dialogue.aligned:
+            _ = self.take.heard  # which the take keeps
+        return self
 
     def aligned(self) -> tuple[Timeline, str]:
-        if isinstance(self.line, Timeline):
-            return self.line, self.content
-        return self.line.timeline(self.heard or listen(self.line.sound)), self.content
+        return self.line if isinstance(self.line, Timeline) else self.line(), self.content
 
 
 class Member(NamedTuple):
     """A line in a library."""
 
     name: str
-    line: Line
+    voice: Path
     recipe: Recipe
     timeline: Path  # as KEPT wrote it, so that a library can be rebuilt without listening again
 
 
 KEPT = TIMELINE_WRITERS["json"]
+CUT = VoiceCopy(None)
 
 
 class LibraryTask(NamedTuple):
@@ -145,7 +141,7 @@ class LibraryTask(NamedTuple):
 
     def do(self) -> Done:
         writer, rig = self.target
-        clips = [_clip(read_timing(path), rig, name, line, recipe) for name, line, recipe, path in self.members]
+        clips = [_clip(read_timing(path), rig, name, voice, recipe) for name, voice, recipe, path in self.members]
         files = render_clips(clips, self.subject, writer, self.members[0].recipe.options)
         return Done(files, Review(0, 1, ()))
 
@@ -165,11 +161,12 @@ def _do_lines(tasks: Sequence[LineTask]) -> list[Outcome]:
 
     Taking one line at a time through all the stages was measured to cost a tenth more.
     """
-    read = [_attempt(task, task.read) for task in tasks]
+    takes = Takes()
+    read = [_attempt(task, partial(task.read, takes)) for task in tasks]
     read = _each(tasks, read, lambda _, line: line.listened())
     aligned = _each(tasks, read, lambda _, line: line.aligned())
     del read  # and with it the samples
-    return _each(tasks, aligned, lambda task, line: task.write(*line))
+    return _each(tasks, aligned, lambda task, line: task.write(*line, takes))
 
 
 def _each(tasks: Sequence[LineTask], so_far: Sequence[A | str], stage: Callable[[LineTask, A], B]) -> list[B | str]:
@@ -189,6 +186,6 @@ def _attempt(task: Task, work: Callable[[], B]) -> B | str:
         return f"{task.subject} met a fault in Lipwright: {error!r}. Please report it, with the file."
 
 
-def _clip(timeline: Timeline, rig: Rig, name: str, line: Line, recipe: Recipe) -> Clip:
+def _clip(timeline: Timeline, rig: Rig, name: str, voice: Path | None, recipe: Recipe) -> Clip:
     clip = animate(timeline, rig, fps=recipe.fps, style=recipe.style)
-    return replace(clip, name=name, audio=line.source if timeline.prosody else None)
+    return replace(clip, name=name, audio=voice if timeline.prosody else None)

@@ -1,7 +1,6 @@
 """`lipwright align`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,7 +11,7 @@ from lipwright.cli.batch_options import batch_options, carry_out
 
 @click.command("align")
 @batch_options
-def command(project: Path | None, **arguments: Any) -> None:
+def command(**arguments: Any) -> None:
     """Find the timed phones and words of voice lines.
 
     INPUT is a recording, a folder of them, a line sheet (CSV, TSV or XLSX) or a timing file. NAME.txt beside a
@@ -20,5 +19,4 @@ def command(project: Path | None, **arguments: Any) -> None:
     --format says otherwise.
     """
     # A project's formats are those of its clips.
-    settings = replace(batch.read_project(project), formats=()) if project else batch.Settings()
-    carry_out(batch.plan_align, settings, **arguments)
+    carry_out(batch.plan_align, adjust=lambda it: it if arguments["formats"] else replace(it, formats=()), **arguments)

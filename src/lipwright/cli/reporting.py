@@ -57,7 +57,8 @@ class Messages:
 
     def sum_up_in(self, folder: Path | None, summary: Summary) -> None:
         for line, review in summary.doubts[:SHOWN_DOUBTS]:
-            self._say(*(f"Note: {line.source}: {finding.message}" for finding in review.findings))
+            subject = f"{line.source} ({line.name})" if line.cut or line.scene else line.source
+            self._say(*(f"Note: {subject}: {finding.message}" for finding in review.findings))
         for library, clips in summary.kept.items():
             self._say(
                 f"Note: {library} keeps {_count(len(clips), 'clip')} from earlier runs. --prune removes such clips."

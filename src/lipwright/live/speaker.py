@@ -15,6 +15,7 @@ from lipwright.live.stream import MAX_POSITION
 from lipwright.live.visemes import REST
 from lipwright.media.files import PathLike
 from lipwright.model.arrays import Floats
+from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import SILENCE, VISEMES
 from lipwright.model.rig import Rig
@@ -86,7 +87,12 @@ class Speaker:
             timeline = Timeline(())  # a reply without sound
         else:
             timeline = align(
-                source, sample_rate=sample_rate, text=text, language=language, pronunciations=pronunciations
+                source,
+                sample_rate=sample_rate,
+                text=text,
+                language=language,
+                pronunciations=pronunciations,
+                speaker=EVERYONE,
             )
         waiting = sum(max(end - max(begin, self._position), _LEAST) for (begin, end, _), *_ in lines[:])
         if waiting + timeline.duration > MAX_QUEUED_SECONDS:

@@ -26,6 +26,7 @@ MAX_CHANNELS = 64
 SUFFIXES = frozenset(
     ".aac .aif .aiff .au .avi .caf .flac .m4a .mka .mkv .mov .mp3 .mp4 .oga .ogg .opus .w64 .wav .webm .wma".split()
 )
+_OVERRUN = 0.5  # seconds by which a cut may pass the end, since times are typed rounded
 _UNUSED_CENTRE = 1e-3  # of the other channels' power: 30 dB down
 _FULL_SCALE, _UNBOUNDED = 0.99, 1.5  # floats that reach the second were never cut off at the first
 
@@ -36,6 +37,7 @@ class Audio:
     rate: int
     clipped: float = 0.0  # the share of samples that were at full scale
     path: Path | None = None
+    known_digest: str = ""  # where it is a part of another recording
 
     @property
     def duration(self) -> float:
@@ -44,9 +46,29 @@ class Audio:
     @cached_property
     def digest(self) -> str:
         """Tells this recording from another. A file's bytes serve, since decoders round differently on each machine."""
+        if self.known_digest:
+            return self.known_digest
         if self.path is None:
             return hashlib.sha256(self.samples.tobytes()).hexdigest()[:32]
         return sha256_of(self.path)[:32]
+
+    def cut(self, start: float, end: float | None) -> "Audio":
+        """The seconds from `start` to `end`, or to the last. Another cut of the same file counts as another take."""
+        if start >= self.duration or (end or 0) > self.duration + _OVERRUN:
+            span = f"from {start:g} s" + (f" to {end:g} s" if end else "")
+            raise LipwrightError(
+                f"{self.path} ends at {self.duration:.2f} s, so it has no line {span}. "
+                "Give start and end in seconds from the start of the recording."
+            )
+        samples = self.samples[
+            round(start * self.rate) : None
+            if end is None
+            else max(round(end * self.rate), round(start * self.rate) + 1)
+        ]
+        digest = hashlib.sha256(
+            f"{self.digest} {round(start * 1000)} {end and round(end * 1000)}".encode()
+        ).hexdigest()[:32]
+        return replace(self, samples=samples, known_digest=digest)
 
     def resampled(self, rate: int) -> "Audio":
         return (

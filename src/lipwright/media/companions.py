@@ -4,6 +4,7 @@ Names are compared as Windows and macOS compare them, so that a project gives th
 """
 
 import os
+import re
 import time
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from lipwright.media.audio import SUFFIXES
 
 TRANSCRIPT, EDITS = ".txt", ".timeline.json"
+SUBTITLES = (".textgrid", ".vtt", ".srt")  # in the order of trust; they count only if they name several speakers
 Listing = Mapping[str, Sequence[str]]  # a folder's names, by their folded form
 
 _LARGE_FOLDER = 200  # names
@@ -62,8 +64,23 @@ def recent_listing(folder: Path) -> Listing:
     return listing
 
 
-def companions_of(recording: Path, list_folder: Callable[[Path], Listing] = recent_listing) -> Companions:
-    """NAME.txt and NAME.timeline.json. NAME.wav.timeline.json comes first, since it names one recording for certain."""
+def in_a_name(words: str) -> str:
+    """A speaker's name or a line's id as a part of a file's name, on every system."""
+    return re.sub(r'[<>:"|?*/\\\x00-\x1f]|^\.', "_", words)
+
+
+def subtitles_of(recording: Path, list_folder: Callable[[Path], Listing] = recent_listing) -> list[Path]:
+    listing, key = list_folder(recording.parent), folded(recording.stem)
+    return [recording.with_name(name) for suffix in SUBTITLES for name in listing.get(key + suffix, ())]
+
+
+def companions_of(
+    recording: Path, list_folder: Callable[[Path], Listing] = recent_listing, *, part: str = ""
+) -> Companions:
+    """NAME.txt and NAME.timeline.json. NAME.wav.timeline.json comes first, since it names one recording for certain.
+
+    A `part` of the recording, which is a speaker of a scene or a line of a long take, has NAME.PART.timeline.json.
+    """
     listing, key = list_folder(recording.parent), folded(recording.stem)
     twins = [name for suffix in SUFFIXES for name in listing.get(key + suffix, ())]
     others = [name for name in twins if name != recording.name] if twins[1:] else []
@@ -76,17 +93,21 @@ def companions_of(recording: Path, list_folder: Callable[[Path], Listing] = rece
         names = (base + suffix, *sorted(listed, key=lambda name: name[: -len(suffix)] != base))
         return next((path for name in names if os.path.isfile(path := recording.with_name(name))), None)  # noqa: PTH113
 
-    edits = find(recording.name, EDITS) or find(recording.stem, EDITS)
+    edits = find(recording.name + _dotted(part), EDITS) or find(recording.stem + _dotted(part), EDITS)
     return Companions(find(recording.stem, TRANSCRIPT), edits, bool(others))
 
 
-def place_for_edits(recording: Path) -> Path:
+def place_for_edits(recording: Path, part: str = "") -> Path:
     """Where this recording's edits are saved. Two recordings with one stem never get the same place."""
-    _, edits, shares_stem = companions_of(recording, read_listing)
-    own = recording.with_name(recording.name + EDITS)
+    _, edits, shares_stem = companions_of(recording, read_listing, part=part)
+    own = recording.with_name(recording.name + _dotted(part) + EDITS)
     if edits and (not shares_stem or folded(edits.name) == folded(own.name)):
         return edits
-    return own if shares_stem else recording.with_suffix(EDITS)
+    return own if shares_stem else recording.with_name(recording.stem + _dotted(part) + EDITS)
+
+
+def _dotted(part: str) -> str:
+    return f".{in_a_name(part)}" if part else ""
 
 
 def beside(audio: Path, suffix: str) -> Path:

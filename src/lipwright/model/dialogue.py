@@ -21,6 +21,11 @@ class Passage(NamedTuple):
     pieces: tuple[Word, ...] = ()  # the text with the times that the file gives it, if any
     label: str = ""  # the words that named the speaker here, unless they cannot be a part of the line
 
+    def with_label_as_text(self) -> "Passage":
+        start = f"{self.label}: " if self.label else ""
+        first = [piece._replace(text=start + piece.text) for piece in self.pieces[:1]]
+        return Passage(self.speaker, start + self.text, (*first, *self.pieces[1:]))
+
 
 @dataclass(frozen=True)
 class Dialogue:

@@ -70,7 +70,9 @@ class Turn(NamedTuple):
 class Note(NamedTuple):
     """Something about a span of the line that the user should be told."""
 
-    kind: Literal["mismatch", "no_speech", "clipping", "noise", "language", "timing", "stale_edits", "expression"]
+    kind: Literal[
+        "mismatch", "no_speech", "clipping", "noise", "language", "timing", "stale_edits", "expression", "overlap"
+    ]
     start: float
     end: float
     message: str
@@ -102,6 +104,7 @@ class Timeline:
     # What the transcript or the sheet said when the line was aligned. `text` may have been corrected since, so this
     # tells a correction from a transcript that changed afterwards. None if it is not known, as in version 1 files.
     transcript: str | None = None
+    phones_digest: str = ""  # of the phones as they were aligned, which tells whether a person has changed them
 
     @property
     def duration(self) -> float:

@@ -11,6 +11,7 @@ from lipwright.formats.writers import choose_writer, render_clips
 from lipwright.live.samples import Pcm
 from lipwright.live.speaker import MAX_QUEUED_SECONDS
 from lipwright.media import audio
+from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.rig import Rig
 from lipwright.motion.style import LIFE, Style, parse_expression
@@ -34,7 +35,7 @@ def bake_request(body: bytes, pairs: Sequence[tuple[str, str]], rig: Rig, style:
     style = protocol.chosen_style(_style_fields(query, style), style)
     text, fps = protocol.checked_text(query.get("text", "")), _number(query, "fps", 30)
     sound = _raw(body, query) if "sample_rate" in query else _decoded(body)
-    clip = bake(sound, rig=rig, fps=fps, style=style, text=text, language=query.get("language"))
+    clip = bake(sound, rig=rig, fps=fps, style=style, text=text, language=query.get("language"), speaker=EVERYONE)
     return next(iter(render_clips([clip], Path(f"line{writer.suffix}"), writer, Options()).items()))
 
 

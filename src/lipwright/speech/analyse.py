@@ -58,6 +58,11 @@ def listen(audio: Audio) -> Heard:
 
 
 def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timeline:
+    return analyse_by_token(heard, written, language, own)[0]
+
+
+def analyse_by_token(heard: Heard, written: Script, language: str, own: Lexicon) -> tuple[Timeline, list[int]]:
+    """The timeline, and for each of its words the token of the script that it came from."""
     audio, measured, chances = heard
     entries, origins, excuse = _entries(written, language, own)
     stretches = force(chances, entries, patience_in(language)) if entries else []
@@ -79,7 +84,7 @@ def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timel
         notes=(*notes, *findings.faults(audio, filled, measured)),
         audio_digest=audio.digest,
     )
-    return _with_tags(timeline, written, starts)
+    return _with_tags(timeline, written, starts), [origins[index] for index in words]
 
 
 def spread(timeline: Timeline, written: Script, language: str, own: Lexicon, *, name: str) -> Timeline:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from lipwright.media.files import MEGABYTE, PathLike, read_text
 from lipwright.model.errors import LipwrightError
@@ -22,6 +23,13 @@ Lexicon = Mapping[str, tuple[Pronunciation, ...]]
 _TITLES = (re.compile("(?i)(word|name)s?"), re.compile("(?i)(pronunciation|phone|phoneme|sound)s?"))
 _LONGEST_NAME = 6  # tokens in an entry of the user's own; "R2-D2" is four
 _LATIN = re.compile("[\0-\u024f\u1e00-\u1eff€]*")
+
+
+class Phonetics(NamedTuple):
+    """How a text is sounded out."""
+
+    language: str
+    lexicon: Lexicon
 
 
 def with_own_names_joined(tokens: Sequence[Token], own: Lexicon) -> Iterator[tuple[int, Token]]:

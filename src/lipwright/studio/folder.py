@@ -103,7 +103,7 @@ class Folder:
 
     def realign(self, name: str, text: str) -> Timeline:
         sound = audio.load(self.recording(name))
-        return align(sound, text=text, language=self._language, pronunciations=self._pronunciations)
+        return align(sound, text=text, speaker="all", language=self._language, pronunciations=self._pronunciations)
 
     def revision(self, name: str) -> str:
         """Stands for the content of the line's saved edits; "" where it has none."""
@@ -126,7 +126,7 @@ class Folder:
 
     def _hear(self, name: str, _version: Version) -> Timeline:
         check_length(name, audio.duration(self.recording(name)))
-        return align(self.recording(name), language=self._language, pronunciations=self._pronunciations)
+        return align(self.recording(name), speaker="all", language=self._language, pronunciations=self._pronunciations)
 
     def _companion(self, name: str, suffix: str) -> Path:
         return self._inside(beside(self.recording(name), suffix))

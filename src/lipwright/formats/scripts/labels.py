@@ -18,7 +18,9 @@ _TITLE = r"(?i:mrs?|ms|dr|prof|st|sgt|lt|capt|col|gen|mme|mlle|[a-z])\."
 _NAME = rf"(?:{_TITLE} ?){{0,3}}[^\W_][\w'’#&/+ \u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e・-]{{0,39}}?"
 _ASIDE = r"[(\[（][^()\[\]（）\n]{0,80}[)\]）]"
 _CLOCK = r"[(\[]?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?[)\]]?"
-_LABEL = rf"[*_\[]{{0,2}}(?P<name>{_NAME})[*_\]]{{0,2}}(?P<asides>(?: ?{_ASIDE}){{0,3}})[*_]{{0,2}} ?[:：](?!//)[*_]{{0,2}}"
+_LABEL = (
+    rf"[*_\[]{{0,2}}(?P<name>{_NAME})[*_\]]{{0,2}}(?P<asides>(?: ?{_ASIDE}){{0,3}})[*_]{{0,2}} ?[:：](?!//)[*_]{{0,2}}"
+)
 _COLON = re.compile(rf"(?:{_CLOCK} )?{_LABEL}(?!(?<=\d:)\d)")
 _PLAY = re.compile(rf"(?P<name>{_NAME})(?P<asides>)\.(?= )")  # printed plays have "HAMLET. To be"
 _BRACKETS = re.compile(rf"[\[(（【](?P<name>{_NAME})(?P<asides>, [^\])]{{1,40}})?[\])）】]")

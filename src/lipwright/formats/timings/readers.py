@@ -35,7 +35,9 @@ class TimingReader(NamedTuple):
 TIMING_READERS = (
     TimingReader("a Lipwright timeline", timeline_json.recognise, timeline_json.loads),
     TimingReader("a Praat TextGrid", textgrid.recognise, textgrid.read, read_dialogue=textgrid.read_dialogue),
-    TimingReader("the Montreal Forced Aligner's CSV or JSON", tiers.recognise, tiers.read, read_dialogue=tiers.read_dialogue),
+    TimingReader(
+        "the Montreal Forced Aligner's CSV or JSON", tiers.recognise, tiers.read, read_dialogue=tiers.read_dialogue
+    ),
     TimingReader("CSLU or BaldiSync labels", cslu.recognise, cslu.read),
     TimingReader("SRT or WebVTT subtitles", subtitles.recognise, subtitles.read, read_dialogue=subtitles.read_dialogue),
     TimingReader("a Papagayo project", papagayo.recognise, papagayo.read),

@@ -33,7 +33,9 @@ def timeline_of_tiers(tiers: Sequence[Tier]) -> Timeline:
     word_tiers = [marks for _, kind, marks in kinds if _WORD_TIER.search(kind)]
     phone_tiers = [marks for _, kind, marks in kinds if _PHONE_TIER.search(kind) and not _WORD_TIER.search(kind)]
     if len(speakers := _by_speaker(tiers)) > 1:
-        raise LipwrightError(f"it has tiers for several speakers ({', '.join(speakers)}). Choose one with --speaker.")
+        raise LipwrightError(
+            f"it has tiers for several speakers ({', '.join(sorted(speakers))}). Choose one with --speaker."
+        )
     phones, words = (next(filter(_labelled, found), found[0] if found else []) for found in (phone_tiers, word_tiers))
     if not phone_tiers and not word_tiers:
         if len(labelled := [marks for _, marks in tiers if _labelled(marks)]) == 1:
@@ -88,7 +90,9 @@ def _by_speaker(tiers: Sequence[Tier]) -> dict[str, list[Tier]]:
     tiers = [(name.strip(), marks) for name, marks in tiers if _labelled(marks)]
     if len(certain := _grouped((*_speaker_and_kind(name), marks) for name, marks in tiers)) > 1:
         return certain
-    matches = ((next(filter(None, (way.fullmatch(name) for way in _LOOSE_NAMES)), None), marks) for name, marks in tiers)
+    matches = (
+        (next(filter(None, (way.fullmatch(name) for way in _LOOSE_NAMES)), None), marks) for name, marks in tiers
+    )
     likely = _grouped((found["who"], found["kind"], marks) for found, marks in matches if found)
     if len(likely) < 2 and not any(_BARE_KIND.fullmatch(name) for name, _ in tiers):
         likely = _grouped((name, "speech", marks) for name, marks in tiers)

@@ -25,7 +25,7 @@ from lipwright.model.timeline import (
 )
 
 FORMAT = "lipwright-timeline"
-VERSION = 2  # added directions, speaker, turns, transcript and effort; version 1 reads as a file without them
+VERSION = 2  # added only fields, so version 1 reads as a file without them
 _CURVES = ("loudness", "band_loudness", "pitch")
 _LATER_CURVES = ("effort",)
 _SETTINGS = {"glance": ("left", "up"), "drawing": ("drawing",)}  # every other kind of direction has a strength
@@ -56,6 +56,8 @@ def dumps(timeline: Timeline) -> str:
     }
     if timeline.transcript is not None:
         fields["transcript"] = _encode(timeline.transcript)
+    if timeline.phones_digest:
+        fields["phones_digest"] = _encode(timeline.phones_digest)
     if timeline.speaker or timeline.turns:
         fields["speaker"] = _encode(timeline.speaker)
         fields["turns"] = _lines({"speaker": turn.speaker, **_span(turn)} for turn in timeline.turns)
@@ -101,6 +103,7 @@ def loads(text: str) -> Timeline:
         speaker=document.string("speaker", default=""),
         turns=tuple(Turn(*turn[:3]) for turn in ordered(_mark(turn, "speaker") for turn in document.records("turns"))),
         transcript=document.string("transcript") if document.has("transcript") else None,
+        phones_digest=document.string("phones_digest", default=""),
     )
 
 
