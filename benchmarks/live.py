@@ -20,7 +20,7 @@ import psutil
 import score
 
 from lipwright import Frame, Live, Speaker
-from lipwright.live.stream import LOOKAHEAD
+from lipwright.live.core import LOOKAHEAD
 from lipwright.media import audio
 
 CHUNK = 0.02

@@ -38,8 +38,7 @@ enum {
     LIPWRIGHT_OUT_OF_RANGE = -6,
     LIPWRIGHT_UNKNOWN_NAME = -7,
     LIPWRIGHT_BAD_SAMPLES = -8,
-    LIPWRIGHT_FULL = -9,
-    LIPWRIGHT_OLD_PROCESSOR = -10
+    LIPWRIGHT_FULL = -9
 };
 
 /* A sentence that says what went wrong, and what to do. */
@@ -61,21 +60,25 @@ enum {
     /* Blend shapes that can move: the order of lipwright_voice_shapes. */
     LIPWRIGHT_SHAPES = 3,
     LIPWRIGHT_SHAPE_MESHES = 4, /* the name of the mesh's node, or "" for any mesh that has the shape */
-    LIPWRIGHT_SHAPE_KINDS = 5,  /* "expression" if only VRM expressions drive it, and otherwise "shape" */
+    LIPWRIGHT_SHAPE_KINDS = 5,  /* "expression" if only VRM expressions drive it, "gaze" if only those that look, or "shape" */
     /* Bones that can move: the order of lipwright_voice_bones and lipwright_face_bones. */
     LIPWRIGHT_BONES = 6,
     LIPWRIGHT_BONE_KINDS = 7, /* "additive" if the body's animation moves it too (head, neck), and otherwise "face" */
-    /* What lipwright_voice_express takes. The first is "neutral". */
+    /* The first is "neutral". */
     LIPWRIGHT_EXPRESSIONS = 8,
     /* What lipwright_voice_viseme counts in. The first is "sil". */
     LIPWRIGHT_VISEMES = 9,
     /* One item: the name of the rig. */
-    LIPWRIGHT_RIG = 10
+    LIPWRIGHT_RIG = 10,
+    /* For each control, the name under which players of VRM 1 know it, or "" if it is no expression. */
+    LIPWRIGHT_CONTROL_VRM_NAMES = 11,
+    /* What lipwright_voice_express takes: the expressions that the face can show, and words such as "angry". */
+    LIPWRIGHT_EXPRESSION_WORDS = 12
 };
 LIPWRIGHT_API int lipwright_face_count(const lipwright_face *face, int list);
 /* NULL past the end of the list. The text lasts as long as the face. */
 LIPWRIGHT_API const char *lipwright_face_name(const lipwright_face *face, int list, int index);
-/* Seven numbers for each bone: its local rotation (x, y, z, w) and translation (x, y, z) at rest, in glTF's axes. */
+/* Seven numbers for each bone: its local rotation (x, y, z, w) and translation (x, y, z) in its file, in glTF's axes. */
 LIPWRIGHT_API const float *lipwright_face_bones(const lipwright_face *face);
 
 /* ---- Voices ---- */
@@ -93,8 +96,9 @@ LIPWRIGHT_API int lipwright_voice_set(lipwright_voice *voice, const char *name, 
 /* The same for the settings that are words: "driver" and "blend". */
 LIPWRIGHT_API int lipwright_voice_choose(lipwright_voice *voice, const char *name, const char *choice);
 
-/* Adds `frames` samples for each channel, interleaved. The rate runs from 4,000 to 768,000 Hz and may differ from call
- * to call. Returns how many frames it took, which is fewer than `frames` only if the voice is full, or an error. */
+/* Adds `frames` samples for each channel, interleaved. Channels are averaged. The rate runs from 4,000 to 768,000 Hz
+ * and may differ from call to call. Returns how many frames it took, which is fewer than `frames` only if the voice is
+ * full, or an error. */
 LIPWRIGHT_API int lipwright_voice_push(lipwright_voice *voice, const float *samples, int frames, int channels, int rate);
 LIPWRIGHT_API int lipwright_voice_push_s16(lipwright_voice *voice, const int16_t *samples, int frames, int channels,
                                            int rate);
@@ -130,7 +134,7 @@ LIPWRIGHT_API double lipwright_voice_time(const lipwright_voice *voice);
 LIPWRIGHT_API int lipwright_voice_viseme(const lipwright_voice *voice);
 /* A weight for each control. A 2D mouth has 1 for the drawing that shows. */
 LIPWRIGHT_API const float *lipwright_voice_weights(const lipwright_voice *voice);
-/* Works out a weight for each blend shape, with a VRM's expressions turned into their shapes. */
+/* Works out the weight to add to each blend shape, with a VRM's expressions turned into their shapes. */
 LIPWRIGHT_API const float *lipwright_voice_shapes(lipwright_voice *voice);
 /* Works out seven numbers for each bone: a quaternion (x, y, z, w) by which to multiply its local rotation on the right,
  * and a vector (x, y, z) to add to its local translation. */

@@ -9,9 +9,9 @@ import click
 from lipwright.cli.face_options import face_options
 from lipwright.cli.options import Flag, fps_option, rig_option
 from lipwright.live import MICROPHONE_GATE, Live
+from lipwright.live.core import LOOKAHEAD, LOOKAHEAD_RANGE
 from lipwright.live.gate import GATE_RANGE
 from lipwright.live.samples import ENCODINGS, Pcm
-from lipwright.live.stream import LOOKAHEAD, LOOKAHEAD_RANGE
 from lipwright.media.audio import MAX_CHANNELS, MAX_RATE, MIN_RATE
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig

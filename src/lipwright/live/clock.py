@@ -7,6 +7,7 @@ import numpy as np
 from lipwright.model.arrays import FAR, Bools, Floats
 from lipwright.motion.style import Dials
 
+MAX_POSITION = 10**9  # seconds
 # In seconds, and tuned.
 STALL = 0.15  # sound that stands still for this long has stopped
 SKIP = 0.5  # sound that is further than this behind what is being heard is not worth the work

@@ -12,10 +12,10 @@ import numpy as np
 from lipwright.live.drawings import Drawn, draw, drawing_table, nothing_drawn
 from lipwright.live.hearing import Hearing, hear_block, no_hearing
 from lipwright.live.visemes import REST, VisemeTuning, decide, tune_visemes, viseme_at
-from lipwright.model.arrays import Floats, Ints, possibly, shifted
+from lipwright.model.arrays import Bools, Floats, Ints, possibly, shifted
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import FRAME_RATE
-from lipwright.motion import performer
+from lipwright.motion import expressions, performer
 from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import FADE, Spans, strengths
 from lipwright.motion.life import NO_MARKS
@@ -26,6 +26,7 @@ from lipwright.rigs.face import FaceTables, face_tables, pose_face
 from lipwright.speech.listener import STRIDE
 
 STEP = STRIDE / FRAME_RATE
+LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
 # Seconds of sound past a frame that shape it, at most. With a longer look-ahead, the frame is only given out later.
 MOST_AHEAD = 0.18
 HISTORY = REACH + round(MOST_AHEAD * FRAME_RATE) + STRIDE  # rows
@@ -45,6 +46,7 @@ class LiveTuning(NamedTuple):
 class Character(NamedTuple):
     face: FaceTables
     drawings: Ints
+    blends: Bools  # a mix of two of its frames can be shown
 
 
 class State(NamedTuple):
@@ -65,7 +67,7 @@ def tune(dials: Dials) -> LiveTuning:
 
 
 def character_of(rig: Rig) -> Character:
-    return Character(face_tables(rig), drawing_table(rig))
+    return Character(face_tables(rig), drawing_table(rig), np.array(not (rig.drawings or rig.mixing.exclusive)))
 
 
 def begin(spans: Spans) -> State:
@@ -79,10 +81,15 @@ def begin(spans: Spans) -> State:
     return State(no_hearing(), rows, np.full((1, HISTORY), REST), mouth, viseme, nothing_drawn(), spans)
 
 
-def interrupt(state: State) -> State:
+def interrupt(state: State, now: Floats) -> State:
     """One stream with its sound forgotten. Its clock goes on, and so do the movements that the sound has begun."""
-    fresh = begin(state.spans)
+    fresh = begin(expressions.only_current(state.spans, now))
     return fresh._replace(rows=fresh.rows._replace(marks=state.rows.marks))
+
+
+def wait_a_step(state: State, now: Floats) -> State:
+    """The state when silence stands in for sound that is late: expressions that were set for that sound wait too."""
+    return state._replace(spans=expressions.postpone(state.spans, now, np.full(len(now), STEP)))
 
 
 def hear(tuning: LiveTuning, state: State, block: Floats | None, edge: Floats) -> State:

@@ -17,6 +17,9 @@ from lipwright.speech.features import HOP, MARGIN, RATE, windows
 EARLY = HOP / RATE
 EARLY_SAMPLES = HOP - MARGIN
 ENCODINGS = {"s16le": "<i2", "f32le": "<f4"}
+LOUDEST = 1e12  # a sample's square must not overflow
+# The resampler keeps this share of the band. On each side it reads 1 / REACH_RATE seconds, or LEAST_REACH samples.
+PASSBAND, REACH_RATE, LEAST_REACH = 0.97, 2000, 12
 _MIXES_A_SECOND = 20
 
 
@@ -32,7 +35,7 @@ def checked(samples: ArrayLike) -> Floats:
         )
     if array.dtype.kind == "i":
         array = array.astype(np.float32) / (2**31 if array.itemsize == 4 else 2**15)
-    elif not np.abs(array).max(initial=0) < 1e12:
+    elif not np.abs(array).max(initial=0) < LOUDEST:
         raise LipwrightError("The samples are NaN or infinite in places. Check their encoding and their source.")
     return (array.ravel() if array.shape[1:] == (1,) else array).astype(np.float32, copy=False)
 
@@ -152,7 +155,7 @@ class Resampler:
 
 def _reach(rate: int) -> int:
     """Samples that the filter reads on each side: 0.5 ms of them, and up to 1.5 ms at the lower rates."""
-    return 0 if rate == RATE else max(rate // 2000, 12)
+    return 0 if rate == RATE else max(rate // REACH_RATE, LEAST_REACH)
 
 
 @lru_cache(maxsize=128)
@@ -161,5 +164,5 @@ def _filter(rate: int, phase: int) -> tuple[Ints, Floats]:
     starts, parts = np.divmod(phase + np.arange(BLOCK) * rate, RATE)
     reach = _reach(rate)
     distance = np.arange(-reach, reach + 1) - parts[:, None] / RATE
-    weights = np.sinc(distance * 0.97 * min(RATE / rate, 1)) * np.cos(distance * np.pi / 2 / (reach + 1)) ** 2
+    weights = np.sinc(distance * PASSBAND * min(RATE / rate, 1)) * np.cos(distance * np.pi / 2 / (reach + 1)) ** 2
     return starts, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.api import Source, align
+from lipwright.live.clock import MAX_POSITION
 from lipwright.live.drawings import drawing_table
 from lipwright.live.frames import Frame, Frames
-from lipwright.live.stream import MAX_POSITION
 from lipwright.live.visemes import REST
 from lipwright.media.files import PathLike
 from lipwright.model.arrays import Floats

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lipwright.live import core
-from lipwright.live.clock import SKIP, steer, stopped_clock
-from lipwright.live.core import MOST_AHEAD, SLEEP_STEPS, STEP, State
+from lipwright.live.clock import MAX_POSITION, SKIP, steer, stopped_clock
+from lipwright.live.core import LOOKAHEAD, LOOKAHEAD_RANGE, MOST_AHEAD, SLEEP_STEPS, STEP, State
 from lipwright.live.frames import Frame, Frames
 from lipwright.live.gate import GATE_RANGE
 from lipwright.live.hearing import BLOCK
@@ -36,8 +36,6 @@ from lipwright.rigs import load_rig
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 from lipwright.rigs.face import face_for
 
-LOOKAHEAD, LOOKAHEAD_RANGE = 0.05, (0.01, 0.5)  # seconds
-MAX_POSITION = 10**9
 _SILENCE = np.zeros(BLOCK, np.float32)
 
 
@@ -187,8 +185,7 @@ class Live:
         if (asked := self._reset_asked) == self._reset_done:
             return
         self._reset_done = asked
-        spans = expressions.only_current(self._state.spans, np.array([self._last_time]))
-        self._state = core.interrupt(self._state._replace(spans=spans))
+        self._state = core.interrupt(self._state, np.array([self._last_time]))
         self._drop_sound()
         if self._on_clock:
             self._clock = stopped_clock()._replace(now=self._clock.now)
@@ -261,10 +258,7 @@ class Live:
                 self._posed.append(posed)
                 continue
             if stalled or not self._posed or self._pass_flushes():
-                block, last = _SILENCE, np.array([self._last_time])
-                self._state = self._state._replace(
-                    spans=expressions.postpone(self._state.spans, last, np.array([STEP]))
-                )
+                block, self._state = _SILENCE, core.wait_a_step(self._state, np.array([self._last_time]))
             elif (block := self._take_block()) is None:
                 return
             self._state = _hear([self], self._state, [self._count(block)])
@@ -274,7 +268,7 @@ class Live:
         before, after = self._posed[0], self._posed[-1]
         part = min(max(1 - (after.time - now) * self.fps, 0), 1)
         nearest = after if part >= 0.5 else before
-        if self.rig.drawings or SHUT in (before.viseme, after.viseme):
+        if not self._tables.character.blends or SHUT in (before.viseme, after.viseme):
             return nearest._replace(time=now)
         return _Posed(now, before.weights + part * (after.weights - before.weights), nearest.viseme)
 

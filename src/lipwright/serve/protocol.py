@@ -10,9 +10,10 @@ from functools import lru_cache
 from typing import Any
 
 from lipwright.live import Frame, Frames
+from lipwright.live.core import LOOKAHEAD
 from lipwright.live.samples import Pcm
 from lipwright.live.speaker import Speaker
-from lipwright.live.stream import LOOKAHEAD, Live
+from lipwright.live.stream import Live
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
