@@ -41,18 +41,18 @@ def test_nothing_jumps_at_a_join_even_when_the_next_sentence_comes_late():
     poses += [speaker.pose(time) for time in times[490:]]
     weights = np.array([list(pose.weights.values()) for pose in poses])
     assert weights.max() > 0.4 and np.abs(np.diff(weights, axis=0)).max() < 0.06
-    assert poses[750].weights["jawOpen"] > 0.3 and poses[1001].weights["jawOpen"] == 0
+    assert poses[750].weights["jawOpen"] > 0.25 and poses[1001].weights["jawOpen"] == 0
 
 
 def test_an_interruption_closes_the_mouth_and_the_next_reply_works():
     speaker = Speaker()
     speaker.queue(AH)
     speaker.queue(AH)
-    assert speaker.pose(0.5).weights["jawOpen"] > 0.3
+    assert speaker.pose(0.5).weights["jawOpen"] > 0.25
     speaker.interrupt()
     assert not curve(speaker, [0.5, 1.5]).any()
     assert speaker.queue(AH).start == 0
-    assert speaker.pose(0.5).weights["jawOpen"] > 0.3
+    assert speaker.pose(0.5).weights["jawOpen"] > 0.25
 
 
 def test_a_sentence_that_is_still_being_heard_at_an_interruption_is_dropped(monkeypatch):
@@ -73,7 +73,7 @@ def test_a_reply_without_sound_leaves_the_mouth_still_and_the_eyes_alive():
 def test_a_sentence_can_start_after_a_gap():
     speaker = Speaker()
     assert [speaker.queue(AH, start=start).start for start in (2, 2.5)] == [2, 3]
-    assert (curve(speaker, [1.5, 2.5]) > 0.3).tolist() == [False, True]
+    assert (curve(speaker, [1.5, 2.5]) > 0.25).tolist() == [False, True]
 
 
 def test_a_tag_takes_over_from_the_held_expression_and_gives_it_back():

@@ -1,5 +1,6 @@
 """`Live`: what a viewer sees of a stream."""
 
+import gc
 import subprocess
 import sys
 import tracemalloc
@@ -113,7 +114,7 @@ def test_time_goes_on_after_a_flush_and_starts_again_after_a_reset(speech, frame
 
 
 def test_an_expression_fades_in_mid_sentence_and_outlasts_a_reset(speech):
-    live = Live(style=STILL)
+    live = Live(style=Style(acting=0))
     heard = live.push(speech[:16000])
     live.express("scowl", 0.8)
     heard += live.push(speech[16000:32000])
@@ -182,7 +183,7 @@ def test_bad_samples_are_refused_and_do_no_harm(speech, frames):
         with pytest.raises(LipwrightError, match="samples"):
             live.push(bad)
     assert heard + live.push(speech[9000:]) + live.flush() == frames
-    for settings in ({"sample_rate": 44.1}, {"fps": 0}, {"lookahead": 40}, {"style": Style(expression="smug")}):
+    for settings in ({"sample_rate": 44.1}, {"fps": 0}, {"lookahead": 40}, {"style": Style(expression="zorp")}):
         with pytest.raises(LipwrightError):
             Live(**settings)
 
@@ -194,6 +195,7 @@ def test_memory_does_not_grow(speech):
     for turn in range(30):
         live.express("smile", turn % 2)
         live.push(speech[8000:12000])
+        gc.collect()  # which empties the lists of free objects
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert max(sizes[20:]) - max(sizes[:10]) < 20_000

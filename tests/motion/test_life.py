@@ -27,26 +27,30 @@ def test_blinks_come_at_a_conversational_rate_and_favour_pauses():
     assert np.diff(blinks).std() > 0.4
 
 
-def test_the_eyes_glance_together_and_by_at_most_five_degrees():
+def test_the_eyes_glance_together_and_stay_near_their_target():
     shown = curves()
     across, up = (
         30 * (shown[f"eyeLook{a}Left"] - shown[f"eyeLook{b}Left"]) for a, b in (("Out", "In"), ("Up", "Down"))
     )
     assert (shown["eyeLookOutLeft"] == shown["eyeLookInRight"]).all()
-    assert 3 < np.hypot(across[5:] - across[:-5], up[5:] - up[:-5]).max() <= 5
+    assert not (shown["eyeLookOutLeft"] * shown["eyeLookInLeft"]).any()
+    assert np.median(np.hypot(across, up)) < 3 < 7 < np.hypot(across, up).max() < 14
 
 
 def test_brows_rise_on_the_stressed_sound():
-    raises = starts(curves()["browInnerUp"], 0.05) % PHRASE
-    assert len(raises) > 40
-    assert ((raises > 1.1) & (raises < 1.45)).all()
+    raises = starts(curves()["browInnerUp"], 0.1) % PHRASE
+    assert 30 < len(raises) < 80
+    assert ((raises > 0.95) & (raises < 1.3)).all()
 
 
 @pytest.mark.parametrize(("switch", "prefix"), [("blinks", "eyeBlink"), ("saccades", "eyeLook"), ("brows", "brow")])
 def test_a_switch_stops_its_own_movement_and_no_other(switch, prefix):
     usual, without = curves(), curves(**{switch: False})
     for name, curve in without.items():
-        assert (curve == (0 if name.startswith(prefix) else usual[name])).all()
+        if name.startswith(prefix):
+            assert usual[name].any() == (not name.startswith("browDown")) and not curve.any()
+        elif not name.startswith(("eyeBlink", "eyeWide")):  # the lids follow the gaze and the brows
+            assert (curve == usual[name]).all()
 
 
 def test_the_seed_decides():

@@ -59,7 +59,7 @@ def test_the_bundled_head_seals_and_opens_under_any_expression(fps, expression):
 )
 def test_a_head_with_odd_shapes_is_fitted(tmp_path, monkeypatch, openings):
     monkeypatch.setattr(heads, "OPENINGS", heads.OPENINGS | openings)
-    assert_speaks_well(heads.write_head(tmp_path / "odd.glb"), expression="smile")
+    assert_speaks_well(heads.write_head(tmp_path / "odd.glb"), expression="smile", acting=0)
 
 
 @pytest.mark.parametrize(("turn", "size"), [(0, 100), (np.pi, 1), (np.pi / 2, 0.1)])

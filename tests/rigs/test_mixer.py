@@ -51,7 +51,7 @@ def test_a_smile_survives_speech():
 def test_a_surprised_jaw_drops_in_silence_and_belongs_to_speech_while_it_lasts():
     timeline = line("SIL:1.5 AA:.2 B AA:.2 SIL:1.5")
     surprised, plain = (
-        animate(timeline, load_rig("arkit"), style=Style(expression=e)) for e in ("surprise", "neutral")
+        animate(timeline, load_rig("arkit"), style=Style(expression=e, acting=0)) for e in ("surprise", "neutral")
     )
     assert at(surprised, "jawOpen", 0.5) == pytest.approx(0.3)
     assert (surprised.curves["jawOpen"][45:58] == plain.curves["jawOpen"][45:58]).all()
@@ -60,7 +60,7 @@ def test_a_surprised_jaw_drops_in_silence_and_belongs_to_speech_while_it_lasts()
 
 def test_tags_take_over_from_the_style_without_a_jump():
     tags = (Expression("Scowl", 0.5, 1, 2), Expression("neutral", 1, 2, 3))
-    clip = animate(line("AA:4", expressions=tags), load_rig("arkit"), style=Style(expression="smile"))
+    clip = animate(line("AA:4", expressions=tags), load_rig("arkit"), style=Style(expression="smile", acting=0))
     shown = [(at(clip, "cheekSquintLeft", time), at(clip, "browDownLeft", time)) for time in (0.7, 1.7, 2.7, 3.5)]
     assert np.allclose(shown, [(0.45, 0), (0, 0.5), (0, 0), (0.45, 0)])
     assert np.abs(np.diff(clip.curves["browDownLeft"])).max() < 0.11

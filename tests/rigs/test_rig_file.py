@@ -64,7 +64,7 @@ def test_custom_names_are_fitted_and_a_missing_one_is_skipped_with_one_note(rig_
     [Expressions]
     Smirk = { grin = 0.7, Dimple = 1 }
     glee = { Dimple = 1 }""")
-    clip = animate(line(), rig, style=Style(expression="smirk"))
+    clip = animate(line(), rig, style=Style(expression="smirk", acting=0))
     assert rig.notes == ("hero.toml names Dimple, which the face lacks; those entries are skipped.",)
     assert 9 < 2000 * heads.JAW_DROP * clip.curves["Gape"].max() < 17
     assert clip.curves["Grin"].max() == pytest.approx(0.7)
@@ -116,7 +116,7 @@ fix = ["jawOpen", "mouthSmileLeft"]
 
 
 def test_the_mixing_tables_reach_the_clip(rig_file):
-    curves = animate(line("SIL:1 AA:1 SIL:1"), rig_file(FULL), style=Style(expression="smirk")).curves
+    curves = animate(line("SIL:1 AA:1 SIL:1"), rig_file(FULL), style=Style(expression="smirk", acting=0)).curves
     shown = [curves[name][45] for name in ("mouthSmileRight", "jawOpen", "jawHalf", "fix", "ears")]
     assert shown == pytest.approx([0.3, 0.6, 0.4, 0.18, 0.22], abs=1e-3)
 

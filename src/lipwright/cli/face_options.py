@@ -8,23 +8,24 @@ import click
 
 from lipwright.cli.options import Command, Flag
 from lipwright.model.errors import LipwrightError
-from lipwright.motion.expressions import EXPRESSIONS
 from lipwright.motion.style import CHOICES, LIFE, RANGES, Style, parse_expression
 
 _HELP = {
-    "expression": f"One of {', '.join(EXPRESSIONS)}, or the rig file's own; intensity runs from 0 to 1.",
+    "expression": "An emotion, such as happy, angry or whisper, or a rig file's own; intensity runs from 0 to 1.",
     "jaw": "How far the mouth opens.",
     "lips": "How much the lips round and spread.",
+    "acting": "A gain on all that the delivery adds: effort, stress and gestures. At 0 every line is spoken evenly.",
+    "listening": "The voice is somebody else's: keep the mouth shut, and nod at its pauses.",
     "offset": "Seconds to delay the face by, for audio that plays late.",
     "driver": "What moves the mouth: the sounds heard, loudness alone, or loudness through three mouth sizes.",
     "blend": "How sounds join: by coarticulation, or in straight lines as in Facade.",
     "upper_face": "A gain on the expression's brows and eyes.",
     "lower_face": "A gain on the expression's mouth.",
     "blinks": "Blink, by choice in pauses.",
-    "saccades": "Make small glances.",
-    "brows": "Raise the brows on emphasis.",
-    "nods": "Nod on emphasis, where there is a head bone.",
-    "seed": "Another number gives other blinks and glances.",
+    "saccades": "Move the eyes.",
+    "brows": "Raise the brows and widen the eyes on emphasis.",
+    "nods": "Move the head, where there is a head bone.",
+    "seed": "Another number gives other blinks, glances and gestures.",
     "gain": "How far loudness opens the mouth.",
     "noise_floor": "Decibels, against loud speech, under which loudness opens nothing.",
     "attack": "Seconds in which loudness opens the mouth.",
@@ -63,6 +64,8 @@ def _option(name: str) -> Flag:
     flag = name.replace("_", "-")
     if name in LIFE:
         return click.option(f"--{flag}/--no-{flag}", default=None, help=_HELP[name])
+    if name == "listening":
+        return click.option(f"--{flag}", is_flag=True, help=_HELP[name])
     kind: Any = None
     if name in RANGES:
         kind = click.FloatRange(*RANGES[name])

@@ -22,7 +22,7 @@ from lipwright.rigs.animate import MAX_IDLE_SECONDS
     "--seconds", type=click.FloatRange(1, MAX_IDLE_SECONDS), default=10, show_default=True, help="Its length."
 )
 @fps_option(30)
-@style_options(("expression", "upper_face", "lower_face", "blinks", "saccades", "seed"))
+@style_options(("expression", "upper_face", "lower_face", "blinks", "saccades", "nods", "seed"))
 @export_options
 @overwrite_option
 def command(
@@ -35,7 +35,7 @@ def command(
     options: Options,
     overwrite: bool,
 ) -> None:
-    """Make a looping clip of blinks, glances and a held expression, for a character who is not speaking."""
+    """Make a looping clip of a character who is not speaking: it blinks, breathes, shifts and holds an expression."""
     writer = choose_writer(output, format_name)
     clip = idle(rig or writer.default_rig, seconds=seconds, fps=fps, style=style)
     for path in save_clips([clip], output, format_name, options, overwrite=overwrite):

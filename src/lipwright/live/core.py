@@ -17,10 +17,10 @@ from lipwright.model.rig import Rig
 from lipwright.model.timeline import FRAME_RATE
 from lipwright.motion import expressions, performer
 from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
-from lipwright.motion.expressions import FADE, Spans, strengths
-from lipwright.motion.life import NO_MARKS
+from lipwright.motion.expressions import Spans, strengths
+from lipwright.motion.gestures import GESTURES, NO_MARKS
 from lipwright.motion.mouth import AVERAGED, HELD, REACH
-from lipwright.motion.performer import Rows, rows_of, settled
+from lipwright.motion.performer import HEAD_SETTLE, Rows, rows_of, settled
 from lipwright.motion.style import Dials
 from lipwright.rigs.face import FaceTables, face_tables, pose_face
 from lipwright.speech.listener import STRIDE
@@ -76,6 +76,7 @@ def begin(spans: Spans) -> State:
         np.zeros((1, HISTORY, AVERAGED), np.float32),
         np.zeros((1, HISTORY, HELD), np.float32),
         np.tile(NO_MARKS, (1, HISTORY, 1)),
+        np.zeros((1, HISTORY, GESTURES), np.float32),
     )
     mouth, viseme = np.zeros((1, len(MOUTH)), np.float32), np.full(1, REST)
     return State(no_hearing(), rows, np.full((1, HISTORY), REST), mouth, viseme, nothing_drawn(), spans)
@@ -84,7 +85,7 @@ def begin(spans: Spans) -> State:
 def interrupt(state: State, now: Floats) -> State:
     """One stream with its sound forgotten. Its clock goes on, and so do the movements that the sound has begun."""
     fresh = begin(expressions.only_current(state.spans, now))
-    return fresh._replace(rows=fresh.rows._replace(marks=state.rows.marks))
+    return fresh._replace(rows=fresh.rows._replace(marks=state.rows.marks, gestures=state.rows.gestures))
 
 
 def wait_a_step(state: State, now: Floats) -> State:
@@ -97,8 +98,11 @@ def hear(tuning: LiveTuning, state: State, block: Floats | None, edge: Floats) -
     hearing, sounds = hear_block(tuning.motion, state.hearing, block)
     new = rows_of(tuning.motion, sounds, edge[:, None] + _ROW_ENDS, state.rows.marks[:, -1])
     if block is None:
-        rows = state.rows._replace(marks=shifted(state.rows.marks, new.marks, STRIDE))
-        return state._replace(hearing=hearing, rows=rows)
+        marks, gestures = (
+            shifted(state.rows.marks, new.marks, STRIDE),
+            shifted(state.rows.gestures, new.gestures, STRIDE),
+        )
+        return state._replace(hearing=hearing, rows=state.rows._replace(marks=marks, gestures=gestures))
     rows = Rows(*(shifted(old, newest, STRIDE) for old, newest in zip(state.rows, new, strict=True)))
     return state._replace(hearing=hearing, rows=rows, decided=decide(tuning.visemes, state.decided, sounds.shares))
 
@@ -112,14 +116,18 @@ def perform(
     """
     dials, origin = tuning.motion.dials, edge - HISTORY / FRAME_RATE
     heard = time - dials["offset"]
-    performance = performer.perform(tuning.motion, state.rows, heard, origin, silent=silent)
+    performance = performer.perform(tuning.motion, state.rows, heard, origin, _shown(state, time), silent=silent)
     if not silent:
         mouth = _steadied(performance[:, : len(MOUTH)], state.mouth, tuning.kept)
         performance = np.concatenate([mouth, performance[:, len(MOUTH) :]], axis=1)
         viseme = viseme_at(tuning.visemes, state.decided, heard - origin, 1 / dials["fps"], state.viseme)
         state = state._replace(mouth=mouth, viseme=np.where(time < end, viseme, REST))
     margin = np.minimum(time - start, end - time)
-    return state, settled(performance, margin) if possibly(margin < FADE) else performance
+    if possibly(margin < HEAD_SETTLE):
+        # The end is known only a look-ahead before it comes, so the head has just that long to reach rest.
+        leeway = np.minimum(time - start, (end - time) * HEAD_SETTLE / (dials["lookahead"] + STEP))
+        performance = settled(performance, margin, leeway)
+    return state, performance
 
 
 def pose(
@@ -133,8 +141,7 @@ def pose(
     silent: bool = False,
 ) -> tuple[State, Floats]:
     """The weights of the character's controls for that performance, under the expression that shows at `time`."""
-    shown = strengths(state.spans, time) if possibly(state.spans.shares) else None
-    weights = pose_face(character.face, tuning.motion.dials, performance, shown, silent=silent)
+    weights = pose_face(character.face, tuning.motion.dials, performance, _shown(state, time), silent=silent)
     if possibly(has_drawings := character.drawings[:1] >= 0):
         state = state._replace(drawn=draw(character.drawings, state.drawn, state.viseme, time, end))
         showing = character.drawings.take(state.drawn.viseme, axis=0)[:, None] == np.arange(
@@ -142,6 +149,10 @@ def pose(
         )
         weights = np.where(has_drawings, showing.astype(np.float32), weights)
     return state, weights
+
+
+def _shown(state: State, time: Floats) -> Floats | None:
+    return strengths(state.spans, time) if possibly(state.spans.shares[..., 1:]) else None
 
 
 def _steadied(mouth: Floats, last: Floats, kept: Floats) -> Floats:

@@ -14,17 +14,19 @@ from lipwright.live.drawings import drawing_table
 from lipwright.live.frames import Frame, Frames
 from lipwright.live.visemes import REST
 from lipwright.media.files import PathLike
-from lipwright.model.arrays import Floats
+from lipwright.model.arrays import FAR, Floats
 from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import SILENCE, VISEMES
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import Expression, Timeline
-from lipwright.motion.channels import CHANNELS, COLUMN
+from lipwright.motion.channels import CHANNELS, LIFE
 from lipwright.motion.expressions import FADE, express, holding, only_current, spans_of, strengths
-from lipwright.motion.life import MEMORY, PAUSE, life, marks_of_pauses
-from lipwright.motion.line import perform_line
-from lipwright.motion.performer import settled
+from lipwright.motion.gestures import MEMORY
+from lipwright.motion.life import PAUSE, life, pause_ranks
+from lipwright.motion.line import overheard, perform_line
+from lipwright.motion.manner import manner_of
+from lipwright.motion.performer import settled, tuning_for
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate
@@ -34,7 +36,6 @@ from lipwright.speech.pronounce import Pronunciations
 MAX_QUEUED_SECONDS = 600
 _LEAST = 0.1  # seconds that a sentence counts for against the limit, however short it is
 _GRID = 200  # rows a second of a stored performance, between which poses are interpolated
-_EYES = slice(COLUMN["blink"], COLUMN["look_down"] + 1)
 
 
 class Sentence(NamedTuple):
@@ -63,6 +64,7 @@ class Speaker:
         check_range("fps", fps, MIN_FPS, MAX_FPS)
         self.rig, self._fps, self._style = load_rig(rig), fps, style or Style()
         self._face, self._lock = face_for(self.rig, self._style), Lock()
+        self._tuning = tuning_for(self._face.style, fps, self.rig.smoothing)
         self._spans = holding(self._face.base)
         self._lines: list[_Line] = []
         self._position = self._end = 0.0
@@ -99,6 +101,7 @@ class Speaker:
             raise LipwrightError(
                 f"Over {MAX_QUEUED_SECONDS} s of speech would be waiting. Queue more once some has played."
             )
+        timeline = overheard(timeline) if self._style.listening else timeline
         rows = self._rows(timeline)
         with self._lock:
             start = self._end if start is None else max(start, self._end)
@@ -147,8 +150,11 @@ class Speaker:
         if self.rig.drawings:
             clip = animate(timeline, self.rig, fps=self._fps, style=replace(self._style, offset=0.0))
             return clip.weights[(times * self._fps + 1e-6).astype(int).clip(0, len(clip.weights) - 1)]
-        blocks = perform_line(timeline, times, self._style, fps=self._fps, smoothing=self.rig.smoothing)
-        performance = np.concatenate([block for _, block in blocks])
+        face, smoothing = self._face, self.rig.smoothing
+        blocks = perform_line(
+            timeline, times, self._style, face.expressions, fps=self._fps, smoothing=smoothing, waits=False
+        )
+        performance = np.concatenate([block.performance for block in blocks])
         return settled(performance, np.minimum(times, timeline.duration - times))
 
     def _drawing(self, line: _Line | None, time: float) -> Floats:
@@ -162,14 +168,15 @@ class Speaker:
             row, part = divmod((time - line.sentence.start) * _GRID, 1)
             pair = line.rows[int(row) : int(row) + 2]
             performance[0] = pair[0] + part * (pair[-1] - pair[0])
-        # The eyes keep their own time, and so go on through the joins and while the character waits.
-        pauses = [pause for earlier in begun for pause in earlier.pauses if pause <= time]
-        eyes = life(self._face.dials, times, marks_of_pauses(np.array(pauses)))
-        performance[:, _EYES] = eyes[:, : _EYES.stop - _EYES.start]
         tags = [tag for earlier in begun for tag in earlier.tags if tag.end + FADE > time]
         shown = strengths(self._spans, times)
         if tags:
             shown = strengths(spans_of(tags, self._face.expressions), times, shown)
+        # Blinks and glances keep their own time, and so go on through the joins and while the character waits.
+        pauses = np.array([pause for earlier in begun for pause in earlier.pauses if pause <= time])
+        paused = pause_ranks(pauses >= 0, pauses).max(initial=-FAR)
+        blinks = manner_of(shown, 1).blinks * self._style.acting
+        performance[:, -len(LIFE) :] += life(self._tuning.seed, times, paused, blinks) * self._tuning.switches
         return self._face.pose(performance, shown)
 
 

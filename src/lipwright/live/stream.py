@@ -287,7 +287,7 @@ def step_together(lives: Sequence[Live]) -> list[Frames]:
 
 @lru_cache(maxsize=16)
 def _tables_for(rig: Rig, style: Style, fps: float, lookahead: float, gate: float) -> _Tables:
-    dials = dials_of(style, fps=fps, lookahead=lookahead, gate=gate, smoothing=rig.smoothing)
+    dials = dials_of(face_for(rig, style).style, fps=fps, lookahead=lookahead, gate=gate, smoothing=rig.smoothing)
     sample = core.begin(expressions.holding(face_for(rig, style).base))
     return _Tables(core.tune(dials), core.character_of(rig), Stacking(sample))
 

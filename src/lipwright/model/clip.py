@@ -30,6 +30,9 @@ class Clip:
     name: str = "line"
     audio: Path | None = None
     loops: bool = False
+    # For formats that hold angles: a row per frame, of the radians of `rig.HEAD_TURNS` and then of `rig.EYE_TURNS`.
+    # The eyes turn within the head. None where they are not known apart from the weights.
+    turns: Floats | None = None
 
     @property
     def times(self) -> Floats:

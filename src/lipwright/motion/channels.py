@@ -9,7 +9,13 @@ ARTICULATORS = ("jaw", "round", "funnel", "spread", "part", "tongue_up", "tongue
 CONTACTS = ("close", "bite")  # lip on lip, and lip on teeth
 SIZES = ("small", "medium", "large")  # the opening once more, as a crossfade through three mouths
 LOOKS = tuple(f"phone_{phone}" for phone in PHONES)  # for faces that have a whole shape for each sound
-LIFE = ("blink", "look_left", "look_right", "look_up", "look_down", "brows", "nod")
+# The head's turns are signed, as `rig.HEAD_TURNS` are, and `nod` dips the head further.
+HEAD = ("head_pitch", "head_yaw", "head_roll", "nod")
+# Motion gives the gaze as a signed `look_left` and `look_up`. A face takes its head's turn off, then fills all five.
+EYES = ("look_left", "look_right", "look_up", "look_down", "lids")
+# `wide` opens the eyes. `laugh` shows that expression, `swell` adds to the gain on any, and `lean` favours the left.
+LIFE = ("blink", "brows", "wide", "breath", "laugh", "swell", "lean", *HEAD, *EYES)
+GAZE_DEGREES, NOD_DEGREES = 5.0, 3.0  # what a `look_` channel and `nod` mean at 1
 # `jaw_shut` is the jaw lowered behind shut lips. `envelope` is 1 through speech and fades slowly around it.
 MOUTH = (*ARTICULATORS, *LOOKS, *CONTACTS, "jaw_shut", *SIZES)
 CHANNELS = (*MOUTH, "envelope", *LIFE)

@@ -14,3 +14,8 @@ def draws(seed: Ints, kinds: Ints, slots: Floats) -> Floats:
     for addend in (1_013_904_223, 668_265_263):
         mixed = (mixed * mixed + addend + seed) % _PRIME
     return mixed / _PRIME
+
+
+def phases(seed: Ints, count: int) -> Floats:
+    """An angle in radians for each of some waves."""
+    return 2 * np.pi * draws(seed, np.arange(100, 100 + count), np.zeros(count))

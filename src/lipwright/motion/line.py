@@ -1,62 +1,90 @@
 """A whole timeline, performed."""
 
-from collections.abc import Iterator
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import Bools, Floats, Ints
+from lipwright.model.arrays import Bools, Floats
 from lipwright.model.errors import LipwrightError
-from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF
-from lipwright.model.timeline import FRAME_RATE, Prosody, Timeline
-from lipwright.motion.life import NO_MARKS
+from lipwright.model.phones import SILENCE
+from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline, Turn, Word, fill_gaps
+from lipwright.motion.directions import directed, gains_at
+from lipwright.motion.expressions import FADE, shares_of, spans_of, strengths
+from lipwright.motion.gestures import MEMORY, NO_MARKS, RISE_ROWS
+from lipwright.motion.labels import ONE_HOT, labels_of, linear_keys, shares_between
+from lipwright.motion.manner import USUAL_EFFORT
 from lipwright.motion.mouth import REACH, USUAL_DB, level
-from lipwright.motion.performer import USUAL_EFFORT, Sounds, perform, rows_of, tuning_for
-from lipwright.motion.style import Style
+from lipwright.motion.performer import Line, perform, rows_of, tuning_for
+from lipwright.motion.sounds import Sounds
+from lipwright.motion.style import SEEDS, Style
 
-BLOCK = 512  # frames made at a time, which bounds memory
-# What a diphthong turns into, and the part of its length at which it does.
-GLIDES = {"AY": ("IH", 0.6), "EY": ("IY", 0.65), "OY": ("IH", 0.6), "AW": ("UH", 0.55), "OW": ("UW", 0.65)}
-P_CLOSURE = 0.7  # the part of a p for which the lips are shut; the rest is breath
-# In rows of 10 ms, and tuned.
-SHORTEST_P = 5  # a shorter one is all closure
-LONGEST_GLIDE = 15  # a sung diphthong stays on its first vowel
-SHORT_GAP = 15  # the sounds on each side of a shorter silence are held across it
-INHALE, LONG_PAUSE = 18, 80  # the lips part for breath before a line, and after a long pause
-LINEAR_REST = 0.1  # seconds into a pause at which a linear blend reaches rest
-RAISED_PITCH = 1.04  # times the line's median
+BLOCK = 1024  # frames made at a time, which bounds memory
+FORESIGHT = 0.15  # seconds by which gestures see ahead, since a speaker's head and eyes move before the sound
 _QUIET = -100.0  # decibels
-_SILENCE, _BREATH = PHONE_INDEX[SILENCE], PHONE_INDEX["HH"]
-_ONE_HOT = np.eye(len(PHONES), dtype=np.float32)
-_CONTACTS = frozenset(phone for phone in PHONES if VISEME_OF[phone] in ("PP", "FF"))
-_STILL = _CONTACTS | {SILENCE}
+# Decibels. It lies halfway between the values that a saved timeline is rounded to, so saving changes no blink.
+_LOUD = -10.05
+_ASKING, _ASKED = 6.0, 0.35  # the semitones that a question's last word counts as, and the least seconds for which
+_QUESTION = re.compile(r"""[!"'’”»)\]*\s]{0,4}[?？؟]""")
+_BETWEEN_WORDS = 300  # characters of the text, at most
+
+
+class Block(NamedTuple):
+    place: slice  # among the times
+    performance: Floats
+    shown: Floats | None  # the strength of each expression
 
 
 def perform_line(
-    timeline: Timeline, times: Floats, style: Style, *, fps: float, smoothing: float
-) -> Iterator[tuple[slice, Floats]]:
-    """The performance at `times`, a block at a time, each with its place among them."""
-    count = max(round(timeline.duration * FRAME_RATE), 1) + 1  # a last row of silence, which then holds
-    tuning, levels = tuning_for(style, fps, smoothing), _levels(timeline, count, style)
-    keys = _linear_keys(timeline) if style.blend == "linear" else None
-    labels = _labels(timeline, count, fps)
-    marks, first = NO_MARKS[:, None], -1  # those of the last block's rows, and the number of the first of them
+    timeline: Timeline,
+    times: Floats,
+    style: Style,
+    names: Sequence[str],
+    *,
+    fps: float,
+    smoothing: float,
+    waits: bool = True,
+) -> Iterator[Block]:
+    """The performance at `times`, for a face whose expressions have these `names`. `waits` is as in `Line`.
+
+    A frame depends only on the sounds within MEMORY of it, so any of a line's frames can be made without the others.
+    """
+    count = max(round(timeline.duration * FRAME_RATE), 1) + REACH  # with silence after it, in which gestures end
+    tuning, tracks = tuning_for(style, fps, smoothing), _tracks(timeline, count, style)
+    tuning = tuning._replace(seed=(tuning.seed + _take(timeline)) % SEEDS)
+    keys = linear_keys(timeline) if style.blend == "linear" else None
+    labels, base = labels_of(timeline, count, fps), shares_of(style.expression, style.intensity, names)
     for start in range(0, len(times), BLOCK):
-        block = slice(start, start + BLOCK)
-        # Each block has the rows that reach its frames, and so overlaps the block before.
-        low = min(max(int(times[block][0] * FRAME_RATE) - REACH - 2, 0), count - 1, first + marks.shape[1])
-        numbers = np.arange(low, min(max(int(times[block][-1] * FRAME_RATE), 0) + 2 * REACH, count))
-        shares = _ONE_HOT[labels[numbers]] if keys is None else _between(*keys, numbers)
-        sounds = Sounds(shares[None], *(values[None, low : low + len(numbers)] for values in levels))
-        before = marks[:, low - 1 - first] if low else NO_MARKS
-        rows = rows_of(tuning, sounds, (numbers[None] + 1) / FRAME_RATE, before)
-        # What comes before the first sound is nothing at all.
-        rows = rows._make(np.concatenate([np.zeros_like(part[:, :1]), part], axis=1) for part in rows)
-        marks, first = np.concatenate([before[:, None], rows.marks[:, 1:]], axis=1), low - 1
-        origin = np.array([first / FRAME_RATE])
-        yield (
-            block,
-            perform(tuning, rows._replace(marks=marks), times[block], origin, take=count, end=timeline.duration),
-        )
+        block = times[start : start + BLOCK]
+        low = min(max(int((block[0] - MEMORY) * FRAME_RATE), -1), count - 1)
+        numbers = np.arange(low - RISE_ROWS, min(max(int(block[-1] * FRAME_RATE), 0) + REACH + 5, count))
+        known = np.maximum(numbers, -1)  # the last row is silent, and stands for what comes before the line too
+        shares = ONE_HOT[labels[known]] if keys is None else shares_between(*keys, known)
+        sounds = Sounds(shares[None], *(track[None, known] for track in tracks))
+        rows = rows_of(tuning, sounds, (numbers[None, RISE_ROWS:] + 1) / FRAME_RATE, NO_MARKS)
+        rows = rows._replace(averaged=rows.averaged[:, RISE_ROWS:], held=rows.held[:, RISE_ROWS:])
+        near = [span for span in timeline.expressions if span.start < block[-1] and span.end + FADE > block[0]]
+        shown = strengths(spans_of(near, names), block, base) if near or base[1:].any() else None
+        gains = gains_at(timeline.directions, block) if timeline.directions else None
+        line = Line(timeline.duration, FORESIGHT, gains, waits)
+        performance = perform(tuning, rows, block, np.array([low / FRAME_RATE]), shown, line)
+        if timeline.directions:
+            performance = directed(performance, timeline.directions, block, fps)
+        yield Block(slice(start, start + BLOCK), performance, shown)
+
+
+def overheard(timeline: Timeline) -> Timeline:
+    """The line as another character hears it: silent, with what is said as somebody else's turns."""
+    turns = tuple(Turn("", phone.start, phone.end) for phone in timeline.phones if phone.phoneme != SILENCE)
+    prosody = timeline.prosody
+    if prosody:
+        quiet = np.full_like(prosody.loudness, _QUIET)
+        prosody = Prosody(quiet, quiet, np.zeros_like(quiet))
+    phones = fill_gaps([Phone(SILENCE, 0.0, timeline.duration)], timeline.duration)
+    return replace(timeline, phones=phones, words=(), expressions=(), prosody=prosody, turns=turns, drawn=False)
 
 
 def by_loudness(timeline: Timeline, style: Style) -> Timeline:
@@ -78,72 +106,51 @@ def _prosody(timeline: Timeline, style: Style) -> Prosody:
     return timeline.prosody
 
 
-def _levels(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Bools, Floats]:
-    """The fields of `Sounds` after the shares, for each row."""
-    effort = np.full(count, USUAL_EFFORT, np.float32)
+def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Floats, Floats, Bools, Bools]:
+    """The fields of `Sounds` after the shares, with a value for each row."""
+    tracks = np.zeros((4, count), np.float32)
+    loudness, band, effort, pitch = tracks
+    voiced, other = np.zeros((2, count), bool)
     if timeline.prosody is None and style.driver == "phones":
-        usual = np.full(count, USUAL_DB, np.float32)
-        return usual, usual, np.ones(count, bool), effort
-    prosody = _prosody(timeline, style)
-    known = min(len(prosody.loudness), count - 1)
-    levels = np.full((3, count), _QUIET, np.float32)
-    levels[:, :known] = prosody.loudness[:known], prosody.band_loudness[:known], prosody.pitch[:known]
-    if prosody.effort is not None and len(prosody.effort):
-        effort[:] = prosody.effort.take(np.arange(count), mode="clip")
-    loudness, band, pitch = levels
-    voiced = np.sort(pitch[pitch > 0])
-    raised = pitch > RAISED_PITCH * voiced[len(voiced) // 2] if len(voiced) else np.ones(count, bool)
-    return loudness, band, raised, effort
+        tracks[:2], voiced[:] = USUAL_DB, True
+    else:
+        prosody = _prosody(timeline, style)
+        known = min(len(prosody.loudness), count - REACH)
+        tracks[:2] = _QUIET
+        loudness[:known], band[:known] = prosody.loudness[:known], prosody.band_loudness[:known]
+        voiced[:known] = prosody.pitch[:known] > 0
+        if len(hertz := prosody.pitch[:known][voiced[:known]]):
+            pitch[voiced] = 12 * np.log2(hertz / np.sort(hertz)[len(hertz) // 2])
+        if prosody.effort is not None and len(prosody.effort):
+            effort[:] = prosody.effort.take(np.arange(count), mode="clip") - USUAL_EFFORT
+    for word in _asked(timeline):
+        rows = _rows(min(word.start, word.end - _ASKED), word.end + 0.05)
+        pitch[rows], voiced[rows] = _ASKING, True
+    for turn in timeline.turns:
+        other[_rows(turn.start, turn.end)] = True
+    return loudness, band, effort, pitch, voiced, other
 
 
-def _labels(timeline: Timeline, count: int, fps: float) -> Ints:
-    """The phone of each row."""
-    labels = np.full(count, _SILENCE, np.uint8)
-    phonemes = [SILENCE, *(phone.phoneme for phone in timeline.phones), SILENCE]
-    free = 0
-    for (phoneme, start, end, _), before, after in zip(timeline.phones, phonemes, phonemes[2:], strict=False):
-        first, last = max(round(start * FRAME_RATE), free), round(end * FRAME_RATE)
-        if phoneme in _CONTACTS:  # gets a row however short it is
-            free = last = min(max(last, first + 1), count - 1)
-        if first >= last:
-            continue
-        rows = labels[first:last]
-        rows[:] = PHONE_INDEX[phoneme]
-        if phoneme in GLIDES:
-            glide, part = GLIDES[phoneme]
-            rows[max(round(part * len(rows)), len(rows) - LONGEST_GLIDE, 1) :] = PHONE_INDEX[glide]
-        elif phoneme in _CONTACTS:
-            if phoneme == "P" and after not in _STILL:
-                closure = max(round(P_CLOSURE * len(rows)), SHORTEST_P)
-                rows[closure:], rows = _BREATH, rows[:closure]
-            # A frame shows any contact within half a frame of it, so the edges can go to the sounds on each side.
-            edge = min(int(FRAME_RATE / fps / 2 + 0.5), (len(rows) - 1) // 2)
-            if before not in _STILL:
-                rows[:edge] = labels[first - 1]
-            if after not in _STILL:
-                rows[len(rows) - edge :] = PHONE_INDEX[after]
-        elif phoneme == SILENCE != after:
-            if first > 0 and len(rows) < SHORT_GAP:
-                rows[: len(rows) // 2], rows[len(rows) // 2 :] = labels[first - 1], PHONE_INDEX[after]
-            elif first == 0 or len(rows) > LONG_PAUSE:
-                rows[max(len(rows) - INHALE, len(rows) // 2) :] = _BREATH
-    return labels
+def _rows(start: float, end: float) -> slice:
+    return slice(max(round(start * FRAME_RATE), 0), max(round(end * FRAME_RATE), 0))
 
 
-def _linear_keys(timeline: Timeline) -> tuple[Ints, Ints]:
-    """The row at which each target is reached, and its phone: mid-phone, but the onset for a contact."""
-    rows, phones = [-1], [_SILENCE]
-    for phoneme, start, end, _ in timeline.phones:
-        moments = [start if phoneme in _CONTACTS else (start + end) / 2]
-        if phoneme == SILENCE and end - start > 2 * LINEAR_REST:
-            moments = [start + LINEAR_REST, end - LINEAR_REST]
-        for moment in moments:
-            rows.append(max(int(moment * FRAME_RATE + 1e-6), rows[-1] + 1))
-            phones.append(PHONE_INDEX[phoneme])
-    return np.array([*rows, max(round(timeline.duration * FRAME_RATE), rows[-1] + 1)]), np.array([*phones, _SILENCE])
+def _asked(timeline: Timeline) -> Iterator[Word]:
+    """The words that end a question, by the text. Many questions end on a falling pitch."""
+    text, at = timeline.text.replace("’", "'"), 0
+    for word in timeline.words if _QUESTION.search(text) else ():
+        spelled = word.text.rstrip("?？؟")
+        if (found := text.find(spelled, at, at + len(spelled) + _BETWEEN_WORDS)) >= 0:
+            at = found + len(spelled)
+            if _QUESTION.match(text, at):
+                yield word
 
 
-def _between(key_rows: Ints, phones: Ints, rows: Ints) -> Floats:
-    after = np.minimum(np.searchsorted(key_rows, rows, side="right"), len(key_rows) - 1)
-    part = ((rows - key_rows[after - 1]) / (key_rows[after] - key_rows[after - 1]))[:, None]
-    return (1 - part) * _ONE_HOT[phones[after - 1]] + part * _ONE_HOT[phones[after]]
+def _take(timeline: Timeline) -> int:
+    """A number that tells apart even recordings of one length, and that neither their level nor an edit changes."""
+    if timeline.prosody:
+        loud = np.flatnonzero(timeline.prosody.loudness > _LOUD)
+    else:
+        loud = np.rint([phone.start * FRAME_RATE for phone in timeline.phones if phone.phoneme != SILENCE])
+    edges = [int(row) for row in (*loud[:1], *loud[-1:], round(timeline.duration * 10))]
+    return zlib.crc32(f"{timeline.speaker} {edges}".encode(errors="replace"))

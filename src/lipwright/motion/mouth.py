@@ -14,6 +14,8 @@ from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VISEME_OF, VOIC
 from lipwright.model.timeline import FRAME_RATE
 from lipwright.motion.channels import ARTICULATORS, COLUMN, JAW_DOMINANCE, LIP_DOMINANCE, LOOK_AMOUNT, LOOKS, TARGETS
 from lipwright.motion.expressions import ease
+from lipwright.motion.manner import Manner, widening
+from lipwright.motion.sounds import Sounds
 from lipwright.motion.style import Dials, is_chosen
 
 # All in seconds, and tuned.
@@ -23,16 +25,18 @@ CLOSING, RELEASE = 0.04, 0.04  # of a contact
 WAKE, HOLD, RELAX = 0.14, 0.01, 0.13  # the mouth wakes before speech; after it, it holds, then relaxes shut
 FADE_IN, FADE_OUT = 0.4, 0.5  # of the envelope
 LADDER_WINDOW = 0.1
-OPENING_PER_DB, LEAST_OPENING = 0.016, 0.55  # how much less the jaw opens for each decibel below loud speech
+# Energy is the amplitude against loud speech. It scales the jaw, and a share of the jaw follows energy alone, which
+# brings the jaw as near to the loudness as an animator's is. Rounded lips keep more of their own small opening.
+ENERGY_GAIN, ENERGY_SHARE, ENERGY_JAW, ROUNDED_JAW = 0.5, 0.35, 1.2, 0.6
 USUAL_DB = -5.0  # of a vowel that opens the jaw just to its target
+WIDENING = (-0.8, 1.6)  # the least and the most that the delivery adds to a gain of 1 on the opening
 
 REACH = 60  # rows on each side of a frame that can affect it
 _NEAR = slice(REACH - 30, REACH + 31)  # those that the blend reaches
 PHASES = 10  # frames are placed to a tenth of a row
 
 # The columns of a row that are averaged over the window. The phones' shares come before them.
-OPENING, BAND = len(PHONES), len(PHONES) + 1
-AVERAGED = BAND + 1
+WORDLESS, ENERGY, EFFORT, BAND, AVERAGED = range(len(PHONES), len(PHONES) + 5)
 # The columns whose peaks are held.
 CLOSE, BITE, AWAKE, ENVELOPE, LEVEL = range(HELD := 5)
 
@@ -40,6 +44,8 @@ _N = len(ARTICULATORS)
 _SHAPES = _N + len(LOOKS)
 _ON_LIPS = np.isin(ARTICULATORS, ("round", "funnel", "spread"))
 _VISEMES = np.array([VISEME_OF[phone] for phone in PHONES])
+_USUAL_ENERGY = 10 ** (USUAL_DB / 20)
+_VOICE = PHONE_INDEX[VOICE]
 _SPOKEN = np.array(PHONES) != SILENCE
 _OPEN = np.array([phone in VOWELS or phone == VOICE for phone in PHONES])
 _ROUNDED = np.isin(_VISEMES, ("O", "U", "CH", "RR"))
@@ -56,6 +62,12 @@ _BY_LOUDNESS = np.r_[np.array(ARTICULATORS) == "jaw", _OPEN].astype(np.float32)
 # How far each shape follows the style's `jaw`, and its `lips`.
 _BY_JAW = np.r_[1, 0, 0, 0, 0, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.5, 1)]
 _BY_LIPS = np.r_[0, 1, 1, 1, 1, 0, 0, 0, (1 - _BY_JAW[_N:]) * ~_TOUCHING]
+_BY_STYLE = np.stack([_BY_JAW, _BY_LIPS]).astype(np.float32)
+# How far each shape follows the effort. A whole shape cannot pass 1, so a face of visemes also gets more of its "ah".
+_BY_EFFORT = np.r_[1, 0, 0.2, 0.4, 0.5, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.3, 0.6)].astype(np.float32)
+_IS_JAW = (np.arange(_SHAPES) == COLUMN["jaw"]).astype(np.float32)
+_GAPE = 0.45 * (np.arange(_SHAPES) == COLUMN["phone_AA"]).astype(np.float32)
+_BREATH = 0.45 * POSES[PHONE_INDEX["HH"]]
 # How much of each shape gives way to a closure and to a bite. Lips can be rounded or spread while they are shut.
 _YIELDS = np.ones((2, _SHAPES), np.float32)
 _YIELDS[:, :_N] = [[1, 0.35, 1, 0.4, 1, 0, 0, 1], [0.7, 0.6, 0.9, 0.3, 1, 0, 0, 1]]
@@ -75,7 +87,6 @@ class MouthTuning(NamedTuple):
     means: Floats  # for each phase, the weights of the near rows in the jaw's average and in the lips'
     peaks: Floats  # for each held column and phase, how much of each row's value is left
     dominances: Floats  # over the jaw, the lips and the looks
-    gains: Floats
 
 
 def tune_mouth(dials: Dials) -> MouthTuning:
@@ -96,7 +107,6 @@ def tune_mouth(dials: Dials) -> MouthTuning:
         _mean_weights(dials, linear, by_ladder).astype(np.float32),
         _peak_weights(dials, linear).astype(np.float32),
         np.where(linear, np.float32(1), dominances),
-        (1 + (dials["jaw"] - 1) * _BY_JAW + (dials["lips"] - 1) * _BY_LIPS).astype(np.float32),
     )
 
 
@@ -106,29 +116,45 @@ def level(decibels: Floats, levels: Floats) -> Floats:
     return np.minimum(levels[1] * above * np.sqrt(above), levels[2])
 
 
-def mouth_rows(tuning: MouthTuning, shares: Floats, loudness: Floats, band: Floats) -> tuple[Floats, Floats]:
-    """The averaged and the held columns, for rows with these shares of each phone and these levels in decibels."""
-    held = clamp(shares @ tuning.kinds - tuning.doubt)
-    loud = level(np.where(tuning.by_ladder, band, loudness), tuning.levels)[..., None]
-    opening = np.maximum(OPENING_PER_DB * (loudness - USUAL_DB), LEAST_OPENING - 1)[..., None]
-    voice = PHONE_INDEX[VOICE]
-    opening = opening + shares[..., voice : voice + 1] * (loud - 1 - opening)
+def mouth_rows(tuning: MouthTuning, sounds: Sounds) -> tuple[Floats, Floats]:
+    """The averaged and the held columns."""
+    held = clamp(sounds.shares @ tuning.kinds - tuning.doubt)
+    loud = level(np.where(tuning.by_ladder, sounds.band, sounds.loudness), tuning.levels)[..., None]
+    voice, awake = sounds.shares[..., _VOICE : _VOICE + 1], held[..., AWAKE : AWAKE + 1]
+    energy = np.exp(sounds.loudness[..., None] * np.float32(np.log(10) / 20)) - _USUAL_ENERGY
+    averaged = [sounds.shares, voice * (loud - 1) * awake, energy * (1 - voice), sounds.effort[..., None], loud]
     if possibly(~tuning.by_phones):
         by_level = np.concatenate([held[..., :ENVELOPE], (loud > 0).astype(np.float32), loud], axis=-1)
         held = np.where(tuning.by_phones, held, by_level)
-    return np.concatenate([shares, opening * held[..., AWAKE : AWAKE + 1], loud], axis=-1), held
+    return np.concatenate(averaged, axis=-1), held
 
 
-def move_mouth(tuning: MouthTuning, averaged: Floats, held: Floats, window: Ints, phase: Ints) -> tuple[Floats, Floats]:
+class Delivery(NamedTuple):
+    """How each frame is spoken."""
+
+    gains: Floats  # a row for each frame, or one for all: on the jaw, on the lips and on the acting
+    manner: Manner
+    breath: Floats  # a column
+
+
+def move_mouth(
+    tuning: MouthTuning, averaged: Floats, held: Floats, window: Ints, phase: Ints, delivery: Delivery
+) -> tuple[Floats, Floats]:
     """The MOUTH channels and the envelope, for each line of `window`: the rows from REACH before to REACH after."""
     means = tuning.means.take(phase, axis=0) @ averaged.take(window[:, _NEAR], axis=0)
     peaks = (held.T.take(window, axis=1) * tuning.peaks.take(phase, axis=1)).max(axis=2).T
-    awake = peaks[:, AWAKE : AWAKE + 1] * (1 + means[:, 0, OPENING : OPENING + 1] * _BY_LOUDNESS)
-    shapes = _blend(means, tuning.dominances) * awake
+    awake, acting = peaks[:, AWAKE : AWAKE + 1], delivery.gains[:, 2:] * tuning.by_phones
+    shapes = _stressed(_blend(means, tuning.dominances), means[:, 0], acting) * awake
+    # Lips that touch take the same way there in a scream as in talk.
+    free = 1 - peaks[:, :AWAKE].max(axis=1, keepdims=True)
+    wider = clamp(acting * widening(means[:, 0, EFFORT : EFFORT + 1], delivery.manner), *WIDENING) * free
+    shapes = shapes + wider * shapes * _BY_EFFORT + np.maximum(wider, 0) * shapes[:, :1] * _GAPE
+    shapes = shapes + acting * delivery.breath * (1 - awake) * _BREATH
     if possibly(~tuning.by_phones):
         by_band = crossfade(means[:, 0, BAND : BAND + 1]) @ _LADDER
         shapes = shapes + np.where(tuning.by_ladder, by_band, peaks[:, LEVEL : LEVEL + 1] * _LADDER[-1])
-    return touch(shapes * tuning.gains, peaks[:, :AWAKE]), peaks[:, ENVELOPE : ENVELOPE + 1]
+    gains = 1 + (delivery.gains[:, :2] - 1) @ _BY_STYLE
+    return touch(shapes * gains, peaks[:, :AWAKE]), peaks[:, ENVELOPE : ENVELOPE + 1]
 
 
 def crossfade(opening: Floats) -> Floats:
@@ -151,6 +177,15 @@ def _blend(means: Floats, dominances: Floats) -> Floats:
     articulators = pulls[:, :2] @ TARGETS
     moved = np.where(_ON_LIPS, articulators[:, 1], articulators[:, 0])
     return np.concatenate([moved, pulls[:, 2] * LOOK_AMOUNT], axis=1)
+
+
+def _stressed(shapes: Floats, means: Floats, acting: Floats) -> Floats:
+    """The shapes, opened by the energy of their syllable. A voice without words opens by its loudness in any case."""
+    voice, wordless, energy = (means[:, column : column + 1] for column in (_VOICE, WORDLESS, ENERGY))
+    shapes = shapes * (1 + np.maximum(wordless + acting * ENERGY_GAIN * energy, -1) * _BY_LOUDNESS)
+    jaw, rounding = shapes[:, :1], shapes[:, 1:2]
+    by_energy = ENERGY_JAW * (energy + _USUAL_ENERGY) * (1 - (1 - ROUNDED_JAW) * rounding)
+    return shapes + ENERGY_SHARE * np.minimum(acting, 1) * (1 - voice) * (by_energy - jaw) * _IS_JAW
 
 
 def _mean_weights(dials: Dials, linear: Bools, by_ladder: Bools) -> Floats:

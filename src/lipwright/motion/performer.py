@@ -9,18 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import FAR, Bools, Floats, Ints
+from lipwright.model.arrays import FAR, Floats, Ints
 from lipwright.model.timeline import FRAME_RATE
-from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
+from lipwright.motion.channels import CONTACT_COLUMNS, EYES, HEAD, LIFE, MOUTH
 from lipwright.motion.expressions import FADE, ease
-from lipwright.motion.life import life, notice
-from lipwright.motion.mouth import ENVELOPE, PHASES, REACH, MouthTuning, mouth_rows, move_mouth, tune_mouth
+from lipwright.motion.gestures import PAUSED, SMOOTHING, SPAN, acted, breathing, gesture_rows, smoothed
+from lipwright.motion.life import life
+from lipwright.motion.manner import manner_of
+from lipwright.motion.mouth import ENVELOPE, PHASES, REACH, Delivery, MouthTuning, mouth_rows, move_mouth, tune_mouth
+from lipwright.motion.sounds import Sounds
 from lipwright.motion.style import Dials, Style, dials_of
 
-STRESS_DB = -4.0  # a stressed sound is at least this loud
-USUAL_EFFORT = 0.5
-SETTLE = 0.07  # seconds in which a mouth that is speaking at either end of its clip leaves and reaches rest
-_WINDOW = np.arange(-REACH, REACH + 1)
+# Seconds in which the mouth and the head leave rest at the start of a clip, and reach it at the end.
+SETTLE, HEAD_SETTLE = 0.07, 0.45
+_SETTLES = np.array([HEAD_SETTLE if name in HEAD else FADE for name in ("envelope", *LIFE)], np.float32)
+_WINDOW, _PAST = np.arange(-REACH, REACH + 1), np.arange(1 - SPAN, 1)
+_SWITCHED = {"blinks": ("blink",), "saccades": EYES, "brows": ("brows", "wide"), "nods": (*HEAD, "breath")}
 
 
 class Tuning(NamedTuple):
@@ -28,14 +32,10 @@ class Tuning(NamedTuple):
 
     dials: Dials
     mouth: MouthTuning
-
-
-class Sounds(NamedTuple):
-    shares: Floats  # of each phone
-    loudness: Floats  # these two and the effort are as in `Prosody`
-    band: Floats
-    raised: Bools  # the pitch is raised, or is not known
-    effort: Floats
+    seed: Ints
+    gains: Floats  # a row, as in `Delivery`
+    switches: Floats  # 0 for each of the LIFE channels that is turned off, and otherwise 1
+    smoothing: Floats  # of the gestures
 
 
 class Rows(NamedTuple):
@@ -43,11 +43,28 @@ class Rows(NamedTuple):
 
     averaged: Floats  # see `mouth`
     held: Floats
-    marks: Floats  # see `life`
+    marks: Floats  # see `gestures`
+    gestures: Floats
+
+
+class Line(NamedTuple):
+    """What is known of a whole line, and not of a stream."""
+
+    end: float = FAR
+    foresight: float = 0.0  # seconds by which gestures see ahead
+    gains: Floats | None = None  # that directions put on the style's, with a row for each frame
+    waits: bool = True  # False leaves out `life`, for a caller that keeps it going from line to line
+
+
+_STREAM = Line()
 
 
 def tune(dials: Dials) -> Tuning:
-    return Tuning(dials, tune_mouth(dials))
+    off = sum((1 - dials[name]) * np.isin(LIFE, channels) for name, channels in _SWITCHED.items())
+    gains = np.stack([dials["jaw"], dials["lips"], dials["acting"]])[None].astype(np.float32)
+    return Tuning(
+        dials, tune_mouth(dials), dials["seed"].astype(np.int64), gains, (1 - off).astype(np.float32), SMOOTHING
+    )
 
 
 @lru_cache(maxsize=16)
@@ -56,34 +73,52 @@ def tuning_for(style: Style, fps: float, smoothing: float) -> Tuning:
 
 
 def rows_of(tuning: Tuning, sounds: Sounds, ends: Floats, before: Floats) -> Rows:
-    """The rows for these sounds. The latest of them end at `ends`, and only those get marks, going on from `before`.
+    """The rows for these sounds. The latest of them end at `ends`, and only those get marks and gestures.
 
-    A stream gives earlier sounds again as it learns more about them, but what it has marked stays marked.
+    `before` has the marks of the row before those. A stream gives earlier sounds again as it learns more about them,
+    but a gesture that has begun is not taken back.
     """
-    averaged, held = mouth_rows(tuning.mouth, sounds.shares, sounds.loudness, sounds.band)
-    new = slice(-ends.shape[1], None)
-    spoken = held[:, new, ENVELOPE] > 0.5
-    stressed = spoken & sounds.raised[:, new] & (sounds.loudness[:, new] > STRESS_DB)
-    return Rows(averaged, held, notice(before, spoken, stressed, ends))
+    averaged, held = mouth_rows(tuning.mouth, sounds)
+    spoken = held[:, -ends.shape[1] :, ENVELOPE] > 0.5
+    return Rows(averaged, held, *gesture_rows(tuning.seed, sounds, spoken, ends, before))
 
 
 def perform(
-    tuning: Tuning, rows: Rows, times: Floats, origin: Floats, *, take: int = 0, end: float = FAR, silent: bool = False
+    tuning: Tuning,
+    rows: Rows,
+    times: Floats,
+    origin: Floats,
+    shown: Floats | None,
+    line: Line = _STREAM,
+    *,
+    silent: bool = False,
 ) -> Floats:
     """A row of `channels.CHANNELS` for each time. A stream's first row starts at its `origin`, and its last row holds.
 
-    `take` and `end` are passed to `life`. `silent` promises that the rows hold no sound, which saves the mouth's work.
+    `shown` has the strengths of the expressions. `silent` promises that the rows hold no sound, which saves work.
     """
-    into = times - origin
+    into, manner = times - origin, manner_of(shown, len(times))
+    gains = tuning.gains if line.gains is None else tuning.gains * line.gains
+    ended, phase = _ticks(into + (line.foresight - 1 / FRAME_RATE))
+    weights = tuning.smoothing.take(phase, axis=0)
+    gestures = smoothed(flat(rows.gestures), places_in(rows.gestures, ended[:, None] + _PAST), weights)
+    alive = acted(gestures, manner) * gains[:, 2:]
+    if line.waits:
+        ended = ended - round(line.foresight * FRAME_RATE)
+        paused = flat(rows.marks)[:, PAUSED].take(places_in(rows.marks, ended[:, None]), axis=0)
+        alive = alive + life(tuning.seed, times, paused, manner.blinks * gains[:, 2:], end=line.end)
     if silent:
-        mouth, envelope = np.zeros((len(times), len(MOUTH)), np.float32), np.zeros((len(times), 1), np.float32)
-    else:
-        ticks = np.rint((into + tuning.mouth.lead) * (FRAME_RATE * PHASES)).astype(np.int64)
-        window = places_in(rows.held, (ticks // PHASES)[:, None] + _WINDOW)
-        mouth, envelope = move_mouth(tuning.mouth, flat(rows.averaged), flat(rows.held), window, ticks % PHASES)
-    ended = np.floor(into * FRAME_RATE - (1 - 1e-6)).astype(np.int64)  # the latest row that has ended
-    marks = flat(rows.marks).take(places_in(rows.marks, ended[:, None])[:, 0], axis=0)
-    return np.concatenate([mouth, envelope, life(tuning.dials, times, marks, take=take, end=end)], axis=1)
+        return np.concatenate([np.zeros((len(times), len(MOUTH) + 1), np.float32), alive * tuning.switches], axis=1)
+    row, phase = _ticks(into + tuning.mouth.lead)
+    window, delivery = places_in(rows.held, row[:, None] + _WINDOW), Delivery(gains, manner, breathing(gestures))
+    mouth, envelope = move_mouth(tuning.mouth, flat(rows.averaged), flat(rows.held), window, phase, delivery)
+    return np.concatenate([mouth, envelope, alive * tuning.switches], axis=1)
+
+
+def _ticks(seconds: Floats) -> tuple[Ints, Ints]:
+    """The row that each moment lies in, and its phase there."""
+    ticks = np.rint(seconds * (FRAME_RATE * PHASES)).astype(np.int64)
+    return ticks // PHASES, ticks % PHASES
 
 
 def flat(rows: Floats) -> Floats:
@@ -103,9 +138,12 @@ def contact(performance: Floats, margin: Floats) -> Floats:
     return performance[:, CONTACT_COLUMNS].max(axis=1) * (margin > 0)
 
 
-def settled(performance: Floats, margin: Floats) -> Floats:
-    """The performance, brought to rest as `margin`, the seconds to the nearest end, runs out."""
+def settled(performance: Floats, margin: Floats, leeway: Floats | None = None) -> Floats:
+    """The performance, brought to rest as `margin`, the seconds to the nearest end, runs out.
+
+    `leeway` takes its place for all but the mouth.
+    """
     # A closure on the second frame must still be whole.
     mouth = np.maximum(ease(margin / SETTLE), contact(performance, margin))[:, None].astype(np.float32)
-    others = ease(margin / FADE)[:, None].astype(np.float32)
+    others = ease((margin if leeway is None else leeway)[:, None].astype(np.float32) / _SETTLES)
     return np.concatenate([performance[:, : len(MOUTH)] * mouth, performance[:, len(MOUTH) :] * others], axis=1)

@@ -20,6 +20,7 @@ CHOICES = {"driver": get_args(Driver), "blend": get_args(Blend)}
 RANGES = {
     "jaw": (0, 2),
     "lips": (0, 2),
+    "acting": (0, 2),
     "offset": (-2, 2),
     "intensity": (0, 1),
     "upper_face": (0, 2),
@@ -36,6 +37,8 @@ RANGES = {
 class Style:
     jaw: float = 1.0  # a gain on how far the mouth opens
     lips: float = 1.0  # a gain on rounding and spreading; closures are made at any strength
+    acting: float = 1.0  # a gain on all that the delivery adds: effort, stress, gestures and an emotion's manner
+    listening: bool = False  # the voice is somebody else's, so the mouth stays shut and the head nods at its pauses
     offset: float = 0.0  # seconds by which the face is delayed, to match audio that plays late
     driver: Driver = "phones"
     blend: Blend = "dominance"
@@ -64,7 +67,7 @@ class Style:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise LipwrightError(f"{name} is {getattr(self, name)!r}. Choose from {', '.join(choices)}.")
-        for name, kind in {"expression": str, "seed": int, **dict.fromkeys(LIFE, bool)}.items():
+        for name, kind in {"expression": str, "seed": int, "listening": bool, **dict.fromkeys(LIFE, bool)}.items():
             if not isinstance(getattr(self, name), kind):
                 raise LipwrightError(f"{name} is {getattr(self, name)!r}. Give a value of type {kind.__name__}.")
 

@@ -9,11 +9,11 @@ from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip, Cue
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import SILENCE
-from lipwright.model.rig import Rig
+from lipwright.model.rig import TURN_DEGREES, Rig
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
-from lipwright.motion.channels import MOUTH
-from lipwright.motion.expressions import FADE, ease, spans_of, strengths
-from lipwright.motion.line import by_loudness, perform_line
+from lipwright.motion.channels import COLUMN, GAZE_DEGREES, MOUTH, NOD_DEGREES
+from lipwright.motion.expressions import FADE, ease
+from lipwright.motion.line import by_loudness, overheard, perform_line
 from lipwright.motion.performer import contact, settled
 from lipwright.motion.style import Style
 from lipwright.rigs.face import Face, face_for
@@ -23,14 +23,17 @@ MAX_IDLE_SECONDS = 600
 _DEFAULT = Style()
 
 
-def animate(timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DEFAULT) -> Clip:
-    """The line on this face. The clip starts and ends at rest."""
+def animate(
+    timeline: Timeline, rig: Rig, *, fps: float = 30, style: Style = _DEFAULT, frames: range | None = None
+) -> Clip:
+    """The line on this face. The clip starts and ends at rest. With `frames`, it has only those rows of the whole."""
     times = _frame_times(timeline.duration + max(style.offset, 0), fps)
+    wanted = slice(None) if frames is None else slice(frames.start, frames.stop)
+    timeline = overheard(timeline) if style.listening else timeline
     if rig.drawings:
-        return _draw(timeline, rig, times, fps, style)
-    face = face_for(rig, style)
-    clip, spoke = _perform(timeline, face, times, fps, style, loops=False)
-    if not spoke and len(times) > 2 and any(phone.phoneme != SILENCE for phone in timeline.phones):
+        return _draw(timeline, rig, times[wanted], fps, style)
+    clip, spoke = _perform(timeline, face_for(rig, style), times[wanted], fps, style, end=times[-1], loops=False)
+    if not spoke and frames is None and len(times) > 2 and any(phone.phoneme != SILENCE for phone in timeline.phones):
         raise LipwrightError(
             f"There is speech, but the mouth of {rig.name} would not move. "
             "Check the jaw and lip strength, the offset, the noise floor, and what the rig's sounds drive."
@@ -45,7 +48,7 @@ def animate_idle(rig: Rig, *, seconds: float, fps: float, style: Style) -> Clip:
     style = replace(style, driver="phones", offset=0.0)
     silence = Timeline((Phone(SILENCE, 0.0, float(times[-1])),))
     face = face_for(rig, style)
-    clip, _ = _perform(silence, face, times, fps, style, loops=True)
+    clip, _ = _perform(silence, face, times, fps, face.style, end=times[-1], loops=True)
     if (clip.weights == face.tables.rest).all():
         raise LipwrightError(
             f"An idle clip would move nothing on {rig.name}. It needs shapes for blinks or gaze, or an expression."
@@ -59,29 +62,34 @@ def _frame_times(seconds: float, fps: float) -> Floats:
 
 
 def _perform(
-    timeline: Timeline, face: Face, times: Floats, fps: float, style: Style, *, loops: bool
+    timeline: Timeline, face: Face, times: Floats, fps: float, style: Style, *, end: float, loops: bool
 ) -> tuple[Clip, bool]:
-    """The clip, and whether the mouth moves in it."""
+    """The clip, which is at rest at 0 and at `end`, and whether the mouth moves in it."""
     rig = face.rig
-    weights = np.empty((len(times), len(rig.controls)), np.float32)
+    weights, turns = np.empty((len(times), len(rig.controls)), np.float32), np.empty((len(times), 7), np.float32)
     contacts = np.empty(len(times), bool)
-    heard = times - style.offset
     speaks = face.tables.matrix[: len(MOUTH)].any(axis=1)
-    spans = timeline.expressions
-    starts, ends = np.array([span.start for span in spans]), np.array([span.end for span in spans])
     spoke = False
-    for block, performance in perform_line(timeline, heard, style, fps=fps, smoothing=rig.smoothing):
-        margin = np.minimum(times[block], times[-1] - times[block])
+    blocks = perform_line(timeline, times - style.offset, style, face.expressions, fps=fps, smoothing=rig.smoothing)
+    for block, performance, shown in blocks:
+        margin = np.minimum(times[block], end - times[block])
         contacts[block] = contact(performance, margin) > 0.999
         performance = settled(performance, margin)
-        near = np.flatnonzero((starts < heard[block][-1]) & (ends + FADE > heard[block][0])) if spans else ()
-        shown = None
-        if len(near) or face.base.any():
-            shown = strengths(spans_of((spans[index] for index in near), face.expressions), heard[block], face.base)
-            shown = shown if loops else shown * ease(margin / FADE).astype(np.float32)[:, None]
-        weights[block] = face.pose(performance, shown)
+        if shown is not None and not loops:
+            shown = shown * ease(margin / FADE).astype(np.float32)[:, None]
+        weights[block], turns[block] = face.pose(performance, shown), _turns(performance, style)
         spoke = spoke or bool((performance[:, : len(MOUTH)].max(axis=0)[speaks] > 1e-3).any())
-    return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style)), spoke
+    return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style), turns=turns), spoke
+
+
+def _turns(performance: Floats, style: Style) -> Floats:
+    """The columns of `Clip.turns`. The eyes turn against the head, and so hold their target."""
+    pitch, yaw, roll, nod, left, up = (
+        performance[:, COLUMN[name]] for name in ("head_pitch", "head_yaw", "head_roll", "nod", "look_left", "look_up")
+    )
+    head = np.stack([TURN_DEGREES * pitch + NOD_DEGREES * nod, TURN_DEGREES * yaw, TURN_DEGREES * roll], axis=1)
+    eye = GAZE_DEGREES * np.stack([-up, left], axis=1) - style.saccades * head[:, :2]
+    return np.radians(np.hstack([head, eye, eye]))
 
 
 def _with_notes(timeline: Timeline, face: Face, style: Style) -> Timeline:

@@ -4,8 +4,8 @@ A face gets each entry for the roles that it has. Faces of bones have the same r
 """
 
 from lipwright.model.rig import TURN_DEGREES, Pose
+from lipwright.motion.channels import GAZE_DEGREES, NOD_DEGREES
 from lipwright.motion.expressions import EXPRESSIONS
-from lipwright.motion.life import GAZE_DEGREES
 from lipwright.rigs.roles import HEAD_BONE, Cast
 
 _LOOK = GAZE_DEGREES / 30  # a shape for gaze turns an eye by about 30 degrees
@@ -20,10 +20,16 @@ _LIFE: dict[str, Pose] = {
         "eyeLookInLeft": _LOOK, "eyeLookOutRight": _LOOK, "lookRight": _LOOK, "leftEyeYaw": -_TURN,
         "rightEyeYaw": -_TURN,
     },
-    "look_up": {"eyeLookUp": _LOOK, "leftEyePitch": -_TURN, "rightEyePitch": -_TURN},
+    "look_up": {"eyeLookUp": _LOOK, "eyeWide": 0.05, "leftEyePitch": -_TURN, "rightEyePitch": -_TURN},
     "look_down": {"eyeLookDown": _LOOK, "leftEyePitch": _TURN, "rightEyePitch": _TURN},
     "brows": {"browInnerUp": 0.3, "browOuterUp": 0.3},
-    "nod": {HEAD_BONE: 1.0},
+    "lids": {"eyeBlink": 0.045},
+    "wide": {"eyeWide": 0.6},
+    "breath": {"noseSneer": 0.04},
+    "head_pitch": {"headPitch": 1.0},
+    "head_yaw": {"headYaw": 1.0},
+    "head_roll": {"headRoll": 1.0},
+    "nod": {"headPitch": NOD_DEGREES / TURN_DEGREES, HEAD_BONE: 1.0},
 }  # fmt: skip
 # For faces that have a shape for the whole of an emotion, as VRM's do.
 # The first that the face has is used.

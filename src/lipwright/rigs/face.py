@@ -1,5 +1,7 @@
 """From a performance to the weights of one rig's controls. `pose_face` is traced into the runtime."""
 
+import zlib
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -9,13 +11,26 @@ from lipwright.model.arrays import Bools, Floats, Ints, change_where, clamp, pos
 from lipwright.model.emotions import WORDS
 from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import PHONE_INDEX, PHONES, VISEME_OF, VISEMES
-from lipwright.model.rig import Lips, Pose, Rig
+from lipwright.model.rig import HEAD_TURNS, TURN_DEGREES, Lips, Pose, Rig
 from lipwright.model.timeline import NEUTRAL
-from lipwright.motion.channels import ARTICULATORS, CHANNELS, COLUMN, LIFE, LOOK_COLUMNS, LOOKS, MOUTH, PHONE_OF_VISEME
+from lipwright.motion.channels import (
+    ARTICULATORS,
+    CHANNELS,
+    COLUMN,
+    EYES,
+    GAZE_DEGREES,
+    LIFE,
+    LOOK_COLUMNS,
+    LOOKS,
+    MOUTH,
+    NOD_DEGREES,
+    PHONE_OF_VISEME,
+)
 from lipwright.motion.expressions import EXPRESSIONS, OF_THE_VOICE, meaning_of, shares_of
 from lipwright.motion.mouth import POSES, touch
 from lipwright.motion.style import Dials, Style, dials_of
 from lipwright.rigs.mixer import Mixer, mix, mixer_for, refine
+from lipwright.rigs.roles import HEAD_BONE
 
 PRESS_MM = 0.15  # how far sealed lips press into each other, so that rounding a weight cannot part them
 SQUASH_MM = 0.6  # the most that they may
@@ -23,6 +38,12 @@ _PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first,
 _CLOSERS = 2  # the most that are used. The runtime needs the same number on every head, so those it lacks are empty
 _FAINT = 0.05  # the weight under which an expression takes less than its full part in the mix
 _IS_ARTICULATOR = (np.arange(len(CHANNELS)) < len(ARTICULATORS)).astype(np.float32)
+_LAUGH = list(EXPRESSIONS).index("laugh")
+_LIFE, _EYES = slice(-len(LIFE), None), slice(-len(EYES), None)
+# What a gaze to the left and upwards gives each of EYES, before negative values are dropped.
+_SPLIT = np.array([[1, -1, 0, 0, 0], [0, 0, 1, -1, -1]], np.float32)
+_NET = np.concatenate([_SPLIT[:, :-1].T @ _SPLIT, np.zeros((1, len(EYES)), np.float32)])
+_IS_LIDS = np.array(EYES) == "lids"
 CONTACT_VISEMES = [VISEMES.index("PP"), VISEMES.index("FF")]
 
 
@@ -44,6 +65,8 @@ class FaceTables(NamedTuple):
 
     matrix: Floats  # see `drive_matrix`
     boosts: Floats  # a column: how much more than usual each phone moves the articulators
+    turns: Floats  # how far each of the LIFE channels turns this head, as a gaze in EYES
+    sides: Floats  # 1 for a control of the left half, -1 for the right, and 0 for the eyes' and the rest
     rest: Floats
     low: Floats
     high: Floats
@@ -93,10 +116,12 @@ def face_tables(rig: Rig) -> FaceTables:
     return FaceTables(
         matrix,
         np.array([[rig.multipliers.get(VISEME_OF[phone], 1.0) - 1] for phone in PHONES], np.float32),
+        _head_turns(rig, matrix),
+        np.array([_side(rig.roles.get(control, "")) for control in rig.controls], np.float32),
         vector(rig, rig.rest),
         low.copy(),
         high.copy(),
-        np.stack([vector(rig, rig.expressions.get(name, {})) for name in expression_names(rig)]),
+        np.stack([vector(rig, rig.expressions.get(name, {})) * (name != NEUTRAL) for name in expression_names(rig)]),
         overrides,
         partners,
         mixer_for(rig.controls, rig.mixing),
@@ -118,14 +143,18 @@ def pose_face(
     if not silent and possibly(face.boosts):
         boost = np.maximum(performance[:, LOOK_COLUMNS] @ face.boosts, -1)
         performance = performance * (1 + boost * _IS_ARTICULATOR)
-    close, envelope = (performance[:, COLUMN[name] : COLUMN[name] + 1] for name in ("close", "envelope"))
-    weights = spoken = performance @ face.matrix
+    close, envelope, laugh, swell, lean = (
+        performance[:, COLUMN[name] : COLUMN[name] + 1] for name in ("close", "envelope", "laugh", "swell", "lean")
+    )
+    uneven = 1 + lean * face.sides
+    weights = spoken = (_holding_gaze(face, dials, performance) @ face.matrix) * uneven
     lips, floor = face.lips, face.lips.floor
-    if shown is not None and possibly(shown):
-        expression = shown @ face.expressions
+    if possibly(laugh) or (shown is not None and possibly(shown[:, 1:])):
+        expression = laugh * face.expressions[_LAUGH] + (0 if shown is None else shown @ face.expressions)
         overrides = np.minimum(performance[:, : len(MOUTH)] @ face.overrides, 1)
         worn = np.minimum(np.abs(expression).max(axis=1, keepdims=True, initial=0) / _FAINT, 1)
-        weights = spoken + worn * (mix(face.mixer, dials, expression, spoken, envelope, overrides) - spoken)
+        mixed = mix(face.mixer, dials, expression, spoken, envelope, overrides, (1 + swell) * uneven)
+        weights = spoken + worn * (mixed - spoken)
         if not silent and possibly(lips.measured):  # a smile may narrow the gap, but must not swallow the vowels
             opening = _gaps(lips, spoken).min(axis=1, keepdims=True) - floor - lips.scale
             floor = floor + worn * (1 - close) * envelope * np.maximum(opening, 0)
@@ -157,10 +186,16 @@ def viseme_weights(rig: Rig) -> Floats:
 
 
 class Face:
-    """A rig's tables under one style."""
+    """A rig's tables under one style.
+
+    Its `style` has the character's name mixed into the seed. Streams and idle clips use that, so that no two characters
+    blink together. A line needs no more than its recording to tell it apart.
+    """
 
     def __init__(self, rig: Rig, style: Style) -> None:
-        self.rig, self.tables, self.dials = rig, face_tables(rig), dials_of(style)
+        name = rig.files[-1].stem if rig.files else ""
+        self.style = replace(style, seed=style.seed + zlib.crc32(name.encode(errors="replace")))
+        self.rig, self.tables, self.dials = rig, face_tables(rig), dials_of(self.style)
         self.expressions = expression_names(rig)
         self.check_expression(style.expression)
         self.base = shares_of(style.expression, style.intensity, self.expressions)  # shown where nothing else is
@@ -201,6 +236,24 @@ class Face:
 
 
 face_for = lru_cache(maxsize=16)(Face)
+
+
+def _side(role: str) -> int:
+    return 0 if role.startswith(("eyeBlink", "eyeLook", "look")) else role.endswith("Left") - role.endswith("Right")
+
+
+def _head_turns(rig: Rig, matrix: Floats) -> Floats:
+    pitch, yaw, _ = HEAD_TURNS
+    gazes = {yaw: (TURN_DEGREES, 0), pitch: (0, -TURN_DEGREES), HEAD_BONE: (0, -NOD_DEGREES)}
+    degrees = np.reshape([gazes.get(rig.roles.get(control, ""), (0, 0)) for control in rig.controls], (-1, 2))
+    return (matrix[_LIFE] @ degrees @ _SPLIT / GAZE_DEGREES).astype(np.float32)
+
+
+def _holding_gaze(face: FaceTables, dials: Dials, performance: Floats) -> Floats:
+    """The performance with the eyes turned against the head, so that they stay on their target, and the lids after."""
+    saccades, blinks = dials["saccades"].astype(np.float32), dials["blinks"].astype(np.float32)
+    eyes = np.maximum(performance[:, _EYES] @ _NET - saccades * (performance[:, _LIFE] @ face.turns), 0)
+    return np.concatenate([performance[:, : -len(EYES)], eyes * np.where(_IS_LIDS, blinks, 1)], axis=1)
 
 
 def _lip_tables(rig: Rig, matrix: Floats) -> LipTables:

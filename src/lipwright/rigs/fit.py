@@ -14,8 +14,7 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.head import Head, Surface
 from lipwright.model.phones import VISEME_OF
 from lipwright.model.rig import Bone, Lips, Pose, Rig
-from lipwright.motion.channels import CONTACTS, MOUTH
-from lipwright.motion.life import NOD_DEGREES
+from lipwright.motion.channels import CONTACTS, MOUTH, NOD_DEGREES
 from lipwright.rigs import names
 from lipwright.rigs.conventions import conventional_rig
 from lipwright.rigs.face import gap, vector

@@ -82,7 +82,15 @@ def mixer_for(controls: Sequence[str], mixing: Mixing) -> Mixer:
     )
 
 
-def mix(mixer: Mixer, dials: Dials, expression: Floats, speech: Floats, envelope: Floats, overrides: Floats) -> Floats:
+def mix(
+    mixer: Mixer,
+    dials: Dials,
+    expression: Floats,
+    speech: Floats,
+    envelope: Floats,
+    overrides: Floats,
+    gain: Floats | float = 1.0,
+) -> Floats:
     """Speech added to what it leaves of an expression. An override of 1 mutes a control where the envelope is 1."""
     jaw, lips, upper, lower = (dials[name].astype(np.float32) for name in ("jaw", "lips", "upper_face", "lower_face"))
     strength = np.where(mixer.follows_jaw, jaw, lips)
@@ -90,7 +98,7 @@ def mix(mixer: Mixer, dials: Dials, expression: Floats, speech: Floats, envelope
     ceilings = usual + np.where(strength < 1, usual - none, double - usual) * (strength - 1)
     weights = np.minimum(expression, 1)
     weights = weights - envelope * np.maximum(weights - ceilings, 0)
-    weights = np.minimum(_give_way(mixer, weights) * np.where(mixer.upper_face, upper, lower), 1)
+    weights = np.minimum(_give_way(mixer, weights) * np.where(mixer.upper_face, upper, lower) * gain, 1)
     return _give_way(mixer, np.minimum(weights * (1 - envelope * overrides) + speech, 1))
 
 

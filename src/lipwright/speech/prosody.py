@@ -3,7 +3,7 @@
 import numpy as np
 
 from lipwright.media.audio import Audio
-from lipwright.model.arrays import Floats
+from lipwright.model.arrays import Floats, clamp
 from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.model.timeline import FRAME_RATE, Prosody
 from lipwright.speech import features, listener
@@ -11,12 +11,13 @@ from lipwright.speech.listener import ORDINARY_EFFORT, Hearing
 
 _VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
 _PITCH_RATE = 4000  # holds the first harmonics of any voice
-_PITCH_WINDOW, _PITCH_FFT = 180, 256
+PITCH_WINDOW, _PITCH_FFT = 180, 256
+PITCH_GROUP = features.RATE // _PITCH_RATE  # samples that are summed into one
 _PITCH_STRIDE = 3  # pitch moves slowly, so every third frame is measured
 _LAGS = np.arange(_PITCH_RATE // 800, _PITCH_RATE // 60)
-_PITCH_HANN = np.hanning(_PITCH_WINDOW).astype(np.float32)
+_PITCH_HANN = np.hanning(PITCH_WINDOW).astype(np.float32)
 # Undoing the window's own autocorrelation is Boersma's method (1993); the slope makes the first of equal peaks win.
-_TAPER = np.correlate(_PITCH_HANN, _PITCH_HANN, "full")[_PITCH_WINDOW - 1 :] / (_PITCH_HANN @ _PITCH_HANN)
+_TAPER = np.correlate(_PITCH_HANN, _PITCH_HANN, "full")[PITCH_WINDOW - 1 :] / (_PITCH_HANN @ _PITCH_HANN)
 _LAG_GAIN = ((1 - 0.07 * np.log2(_LAGS / _LAGS[0])) / _TAPER[_LAGS]).astype(np.float32)
 # The inverse transform of what lies under 900 Hz, for lag 0 and then for _LAGS with one more on each side.
 _HERTZ = np.fft.rfftfreq(_PITCH_FFT, 1 / _PITCH_RATE)[:, None]
@@ -66,20 +67,20 @@ def levels(power: Floats) -> tuple[Floats, Floats]:
 def _pitch(samples: Floats, count: int) -> Floats:
     hop = _PITCH_STRIDE * _PITCH_RATE // FRAME_RATE
     # Plain sums let some high harmonics fold down, but those repeat with the same period.
-    group = features.RATE // _PITCH_RATE
-    low = features.windows(samples, group, group) @ np.ones(group, np.float32)
-    padded = np.concatenate([np.zeros((_PITCH_WINDOW - hop) // 2), low, np.zeros(_PITCH_WINDOW)], dtype=np.float32)
-    frames = features.windows(padded, _PITCH_WINDOW, hop)
-    hertz = np.concatenate([_frame_pitch(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
+    low = features.windows(samples, PITCH_GROUP, PITCH_GROUP) @ np.ones(PITCH_GROUP, np.float32)
+    padded = np.concatenate([np.zeros((PITCH_WINDOW - hop) // 2), low, np.zeros(PITCH_WINDOW)], dtype=np.float32)
+    frames = features.windows(padded, PITCH_WINDOW, hop)
+    hertz = np.concatenate([frame_pitch(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)])
     return np.repeat(hertz, _PITCH_STRIDE)[:count]
 
 
-def _frame_pitch(frames: Floats) -> Floats:
+def frame_pitch(frames: Floats) -> Floats:
+    """Hertz, or 0, for rows of PITCH_WINDOW sums of samples. Traced into the runtime."""
     likeness = features.power_spectrum(frames * _PITCH_HANN, _PITCH_FFT) @ _COSINES
     before, at, after = likeness[:, 1:-2], likeness[:, 2:-1], likeness[:, 3:]
     # A high voice's period falls between two lags, so each peak is taken as the top of a parabola.
-    between = ((after - before) / (2 * (2 * at - before - after) + 1e-20)).clip(-1, 1)
+    between = clamp((after - before) / (2 * (2 * at - before - after) + 1e-20), -1, 1)
     height = (at + between * (after - before) / 4) * _LAG_GAIN * ((at > before) & (at >= after))
-    best = np.arange(len(frames)), height.argmax(1)
-    voiced = height[best] > _VOICED * likeness[:, 0]
-    return (voiced * _PITCH_RATE / (_LAGS[best[1]] + between[best])).astype(np.float32)
+    best = np.arange(len(_LAGS)) == height.argmax(axis=1)[:, None]
+    voiced = height.max(axis=1) > _VOICED * likeness[:, 0]
+    return (voiced * _PITCH_RATE / ((_LAGS + between) * best).sum(axis=1)).astype(np.float32)
