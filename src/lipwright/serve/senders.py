@@ -12,7 +12,7 @@ from fractions import Fraction
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
-from lipwright.formats.curves import unreal, vrma
+from lipwright.formats.curves import unreal, vrm_expressions
 from lipwright.live import Frame
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -68,9 +68,9 @@ def vmc(rig: Rig) -> Encoder:
 
 def _vmc_name(rig: Rig, control: str) -> str:
     """Receivers take the presets by their VRM 0 names, whichever version the avatar has."""
-    preset = vrma.SPELLINGS.get(control.lower()) or vrma.VOWELS.get(rig.roles.get(control, ""))
+    preset = vrm_expressions.SPELLINGS.get(control.lower()) or vrm_expressions.VOWELS.get(rig.roles.get(control, ""))
     if preset:
-        return vrma.VRM0_NAMES.get(preset, _capital(preset))
+        return vrm_expressions.VRM0_NAMES.get(preset, _capital(preset))
     # Names are case-sensitive. An avatar's own are sent as they are, and ARKit's as avatars spell them: JawOpen.
     return _capital(control) if rig.path is None and control in ARKIT else control
 

@@ -33,7 +33,8 @@ def carry(path: Path, old: bytes, new: bytes, names: list[str]) -> bytes:
     same = _character(earlier) == _character(fresh)
     places = {key: known[name] for key, item in earlier.items.items() if (name := _identity(item)) in known}
     stacks = _our_stacks(earlier)
-    return with_takes(fresh, [read_take(stacks[name], fresh.items if same else places) for name in names])
+    takes = [read_take(stacks[name], fresh.items if same else places, earlier.ticks_per_second) for name in names]
+    return with_takes(fresh, takes)
 
 
 def _our_stacks(scene: Scene) -> dict[str, Item]:

@@ -1,8 +1,11 @@
-"""Where Godot 4's importer puts a glTF file's nodes, and what it calls them."""
+"""Where Godot 4's importers put a glTF or FBX file's nodes, and what they call them."""
 
 import re
+from typing import NamedTuple
 
+from lipwright.heads.fbx.head import skins_of
 from lipwright.heads.gltf.container import read_gltf, understanding
+from lipwright.heads.transforms import top_down
 from lipwright.model.head import Head
 
 SKELETON = "Skeleton3D"
@@ -20,26 +23,54 @@ def node_name(name: str) -> str:
     return re.sub('[.:@/"%]', "_", name)
 
 
+class _Source(NamedTuple):
+    """What the importer needs to know beyond the tree."""
+
+    skins: list[list[int]]  # the joints of each
+    skinned: dict[int, int]  # each skinned mesh, and a joint of its skin
+    kinds: dict[int, str]  # what each node is called if it has no name, in the order in which names are given out
+    single_root: bool = False
+
+
+def _gltf_source(head: Head) -> _Source:
+    document = read_gltf(head.path).document
+    with understanding(head.path):
+        nodes = dict(enumerate(document.get("nodes", ())))
+        skins = [[range(len(nodes))[joint] for joint in skin["joints"]] for skin in document.get("skins", ())]
+        return _Source(
+            skins,
+            {index: skins[node["skin"]][0] for index, node in nodes.items() if "skin" in node and "mesh" in node},
+            {
+                index: "Mesh" if "mesh" in node else "Camera" if "camera" in node else "Node"
+                for index, node in nodes.items()
+            },
+            "GODOT_single_root" in document.get("extensionsUsed", ()),
+        )
+
+
+def _fbx_source(head: Head) -> _Source:
+    """Every bone joins a skeleton, whether or not it holds a mesh. Nodes are named level by level."""
+    skins = skins_of(head)
+    levels = top_down([node.parent for node in head.nodes])
+    return _Source(
+        [*skins.values(), *([index] for index, node in enumerate(head.nodes) if node.is_joint)],
+        {index: joints[0] for index, joints in skins.items()},
+        {index: "Mesh" if head.nodes[index].shapes else "Node" for level in levels for index in level},
+    )
+
+
 class ImportedScene:
     """Joints become the bones of a Skeleton3D, which takes the meshes that it deforms as its children."""
 
     def __init__(self, head: Head) -> None:
-        document = read_gltf(head.path).document
-        self._head, self._nodes, self._skins = head, document.get("nodes", ()), document.get("skins", ())
-        with understanding(head.path):
-            self._single_root = "GODOT_single_root" in document.get("extensionsUsed", ())
-            self._bones = self._find_bones()
-            self._names = self._name_nodes()
-            self._skinned = {  # each skinned mesh, and a bone of its skeleton
-                index: self._skins[node["skin"]]["joints"][0]
-                for index, node in enumerate(self._nodes)
-                if "skin" in node and "mesh" in node
-            }
+        self._head, self._source = head, _fbx_source(head) if head.kind == "fbx" else _gltf_source(head)
+        self._bones = self._find_bones()
+        self._names = self._name_nodes()
 
     def mesh(self, node: int) -> list[str]:
         """As `path`, to the MeshInstance3D of a node."""
-        if node in self._skinned:
-            return [*self.path(self._skinned[node]), self._names[node]]
+        if node in self._source.skinned:
+            return [*self.path(self._source.skinned[node]), self._names[node]]
         # A bone that has a mesh gets a BoneAttachment3D of its own name to carry it.
         return self.path(node) + [node_name(self._names[node])] * 2 * (node in self._bones)
 
@@ -51,7 +82,7 @@ class ImportedScene:
                 names += [SKELETON] * (parent not in self._bones)
             elif parent in self._bones:  # a BoneAttachment3D comes between
                 names += [node_name(self._names[parent]), self._names[child]]
-            elif not (self._single_root and child == 0):
+            elif not (self._source.single_root and child == 0):
                 names.append(self._names[child])
         return names
 
@@ -61,10 +92,10 @@ class ImportedScene:
     def _find_bones(self) -> set[int]:
         """The joints, and the nodes that link them."""
         bones: set[int] = set()
-        for skin in self._skins:
-            lines = [self._head.lineage(joint) for joint in skin["joints"]]
+        for skin in self._source.skins:
+            lines = [self._head.lineage(joint) for joint in skin]
             shared = sum(len(set(level)) == 1 for level in zip(*lines, strict=False))
-            bones.update(skin["joints"], *(line[shared:] for line in lines))
+            bones.update(skin, *(line[shared:] for line in lines))
         for line in [self._head.lineage(bone) for bone in bones]:
             bones.update(line[next(depth for depth, node in enumerate(line) if node in bones) :])
         return bones
@@ -73,12 +104,9 @@ class ImportedScene:
         """A name that is taken gets a number, from 2."""
         names, nodes, bones = {}, _Names(""), _Names("_")
         nodes.claim(SKELETON)
-        for index, node in enumerate(self._head.nodes):
+        for index, kind in self._source.kinds.items():
             if index not in self._bones:
-                kind = (
-                    "Mesh" if "mesh" in self._nodes[index] else "Camera" if "camera" in self._nodes[index] else "Node"
-                )
-                names[index] = nodes.claim(node_name(node.name) or kind)
+                names[index] = nodes.claim(node_name(self._head.nodes[index].name) or kind)
         bones.taken |= nodes.taken
         for index in sorted(self._bones, key=self._head.lineage):
             names[index] = bones.claim(bone_name(self._head.nodes[index].name))

@@ -1,26 +1,34 @@
 """How far the head and the eyes turn, for formats that hold angles in place of bones or shapes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lipwright.model.arrays import Floats
 from lipwright.model.rig import EYE_TURNS, HEAD_TURNS, TURN_DEGREES, Rig
 
 # In Live Link Face's recordings, the radians by which an eye turns under a whole look shape: down, and sideways.
-LOOK_PITCH, LOOK_YAW = 0.556, 0.605
+WHOLE_LOOK = (0.556, 0.605)
+# The shapes that look down and to the character's left, for each eye in turn, and those that look the other way.
+LOOKS = ("eyeLookDownLeft", "eyeLookOutLeft", "eyeLookDownRight", "eyeLookInRight")
+OPPOSITE_LOOKS = ("eyeLookUpLeft", "eyeLookInLeft", "eyeLookUpRight", "eyeLookOutRight")
 
 
-def head_turns(rig: Rig, weights: Floats) -> Floats:
-    """Radians for each frame: of pitch (down), yaw (to the character's left) and roll (to its right)."""
-    return np.radians(TURN_DEGREES) * _by_role(rig, weights, *HEAD_TURNS)
+class Turns(NamedTuple):
+    """Radians, with a row for each frame. Pitch is down, yaw is to the character's left, and roll is to its right."""
+
+    head: Floats  # pitch, yaw, roll
+    eyes: Floats  # in the head: for the left eye and the right, pitch and yaw
 
 
-def eye_turns(rig: Rig, weights: Floats) -> Floats:
-    """Frames by eyes (left, right) by radians (pitch, yaw): from the eyes' bones, or else from ARKit's look shapes."""
-    if (by_bones := _by_role(rig, weights, *EYE_TURNS)).any():
-        return np.radians(TURN_DEGREES) * by_bones.reshape(-1, 2, 2)
-    towards = _by_role(rig, weights, "eyeLookDownLeft", "eyeLookOutLeft", "eyeLookDownRight", "eyeLookInRight")
-    away = _by_role(rig, weights, "eyeLookUpLeft", "eyeLookInLeft", "eyeLookUpRight", "eyeLookOutRight")
-    return (towards - away).reshape(-1, 2, 2) * (LOOK_PITCH, LOOK_YAW)
+def turns_of(rig: Rig, weights: Floats, known: Floats | None) -> Turns:
+    """`known` is as `Clip.turns`. Without it, they are read off the controls that turn bones, or off ARKit's shapes."""
+    if known is None:
+        known = np.radians(TURN_DEGREES) * _by_role(rig, weights, *HEAD_TURNS, *EYE_TURNS)
+        if not known[:, 3:].any():
+            looks = _by_role(rig, weights, *LOOKS) - _by_role(rig, weights, *OPPOSITE_LOOKS)
+            known[:, 3:] = looks * np.tile(WHOLE_LOOK, 2)
+    return Turns(known[:, :3], known[:, 3:].reshape(-1, 2, 2))
 
 
 def _by_role(rig: Rig, weights: Floats, *roles: str) -> Floats:

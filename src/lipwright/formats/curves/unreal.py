@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.curves.turns import eye_turns, head_turns
+from lipwright.formats.curves.turns import LOOKS, OPPOSITE_LOOKS, WHOLE_LOOK, turns_of
 from lipwright.formats.options import Options
 from lipwright.formats.printing import printed
 from lipwright.model.arrays import Floats
@@ -39,11 +39,12 @@ COLUMNS = (
     *(part + axis for part in ("Head", "LeftEye", "RightEye") for axis in ("Yaw", "Pitch", "Roll")),
 )
 SHAPES = COLUMNS.index("HeadYaw")
+_LOOK_PLACES = [COLUMNS.index(f"E{name[1:]}") for name in LOOKS + OPPOSITE_LOOKS]
 
 
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
-    table = _resampled(table_of(clip.rig, clip.weights), clip)
+    table = _resampled(table_of(clip.rig, clip.weights, clip.turns), clip)
     frames = np.arange(len(table))
     timecodes = frames // (3600 * FPS), frames // (60 * FPS) % 60, frames // FPS % 60, frames % FPS
     used = table.any(axis=0)
@@ -63,15 +64,19 @@ def take_name(line: str) -> str:
     return f"{folder}{slash}{_BREAKS.sub('-', name)}_take_1_{SUBJECT}"
 
 
-def table_of(rig: Rig, weights: Floats) -> Floats:
-    """A row of `COLUMNS` for each row of weights. Turns are radians, with the signs that the app gives them."""
+def table_of(rig: Rig, weights: Floats, turns: Floats | None = None) -> Floats:
+    """A row of `COLUMNS` for each row of weights and of `Clip.turns`. Turns are radians, with the app's signs."""
     table = np.zeros((len(weights), len(COLUMNS)), np.float32)
     places = places_of(rig)
     for column, control in enumerate(rig.controls):
         if (place := places.get(control)) is not None:  # two halves of a shape that ARKit has whole share a place
             table[:, place] = np.maximum(table[:, place], weights[:, column])
-    table[:, SHAPES : SHAPES + 3] = head_turns(rig, weights)[:, [1, 0, 2]] * (-1, -1, 1)
-    table[:, SHAPES + np.array([4, 3, 7, 6])] = (eye_turns(rig, weights) * (1, -1)).reshape(-1, 4)
+    head, eyes = turns_of(rig, weights, turns)
+    table[:, SHAPES : SHAPES + 3] = head[:, [1, 0, 2]] * (-1, -1, 1)
+    table[:, SHAPES + np.array([4, 3, 7, 6])] = (eyes * (1, -1)).reshape(-1, 4)
+    # A MetaHuman's eyes follow the look shapes, which must therefore make up for the head's turn as the angles do.
+    looks = (eyes / WHOLE_LOOK).reshape(-1, 4)
+    table[:, _LOOK_PLACES] = np.clip(np.hstack([looks, -looks]), 0, 1)
     return table + 0  # which makes -0 into 0
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from lipwright.formats.curves.glb import Channel, add_channels, add_times
-from lipwright.formats.curves.turns import eye_turns, head_turns
+from lipwright.formats.curves.turns import WHOLE_LOOK, turns_of
+from lipwright.formats.curves.vrm_expressions import PRESETS, expression_of, expression_weights
 from lipwright.formats.options import Options
-from lipwright.formats.tracks import WIDEST_TURN, key_frames, motion_of, moving_controls
+from lipwright.formats.tracks import WIDEST_TURN, key_frames, motion_of
 from lipwright.heads import read_transforms
 from lipwright.heads.gltf.builder import Builder
 from lipwright.heads.gltf.container import Json
@@ -21,23 +22,13 @@ from lipwright.heads.transforms import decompose
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
-from lipwright.model.head import Gaze, GazeRange
+from lipwright.model.head import Gaze
 from lipwright.model.rig import Rig
 from lipwright.model.rotations import from_vectors, inverse, multiply, to_vectors
-from lipwright.rigs.conventions import fill_visemes
 
 EXTENSION = "VRMC_vrm_animation"
-VOWELS = {"viseme_aa": "aa", "viseme_I": "ih", "viseme_U": "ou", "viseme_E": "ee", "viseme_O": "oh"}
-GAZE = ("lookUp", "lookDown", "lookLeft", "lookRight")  # presets that the format forbids to animate
-MOODS = ("happy", "angry", "sad", "relaxed", "surprised", "neutral")
-PRESETS = (*VOWELS.values(), *GAZE, *MOODS, "blink", "blinkLeft", "blinkRight")
-# Players give the presets of a VRM 0 avatar their VRM 1 names.
-VRM0_NAMES = {
-    "aa": "A", "ih": "I", "ou": "U", "ee": "E", "oh": "O", "blinkLeft": "Blink_L", "blinkRight": "Blink_R",
-    "happy": "Joy", "sad": "Sorrow", "relaxed": "Fun",
-}  # fmt: skip
-SPELLINGS = {name.lower(): name for name in PRESETS} | {old.lower(): name for name, old in VRM0_NAMES.items()}
-ROLES = VOWELS | {"eyeBlink": "blink", "eyeBlinkLeft": "blinkLeft", "eyeBlinkRight": "blinkRight"}
+STEP_SECONDS = 0.002  # less than any frame, and more than a key's time is rounded by in a clip of four hours
+WIDEST_LOOK = 89.0  # degrees; at a pitch of 90, a player cannot tell the yaw
 
 # A plain figure in VRM's T-pose: each bone's parent, and its place from there in metres. The right side is the mirror
 # of the left. Players take only the bones' turns from it, so it serves every avatar.
@@ -62,7 +53,7 @@ LIMBS = {
 def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, bytes]:
     (clip,) = clips
     _check(clip.rig)
-    weights, turns = _expressions(clip), dict(_turns(clip))
+    weights, turns = expression_weights(clip), dict(_turns(clip))
     if not weights and not turns:
         raise LipwrightError(f"The clip {clip.name} moves only what a .vrma cannot hold. Write a .glb instead.")
     builder, channels = Builder(), list[Channel]()
@@ -79,12 +70,20 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
         roots.append(builder.add("nodes", {"name": f"Expression{len(roots) - 1}"}))
         group = extension.setdefault("expressions", {}).setdefault("preset" if name in PRESETS else "custom", {})
         group[name] = {"node": roots[-1]}
-        times = add_times(builder, clip.times[frames])
-        channels.append((roots[-1], "translation", times, np.outer(curve[frames], [1, 0, 0])))
+        times, values = clip.times[frames], curve[frames]
+        if options.interpolation == "nearest" or np.isin(curve, (0, 1)).all():
+            times, values = _stepped(times, values)
+        channels.append((roots[-1], "translation", add_times(builder, times), np.outer(values, [1, 0, 0])))
     builder.add("animations", {"name": clip.name, **add_channels(builder, channels, options)})
     builder.document |= {"scene": 0, "scenes": [{"nodes": roots}]}
     builder.document |= {"extensionsUsed": [EXTENSION], "extensions": {EXTENSION: extension}}
     return {path: builder.glb()}
+
+
+def _stepped(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Keys that change all at once. Players draw lines between an expression's keys whatever the file asks for, and
+    half way from one binary vowel to the next they would show neither."""
+    return np.append(0, times[1:, None] - (STEP_SECONDS, 0)), values.repeat(2)[:-1]
 
 
 def _add_skeleton(builder: Builder) -> dict[str, int]:
@@ -104,46 +103,12 @@ def _add_node(builder: Builder, parent: int, node: Json) -> int:
     return index
 
 
-def _expressions(clip: Clip) -> dict[str, Floats]:
-    """Each expression's weights. A consonant's shape that no expression reaches is mixed from the vowels."""
-    rig, stand_ins = clip.rig, fill_visemes({role.removeprefix("viseme_"): {name: 1} for role, name in VOWELS.items()})
-    owned = {name: control for control in rig.controls if (name := _expression(rig, control))}
-    may_mix = not (rig.head and any(rig.head.rules[c].binary for c in owned.values() if c in rig.head.rules))
-    groups: dict[tuple[str, str], Floats] = {}  # shapes that have one role move together, and count once
-    for column in moving_controls(clip):
-        control = rig.controls[column]
-        role, name = rig.roles.get(control, control), _expression(rig, control)
-        for target, share in ({name: 1.0} if name else stand_ins.get(role, {}) if may_mix else {}).items():
-            groups[target, role] = np.maximum(groups.get((target, role), 0), share * clip.weights[:, column])
-    weights: dict[str, Floats] = {}
-    for (name, _), curve in groups.items():
-        weights[name] = np.minimum(weights.get(name, 0) + curve, 1)
-    return weights
-
-
-def _expression(rig: Rig, control: str) -> str | None:
-    """The expression that plays a control, if a .vrma can reach one."""
-    owned = rig.head.expressions if rig.head else {}
-    if control in rig.bone_poses:
-        return None
-    if rig.head and rig.head.vrm_version == 1 and control in owned:
-        name = control
-    else:
-        preset = SPELLINGS.get(control.lower()) or ROLES.get(rig.roles.get(control, ""))
-        if not (preset or control in owned or not rig.head):
-            return None
-        name = preset or control
-    return None if name in GAZE else name
-
-
 def _turns(clip: Clip) -> Iterator[tuple[str, Floats]]:
     """The rotations of the bones that move, and of the gaze, about the axes of a figure that faces +Z."""
-    turns, eyes = _humanoid_turns(clip), eye_turns(clip.rig, clip.weights).mean(axis=1)
+    turns, (head, eyes) = _humanoid_turns(clip), turns_of(clip.rig, clip.weights, clip.turns)
     if not turns.keys() & {"head", "neck"}:
-        turns["head"] = from_vectors(head_turns(clip.rig, clip.weights))
-    if (head := clip.rig.head) and head.gaze:
-        looks = {SPELLINGS.get(control.lower()): curve for control, curve in clip.curves.items()}
-        eyes = _look(head.gaze, turns, looks, eyes)
+        turns["head"] = from_vectors(head)
+    eyes = _look(clip.rig.head.gaze, eyes) if clip.rig.head and clip.rig.head.gaze else eyes.mean(axis=1)
     pitch, yaw = (from_vectors(np.outer(eyes[:, axis], np.eye(3)[axis])) for axis in (0, 1))
     for name, rotations in (turns | {"gaze": multiply(yaw, pitch)}).items():
         if name in (*TRUNK, "gaze") and np.abs(rotations[:, :3]).max() > 1e-6:
@@ -164,21 +129,17 @@ def _humanoid_turns(clip: Clip) -> dict[str, Floats]:
     return turns
 
 
-def _look(gaze: Gaze, turns: dict[str, Floats], looks: dict[str | None, Floats], plain: Floats) -> Floats:
-    """The pitch and yaw of the look that the avatar's own ranges turn into what the clip does with its eyes."""
-
-    def asked(amounts: Floats | float, limit: GazeRange) -> Floats:
-        return np.radians(np.clip(np.divide(amounts, limit.output or np.inf), 0, 1) * limit.degrees)
-
-    if gaze.by == "bone" and "leftEye" in turns:
-        pitch, yaw, _ = np.degrees(to_vectors(turns["leftEye"])).T
-        up, down, left, right, inner = -pitch, pitch, yaw, -yaw, gaze.inner
-    elif gaze.by == "expression" and looks.keys() & set(GAZE):
-        up, down, left, right = (looks.get(name, 0 * plain[:, 0]) for name in GAZE)
-        inner = gaze.outer
+def _look(gaze: Gaze, eyes: Floats) -> Floats:
+    """The pitch and yaw of the look that the avatar's own ranges turn into these angles of the eyes."""
+    if gaze.by == "bone":
+        outputs, sides = np.degrees(eyes), ((gaze.outer, gaze.inner), (gaze.inner, gaze.outer))
     else:
-        return plain
-    return np.column_stack([asked(down, gaze.down) - asked(up, gaze.up), asked(left, gaze.outer) - asked(right, inner)])
+        outputs, sides = eyes / WHOLE_LOOK, ((gaze.outer, gaze.outer),) * 2
+    ranges = np.array([[(gaze.down, gaze.up), side] for side in sides])  # by eye, axis and direction
+    degrees, whole = np.moveaxis(np.where((outputs > 0)[..., None], ranges[:, :, 0], ranges[:, :, 1]), -1, 0)
+    asked = np.clip(outputs / np.where(whole > 0, whole, np.inf), -1, 1) * np.minimum(degrees, WIDEST_LOOK)
+    looks: Floats = np.radians(asked.mean(axis=1))
+    return looks
 
 
 def _check(rig: Rig) -> None:
@@ -186,7 +147,7 @@ def _check(rig: Rig) -> None:
     owned, jaw = (rig.head.expressions, rig.head.humanoid.get("jaw", -1)) if rig.head else ({}, -1)
     by_jaw = any(rig.roles.get(control) == "jawOpen" and control in owned for control in rig.controls)
     by_bone = any(joint.node == jaw for joint in rig.joints.values())
-    if not (by_jaw or by_bone or any(_expression(rig, control) == "aa" for control in rig.controls)):
+    if not (by_jaw or by_bone or any(expression_of(rig, control) == "aa" for control in rig.controls)):
         raise LipwrightError(
             f"A .vrma moves an avatar's expressions, and the rig {rig.name} does not speak through them. "
             "Bake with --rig vrm, or with a .vrm whose mouth expressions are set up."

@@ -6,7 +6,7 @@ import numpy as np
 
 from lipwright.heads.animations import Animations, Keyed
 from lipwright.heads.fbx.head import channels_of
-from lipwright.heads.fbx.scene import TICKS_PER_SECOND, Item, Scene, read_scene, understanding
+from lipwright.heads.fbx.scene import Item, Scene, read_scene, understanding
 from lipwright.heads.fbx.transforms import rest_values, space_of, to_head
 from lipwright.model.arrays import Floats
 from lipwright.model.head import Head, OnDemand
@@ -36,7 +36,7 @@ def _keyed(scene: Scene, stack: Item) -> Iterator[Keyed]:
         target: curves
         for layer in stack.parts("AnimationLayer")[::-1]
         for node in layer.parts("AnimationCurveNode")
-        if (curves := _curves(node))
+        if (curves := _curves(node, scene.ticks_per_second))
         for target in node.targets
     }
     space = space_of(scene)
@@ -54,10 +54,10 @@ def _keyed(scene: Scene, stack: Item) -> Iterator[Keyed]:
             yield Keyed(index, "scale", times, scales)
 
 
-def _curves(node: Item) -> Curves:
+def _curves(node: Item, clock: int) -> Curves:
     curves = {}
     for curve, component in node.sources:
-        times, values = curve.record.floats("KeyTime") / TICKS_PER_SECOND, curve.record.floats("KeyValueFloat")
+        times, values = curve.record.floats("KeyTime") / clock, curve.record.floats("KeyValueFloat")
         if len(times) == len(values) > 0:
             curves[component] = times, values
     return curves

@@ -56,7 +56,7 @@ class BinaryFile:
             found += record.children
             if len(found) > MAX_RECORDS:
                 raise ValueError(f"it has more than {MAX_RECORDS:,} records")
-        return np.array([record.start for record in found]), np.array([record.end for record in found])
+        return np.array([record.start for record in found], int), np.array([record.end for record in found], int)
 
 
 class BinaryRecord(Record):
@@ -187,9 +187,9 @@ def _append(out: bytearray, record: NewRecord, header: struct.Struct) -> None:
 
 
 def _encoded(value: object) -> bytes:
-    if isinstance(value, str):
-        text = value.encode("utf-8", "replace")
-        return b"S" + SIZE.pack(len(text)) + text
+    if isinstance(value, str | bytes):
+        code, content = (b"S", value.encode("utf-8", "replace")) if isinstance(value, str) else (b"R", value)
+        return code + SIZE.pack(len(content)) + content
     if isinstance(value, np.ndarray):
         compressed = value.nbytes >= SMALLEST_COMPRESSED
         stored = zlib.compress(value.tobytes(), 1) if compressed else value.tobytes()

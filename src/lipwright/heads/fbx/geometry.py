@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.heads.fbx.head import Channel, channels_of, geometry_of
+from lipwright.heads.fbx.head import Channel, channels_of, clusters_of, geometry_of
 from lipwright.heads.fbx.records import Record
 from lipwright.heads.fbx.scene import Item, Scene, read_scene, understanding
 from lipwright.heads.fbx.transforms import from_origin, geometric_matrix, space_of
@@ -119,12 +119,7 @@ def _part(slot: int, triangles: Ints, kinds: Ints) -> Part:
 def _placement(scene: Scene, model: Item, geometry: Item, transforms: Floats, count: int) -> Placement:
     """A cluster is a joint's hold on some points. Points that none holds follow the mesh's own node."""
     node, geometric = scene.indices[model], geometric_matrix(model)
-    clusters = [
-        (scene.indices[bones[0]], cluster.record)
-        for skin in geometry.parts("Deformer", "Skin")[:1]
-        for cluster in skin.parts("Deformer", "Cluster")
-        if (bones := cluster.parts("Model")) and cluster.record.child("Indexes")
-    ]
+    clusters = [(scene.indices[bone], record) for bone, record in clusters_of(geometry) if record.child("Indexes")]
     if not clusters:
         return rigid(transforms[node] @ geometric, count)
     joints = np.array([node, *(joint for joint, _ in clusters)])

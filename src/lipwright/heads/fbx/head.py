@@ -62,6 +62,23 @@ def read_head(path: Path) -> Head:
     return Head(path, tuple(nodes), triangles, None, {}, kind="fbx")
 
 
+def clusters_of(geometry: Item) -> list[tuple[Item, Record]]:
+    """The joints of a mesh's skin, each with the record of its hold on the mesh's points."""
+    return [
+        (bones[0], cluster.record)
+        for skin in geometry.parts("Deformer", "Skin")[:1]
+        for cluster in skin.parts("Deformer", "Cluster")
+        if (bones := cluster.parts("Model"))
+    ]
+
+
+def skins_of(head: Head) -> dict[int, list[int]]:
+    """The joints of each node that has a skin."""
+    scene = read_scene(head.path)
+    skins = {index: clusters_of(mesh) for index, model in enumerate(scene.models) if (mesh := geometry_of(model))}
+    return {index: [scene.indices[bone] for bone, _ in clusters] for index, clusters in skins.items() if clusters}
+
+
 def blender_names(head: Head) -> dict[str, str]:
     """Blender names a shape key after the shape's geometry, which lacks the prefix that its channel may have."""
     scene = read_scene(head.path)

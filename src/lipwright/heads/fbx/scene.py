@@ -16,7 +16,29 @@ from lipwright.media.files import read_bytes
 from lipwright.model.errors import LipwrightError
 
 OLDEST_VERSION, NUMBERED_VERSION = 6000, 7000  # before the second, connections know an object by its name
-TICKS_PER_SECOND = 46_186_158_000
+OLDER_CLOCK, NEWER_CLOCK = 46_186_158_000, 141_120_000  # ticks a second
+# Frames a second, by the number of the TimeMode. The first is the default, and None defers to CustomFrameRate.
+_NTSC = 1000 / 1001
+FRAME_RATES = (
+    30,
+    120,
+    100,
+    60,
+    50,
+    48,
+    30,
+    30,
+    30 * _NTSC,
+    30 * _NTSC,
+    25,
+    24,
+    1000,
+    24 * _NTSC,
+    None,
+    96,
+    72,
+    60 * _NTSC,
+)
 _ASCII_START = re.compile(rb"FBXHeaderExtension\s*:|; FBX")
 Properties = Mapping[str, Sequence[Any]]
 
@@ -80,6 +102,20 @@ class Scene:
     def settings(self) -> Properties:
         places = (*self.root.children, *self.root.inside("Objects"))  # FBX 6 keeps them among the objects
         return next((properties_of(record) for record in places if record.name == "GlobalSettings"), {})
+
+    @cached_property
+    def ticks_per_second(self) -> int:
+        """Since FBX 2019.5 a file can choose a coarser clock. A TCDefinition of 127 keeps the older one."""
+        header = self.root.child("FBXHeaderExtension")
+        flags = header.child("OtherFlags") if header and header.value("FBXHeaderVersion", 0) >= 1004 else None
+        return NEWER_CLOCK if flags and flags.value("TCDefinition", 127) != 127 else OLDER_CLOCK
+
+    @cached_property
+    def fps(self) -> float:
+        """The rate at which importers sample the file's takes."""
+        rate = dict(enumerate(FRAME_RATES)).get(self.settings.get("TimeMode", (0,))[0])
+        rate = rate or self.settings.get("CustomFrameRate", (0,))[0]
+        return float(rate if 1 <= rate <= 1000 else 30)
 
 
 def understanding(path: Path) -> AbstractContextManager[None]:

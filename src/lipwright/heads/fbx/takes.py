@@ -14,7 +14,7 @@ import numpy as np
 
 from lipwright.heads.fbx.binary import NAME_BREAK, NewRecord, Splice, appending, replacing, spliced
 from lipwright.heads.fbx.records import Record
-from lipwright.heads.fbx.scene import NUMBERED_VERSION, TICKS_PER_SECOND, Item, Scene
+from lipwright.heads.fbx.scene import NUMBERED_VERSION, Item, Scene
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
 
@@ -62,14 +62,14 @@ def with_takes(scene: Scene, takes: Sequence[Take]) -> bytes:
     """
     check_extensible(scene)
     assert scene.binary
-    names = {take.name for take in takes}
+    names, clock = {take.name for take in takes}, scene.ticks_per_second
     stacks = scene.of_kind("AnimationStack")
     if theirs := [stack.name for stack in stacks if stack.name in names and not is_ours(stack)]:
         raise LipwrightError(f"{scene.path} has a take of its own called {theirs[0]!r}. Rename it, or the line.")
     dropped = {item for stack in stacks if stack.name in names for item in _family(stack)}
     gone = {item.key for item in dropped}
     keys = map(np.int64, count(max((int(i.key) + 1 for i in scene.items.values() if is_ours(i)), default=OUR_KEYS[0])))
-    added = [record for take in takes for record in _records(take, keys)]
+    added = [record for take in takes for record in _records(take, keys, clock)]
     objects, connections = [one for one in added if one.name != "C"], [one for one in added if one.name == "C"]
     growth = Counter(record.name for record in objects)
     growth.subtract(item.kind for item in dropped)
@@ -81,40 +81,40 @@ def with_takes(scene: Scene, takes: Sequence[Take]) -> bytes:
     splices = [
         _adding(scene.root, "Objects", objects, before="AnimationStack"),
         _adding(scene.root, "Connections", connections),
-        _adding(scene.root, "Takes", list(map(_summary, takes)), before="Take"),
+        _adding(scene.root, "Takes", [_summary(take, clock) for take in takes], before="Take"),
         *_recounting(scene.root.child("Definitions"), growth),
     ]
     return spliced(scene.binary, [*splices, *map(replacing, stale)])
 
 
-def read_take(stack: Item, places: Mapping[int | str, Item]) -> Take:
+def read_take(stack: Item, places: Mapping[int | str, Item], clock: int) -> Take:
     """One of our takes, for the character whose items are in `places` under the keys that they had."""
     nodes = [node for layer in stack.parts("AnimationLayer") for node in layer.parts("AnimationCurveNode")]
     driven = [
-        Driven(places[owner.key], name, {component: _read_curve(curve.record) for curve, component in node.sources})
+        Driven(places[owner.key], name, {part: _read_curve(curve.record, clock) for curve, part in node.sources})
         for node in nodes
         for owner, name in node.targets
         if name
     ]
     stepped = nodes[0].sources[0][0].record.integers("KeyAttrFlags")[0] == STEPPED
-    return Take(stack.name, stack.number("LocalStop") / TICKS_PER_SECOND, driven, stepped)
+    return Take(stack.name, stack.number("LocalStop") / clock, driven, stepped)
 
 
-def _read_curve(record: Record) -> Curve:
-    return Curve(record.floats("KeyTime") / TICKS_PER_SECOND, record.floats("KeyValueFloat"))
+def _read_curve(record: Record, clock: int) -> Curve:
+    return Curve(record.floats("KeyTime") / clock, record.floats("KeyValueFloat"))
 
 
 def _family(item: Item) -> list[Item]:
     return [item, *(member for source, _ in item.sources if is_ours(source) for member in _family(source))]
 
 
-def _ticks(seconds: Floats | float) -> np.typing.NDArray[np.int64]:
-    return np.rint(np.multiply(seconds, TICKS_PER_SECOND)).astype(np.int64)
+def _ticks(seconds: Floats | float, clock: int) -> np.typing.NDArray[np.int64]:
+    return np.rint(np.multiply(seconds, clock)).astype(np.int64)
 
 
-def _records(take: Take, keys: Iterator[np.int64]) -> Iterator[NewRecord]:
+def _records(take: Take, keys: Iterator[np.int64], clock: int) -> Iterator[NewRecord]:
     """The take's objects and connections."""
-    stack, layer, stop = next(keys), next(keys), _ticks(take.seconds)
+    stack, layer, stop = next(keys), next(keys), _ticks(take.seconds, clock)
     settings = [NewRecord("P", (name, "KTime", "Time", "", stop)) for name in ("LocalStop", "ReferenceStop")]
     yield _object("AnimationStack", stack, take.name, "AnimStack", [NewRecord("Properties70", (), settings)])
     yield _object("AnimationLayer", layer, take.name, "AnimLayer", [])
@@ -127,7 +127,7 @@ def _records(take: Take, keys: Iterator[np.int64]) -> Iterator[NewRecord]:
         yield NewRecord("C", ("OP", node, np.int64(owner.key), name))
         for component, curve in curves.items():
             key = next(keys)
-            yield _object("AnimationCurve", key, "", "AnimCurve", _keys(curve, take.stepped))
+            yield _object("AnimationCurve", key, "", "AnimCurve", _keys(curve, take.stepped, clock))
             yield NewRecord("C", ("OP", key, node, component))
 
 
@@ -135,11 +135,11 @@ def _object(kind: str, key: np.int64, name: str, label: str, children: Sequence[
     return NewRecord(kind, (key, name + NAME_BREAK + label, ""), children)
 
 
-def _keys(curve: Curve, stepped: bool) -> list[NewRecord]:
+def _keys(curve: Curve, stepped: bool, clock: int) -> list[NewRecord]:
     fields = {
         "Default": float(np.float32(curve.values[0])),
         "KeyVer": KEY_VERSION,
-        "KeyTime": _ticks(curve.seconds),
+        "KeyTime": _ticks(curve.seconds, clock),
         "KeyValueFloat": curve.values.astype("<f4"),
         "KeyAttrFlags": np.array([STEPPED if stepped else LINEAR], "<i4"),
         "KeyAttrDataFloat": PLAIN_TANGENTS,
@@ -148,9 +148,9 @@ def _keys(curve: Curve, stepped: bool) -> list[NewRecord]:
     return [NewRecord(name, (value,)) for name, value in fields.items()]
 
 
-def _summary(take: Take) -> NewRecord:
+def _summary(take: Take, clock: int) -> NewRecord:
     """Autodesk's reader lists a file's takes from these."""
-    spans = [NewRecord(name, (np.int64(0), _ticks(take.seconds))) for name in ("LocalTime", "ReferenceTime")]
+    spans = [NewRecord(name, (np.int64(0), _ticks(take.seconds, clock))) for name in ("LocalTime", "ReferenceTime")]
     return NewRecord("Take", (take.name,), [NewRecord("FileName", (f"{take.name.replace(' ', '_')}.tak",)), *spans])
 
 
