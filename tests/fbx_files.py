@@ -70,8 +70,10 @@ def record(name, *values, **children):
     return NewRecord(name, values, [NewRecord(key, (value,)) for key, value in children.items()] or None)
 
 
-def character(version=7400, *, settings=None, texture="skin.png", embedded=None, first_key=1000, newer_clock=False):
-    """The file's records. Version 6100 has no in-between, no prefix on its shapes, and no texture."""
+def character(
+    version=7400, *, settings=None, texture="skin.png", embedded=None, first_key=1000, newer_clock=False, half=False
+):
+    """The file's records. `half` adds an in-between. Version 6100 has no prefix on its shapes, and no texture."""
     old, objects, links, keys = version < 7000, [], [], {None: "Model::Scene" if version < 7000 else np.int64(0)}
 
     def properties(values):
@@ -145,7 +147,8 @@ def character(version=7400, *, settings=None, texture="skin.png", embedded=None,
     if not old:
         add("Geometry", "Tooth", "Mesh", *mesh, into=[keys["Tooth"]])
         shapes = add("Deformer", "blendShape1", "BlendShape", into=[face])
-        for name, targets in (("open", {40: ([4], HALF_OPEN), 100: ([4], OPEN)}), ("smile", {100: ([0, 1], SMILE)})):
+        opening = ({40: ([4], HALF_OPEN)} if half else {}) | {100: ([4], OPEN)}
+        for name, targets in (("open", opening), ("smile", {100: ([0, 1], SMILE)})):
             fields = record("", DeformPercent=0.0, FullWeights=np.array([*targets], float)).children
             channel = add(
                 "Deformer", f"blendShape1.{name}", "BlendShapeChannel", *fields, label="SubDeformer", into=[shapes]

@@ -74,9 +74,9 @@ def table_of(rig: Rig, weights: Floats, turns: Floats | None = None) -> Floats:
     head, eyes = turns_of(rig, weights, turns)
     table[:, SHAPES : SHAPES + 3] = head[:, [1, 0, 2]] * (-1, -1, 1)
     table[:, SHAPES + np.array([4, 3, 7, 6])] = (eyes * (1, -1)).reshape(-1, 4)
-    # A MetaHuman's eyes follow the look shapes, which must therefore make up for the head's turn as the angles do.
-    looks = (eyes / WHOLE_LOOK).reshape(-1, 4)
-    table[:, _LOOK_PLACES] = np.clip(np.hstack([looks, -looks]), 0, 1)
+    if turns is not None:  # a MetaHuman's eyes follow the look shapes, so those too must make up for the head's turn
+        looks = (eyes / WHOLE_LOOK).reshape(-1, 4)
+        table[:, _LOOK_PLACES] = np.clip(np.hstack([looks, -looks]), 0, 1)
     return table + 0  # which makes -0 into 0
 
 
