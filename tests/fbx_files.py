@@ -1,9 +1,13 @@
 """A small FBX character as Maya would write it, in any of the format's encodings."""
 
 import struct
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from heads import ARKIT, write_head
 
+from lipwright.heads import read_head, read_surfaces
 from lipwright.heads.fbx.binary import MAGIC, NAME_BREAK, BinaryFile, NewRecord, replacing, spliced
 
 # In centimetres: a quad for the upper face, and under it a triangle that the jaw carries.
@@ -26,7 +30,7 @@ NODES = {  # each with its parent, its kind, and its properties
     ),
     "Face": ("Rig", "Mesh", {}),
     "Tooth": (
-        "Neck",
+        "Rig",
         "Mesh",
         {
             "Lcl Translation": (1, 2, 3),
@@ -189,6 +193,30 @@ def write_fbx(path, version=7400, *, text=False, **options):
     records = character(version, **options)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(as_text(records, version).encode() if text else as_binary(records, version))
+    return path
+
+
+def write_talker(path, shapes=ARKIT, *, prefix="blendShape1."):
+    """The face of `heads.write_head`, which has a mouth that can be fitted, as FBX."""
+    with TemporaryDirectory() as folder:
+        face = read_surfaces(read_head(write_head(Path(folder, "head.glb"), shapes, skinned=False)))[0]
+        morphs = dict(face.morphs)
+    objects, links = [], []
+
+    def add(kind, name, variety, into, label=None, **fields):
+        key = np.int64(1000 + len(objects))
+        objects.append(record(kind, key, name + NAME_BREAK + (label or kind), variety, **fields))
+        links.append(record("C", "OO", key, into))
+        return key
+
+    corners = (face.triangles ^ [0, 0, -1]).astype("<i4").ravel()
+    model = add("Model", "Face", "Mesh", add("Model", "Rig", "Null", np.int64(0)))
+    mesh = add("Geometry", "Face", "Mesh", model, Vertices=100 * face.positions.ravel(), PolygonVertexIndex=corners)
+    deformer = add("Deformer", "blendShape1", "BlendShape", mesh)
+    for name, (points, offsets) in morphs.items():
+        channel = add("Deformer", prefix + name, "BlendShapeChannel", deformer, "SubDeformer")
+        add("Geometry", name, "Shape", channel, Indexes=points.astype("<i4"), Vertices=100 * offsets.ravel())
+    path.write_bytes(as_binary([NewRecord("Objects", (), objects), NewRecord("Connections", (), links)], 7400))
     return path
 
 

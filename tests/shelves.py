@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from fbx_files import write_talker
 from heads import write_head
 
 from lipwright import Options, load_rig
@@ -11,7 +12,7 @@ from lipwright.heads.gltf.builder import Builder
 
 
 def targets():
-    write_head(Path("head.glb"))
+    heads = {("head",): write_head(Path("head.glb")), ("fbx",): write_talker(Path("head.fbx"))}
     mouths = {f"mouth_{letter}": {} for letter in "abcdefx"}
     skeleton = {"slots": [{"name": "mouth"}], "skins": [{"name": "default", "attachments": {"mouth": mouths}}]}
     Path("skeleton.json").write_text(json.dumps(skeleton), "utf-8")
@@ -21,6 +22,6 @@ def targets():
     Path("set.anims.glb").write_bytes(builder.glb())
     into = {"spine": Path("skeleton.json"), "cyberpunk": Path("set.anims.glb")}
     return {
-        name: (load_rig("head.glb" if writer.takes == ("head",) else writer.default_rig), Options(into=into.get(name)))
+        name: (load_rig(heads.get(writer.takes, writer.default_rig)), Options(into=into.get(name)))
         for name, writer in WRITERS.items()
     }

@@ -17,6 +17,7 @@ from shelves import targets
 import lipwright
 from lipwright import batch
 from lipwright.formats.writers import WRITERS
+from lipwright.heads import fbx, read_head
 from lipwright.heads.gltf.accessors import read_accessor
 from lipwright.heads.gltf.container import read_gltf
 
@@ -33,6 +34,9 @@ def clips_in(path):
         clips = {name: bodies[key] for name, key in re.findall(r'&"(\w+)": SubResource\("(\w+)"\)', text)}
     elif path.suffix == ".json":
         clips = json.loads(path.read_bytes())["animations"]
+    elif path.suffix == ".fbx":
+        takes = fbx.read_animations(read_head(path))
+        clips = {name: [(one.shape, one.times.tolist(), one.values.tolist()) for one in takes[name]] for name in takes}
     else:
         gltf = read_gltf(path)
         clips = {

@@ -22,6 +22,7 @@ def rig_head(path):
     meshes = [item for item in bpy.data.objects if item.type == "MESH" and item.data.shape_keys]
     for mesh in meshes:
         mesh.data.transform(mesh.matrix_world, shape_keys=True)
+        mesh.data.materials.clear()  # the pictures would not come along
         mesh.parent = None
         mesh.matrix_world.identity()
     for item in set(bpy.data.objects) - set(meshes):

@@ -162,7 +162,11 @@ def test_godot_plays_the_shapes_and_the_bones(project, godot, title, form):
         assert_follows(played["shapes"]["Face" if title == "maya" else "head"][shape], clip, shape)
     for bone in clip.rig.joints:
         rows = np.array(played["bones"][bone])
-        assert_posed(clip, bone, rows[:, :4], rows[:, 4:])
+        assert_posed(clip, bone, rows[:, :4], rows[:, 4:] if form == "resource" else None)
+    # Godot's importer drops moves of under 0.001 in a bone's own units, which in "plain" are a hundred metres.
+    if title != "plain":
+        places = pose_joints(clip.rig, clip.weights).translations[:, 0]
+        assert np.abs(np.array(played["bones"]["Jaw"])[:, 4:] - places).max() < 1.5e-3 < np.ptp(places, axis=0).max()
 
 
 def test_the_characters_own_take_is_still_there(blender, godot):

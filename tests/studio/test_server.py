@@ -130,8 +130,8 @@ def test_every_format_on_the_menu_exports(lines, serve):
     names = [name for group in MENU.values() for name in group if name not in ("mp4", "gif")]  # png takes their way
     replies = {name: ask(address, "/export", edits | {"format": name}) for name in names}
     refused = {name: content for name, (status, content) in replies.items() if status != 200}
-    assert set(refused) == {"spine", "cyberpunk"}, refused
-    assert all(b"--into" in message for message in refused.values())
+    assert set(refused) == {"spine", "cyberpunk", "fbx", "fbx-library"}, refused
+    assert all(b"--into" in message or b"--rig hero.fbx" in message for message in refused.values())
     lipwright.bake(lines / LINE).save(lines / "baked.csv")
     assert replies["csv"][1] == (lines / "baked.csv").read_bytes()
     assert replies["glb"][1].startswith(b"glTF")

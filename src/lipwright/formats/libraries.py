@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lipwright.formats.curves import fbx_library
+from lipwright.formats.curves.godot import project_of
 from lipwright.formats.results import Json, is_cyberpunk_clip, is_gltf_clip, is_spine_clip, split_glb
 from lipwright.heads.gltf.accessors import read_accessor
 from lipwright.heads.gltf.builder import Builder
@@ -92,6 +93,8 @@ def _carry_godot(path: Path, old: bytes, new: bytes, _names: list[str]) -> bytes
 
 def _is_there(external: str, library: Path) -> bool:
     link = json.loads(re.findall(r' path=("(?:[^"\\]|\\.)*")', external)[0])
+    if link.startswith("res://") and (project := project_of(library.resolve())):
+        return (project / link.removeprefix("res://")).exists()
     return "://" in link or Path(library.parent.resolve(), link).exists()
 
 

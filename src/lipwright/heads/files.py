@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lipwright.media.files import MEGABYTE
+from lipwright.media.files import MEGABYTE, read_bytes
 from lipwright.model.errors import LipwrightError
 
 MAX_BYTES = 1000 * MEGABYTE
@@ -28,6 +28,13 @@ def blaming(path: Path, standard: str, remedy: str) -> Iterator[None]:
             yield
     except FAULTS as error:
         raise LipwrightError(f"{path} is not valid {standard} ({type(error).__name__}: {error}). {remedy}") from error
+
+
+def read_character(path: Path) -> bytes:
+    content = read_bytes(path, limit=MAX_BYTES)
+    if content.startswith(b"version https://git-lfs"):
+        raise LipwrightError(f"{path} is only Git LFS's pointer to the character. Fetch the file with `git lfs pull`.")
+    return content
 
 
 def remembered(parse: Callable[[Path], Parsed]) -> Callable[[Path], Parsed]:

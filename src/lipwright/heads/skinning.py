@@ -7,6 +7,8 @@ import numpy as np
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.head import Morph
 
+LARGEST = 1e15  # far beyond any scene, and far below what a product of such numbers would overflow at
+
 
 class Placement(NamedTuple):
     matrix: Floats  # from the mesh's space to the scene's: one 4 by 4, or one for each vertex
@@ -14,8 +16,9 @@ class Placement(NamedTuple):
     weights: Floats
 
     def directions(self, vectors: Floats, vertices: Ints | slice = slice(None)) -> Floats:
-        if vectors.shape[1:] != (3,) or not np.isfinite(vectors).all():
-            raise ValueError("some of its vertices are not numbers")
+        if vectors.shape[1:] != (3,):
+            raise ValueError("its vertices do not have three numbers each")
+        _check_sensible(vectors)
         if self.matrix.ndim == 2:
             return vectors @ self.matrix[:3, :3].T
         placed: Floats = np.einsum("vij,vj->vi", self.matrix[vertices, :3, :3], vectors)
@@ -42,6 +45,7 @@ class Placement(NamedTuple):
 
 
 def rigid(matrix: Floats, count: int) -> Placement:
+    _check_sensible(matrix)
     return Placement(matrix, np.zeros((count, 0), int), np.zeros((count, 0)))
 
 
@@ -55,6 +59,7 @@ def skinned(joints: Ints, matrices: Floats, slots: Ints, holds: Floats) -> Place
         raise ValueError("a skin does not match its mesh")
     slots = np.where(holds > 0, slots, slots[:, :1])
     used = matrices[np.flatnonzero(np.bincount(slots[holds > 0]))]
+    _check_sensible(used)
     if np.allclose(used, used[0], rtol=0, atol=1e-5 * max(np.abs(used[0, :3, :3]).max(), 0.1)):
         return Placement(used[0], joints[slots], holds)  # the rest pose is the bind pose, as in most files
     blended = np.zeros((len(slots), 3, 4))
@@ -62,3 +67,8 @@ def skinned(joints: Ints, matrices: Floats, slots: Ints, holds: Floats) -> Place
         held = np.flatnonzero(hold)
         blended[held] += hold[held, None, None] * matrices[slot[held], :3]
     return Placement(blended, joints[slots], holds)
+
+
+def _check_sensible(values: Floats) -> None:
+    if values.size and not -LARGEST < values.min() <= values.max() < LARGEST:
+        raise ValueError("the places of its vertices are not sensible numbers")

@@ -85,14 +85,14 @@ def _metadata(clip: Clip, path: Path, rests: dict[int, str]) -> Iterator[str]:
         yield "metadata/rests = {" + ", ".join(f"{index}: {value}" for index, value in rests.items()) + "}"
 
 
-def _project_of(file: Path) -> Path | None:
+def project_of(file: Path) -> Path | None:
     return next((folder for folder in file.parents if (folder / "project.godot").is_file()), None)
 
 
 def _voice_link(audio: Path, path: Path) -> str:
     """From the root of the voice's project, so that the clip may lie anywhere; without a project, from the clip."""
     place = audio.parent.resolve() / audio.name
-    return f"res://{place.relative_to(project).as_posix()}" if (project := _project_of(place)) else link(audio, path)
+    return f"res://{place.relative_to(project).as_posix()}" if (project := project_of(place)) else link(audio, path)
 
 
 def _track(kind: str, path: str, interpolation: int, keys: str) -> Fields:
@@ -166,7 +166,7 @@ def _voices(clips: Sequence[Clip], path: Path, options: Options) -> Iterator[str
     """One voice that Godot cannot find makes the whole resource fail to load, so that is refused here."""
     if not options.audio_track:
         return
-    project = _project_of(path.resolve())
+    project = project_of(path.resolve())
     for number, clip in enumerate(clips):
         if not clip.audio:
             if clip.loops:

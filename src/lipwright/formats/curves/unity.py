@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lipwright.formats.curves.unity_scene import Import, import_of, path_of
+from lipwright.formats.curves.unity_scene import Import, import_of, path_of, shape_name
 from lipwright.formats.options import Options
 from lipwright.formats.printing import printed
-from lipwright.formats.tracks import keys_of, motion_of
+from lipwright.formats.tracks import Motion, keys_of, motion_of
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
@@ -96,12 +96,13 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     (clip,) = clips
     motion = motion_of(clip)
     rig, times, keys, imported = clip.rig, clip.times, keys_of(motion, options), import_of(clip.rig.head)
+    _check_bones(rig, motion, imported)
     rotations, positions, shapes, bindings = list[str](), list[str](), [], []
     for track, frames in zip(motion.bones, keys.bones, strict=True):
         where = _path(rig, track.joint.node, track.name, imported, options)
         for curves, kind, values, mirror in (
             (rotations, ROTATION, track.rotations, (*np.negative(imported.mirror), 1)),
-            (positions, POSITION, track.translations, imported.mirror),
+            (positions, POSITION, track.translations, np.multiply(imported.mirror, imported.scale)),
         ):
             if values is not None:
                 curves += [_curve(times[frames], values[frames] * mirror, options), f"\n    path: {_quoted(where)}"]
@@ -109,7 +110,8 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     weights = motion.weights * float(options.full_weight or imported.full_weight)
     texts = [_curve(times[frames], weights[frames, curve, None], options) for curve, frames in enumerate(keys.curves)]
     paths = {node: _path(rig, node, None, imported, options) for node in {track.node for track in motion.shapes}}
-    for node, name, curve in motion.shapes:
+    for node, shape, curve in motion.shapes:
+        name = shape_name(rig.head, node, shape, imported) if rig.head and node is not None else shape
         attribute, kind = _quoted(f"blendShape.{name}"), SKINNED_MESH_RENDERER
         shapes += [texts[curve], SHAPE_END.format(attribute=attribute, path=_quoted(paths[node]), kind=kind)]
         bindings.append(BINDING.format(path=_hash(paths[node]), attribute=_hash(name), kind=kind, custom=BLEND_SHAPE))
@@ -124,6 +126,22 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
         loops=clip.loops,
     )
     return {path: text.encode("ascii")}
+
+
+def _check_bones(rig: Rig, motion: Motion, imported: Import) -> None:
+    if not rig.head:
+        return
+    take = "or write a take for Unity to import (-o line.fbx)"
+    if imported.bakes_axes and motion.bones:
+        raise LipwrightError(
+            f"Unity imports {rig.head.path} with Bake Axis Conversion, which gives its bones other axes. "
+            f"Turn that off in the Model tab, {take}."
+        )
+    if imported.human_jaw in (track.name for track in motion.bones):
+        raise LipwrightError(
+            f"Unity's Humanoid avatar for {rig.head.path} would hold the bone {imported.human_jaw} still. "
+            f"Set Jaw to None under Rig > Configure > Head, {take}."
+        )
 
 
 def _quoted(text: str) -> str:

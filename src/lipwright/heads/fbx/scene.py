@@ -11,8 +11,7 @@ from typing import Any
 from lipwright.heads.fbx import text
 from lipwright.heads.fbx.binary import BYTE_ORDER, MAGIC, BinaryFile
 from lipwright.heads.fbx.records import Record
-from lipwright.heads.files import MAX_BYTES, blaming, remembered
-from lipwright.media.files import read_bytes
+from lipwright.heads.files import blaming, read_character, remembered
 from lipwright.model.errors import LipwrightError
 
 OLDEST_VERSION, NUMBERED_VERSION = 6000, 7000  # before the second, connections know an object by its name
@@ -151,7 +150,7 @@ def parse_scene(path: Path, content: bytes) -> Scene:
 
 @remembered
 def read_scene(path: Path) -> Scene:
-    return parse_scene(path, read_bytes(path, limit=MAX_BYTES))
+    return parse_scene(path, read_character(path))
 
 
 def _items(root: Record, version: int) -> dict[int | str, Item]:

@@ -115,7 +115,12 @@ def _ticks(seconds: Floats | float, clock: int) -> np.typing.NDArray[np.int64]:
 def _records(take: Take, keys: Iterator[np.int64], clock: int) -> Iterator[NewRecord]:
     """The take's objects and connections."""
     stack, layer, stop = next(keys), next(keys), _ticks(take.seconds, clock)
-    settings = [NewRecord("P", (name, "KTime", "Time", "", stop)) for name in ("LocalStop", "ReferenceStop")]
+    # A file that had no takes has no defaults for these, and without a start Godot cuts the take to nothing.
+    settings = [
+        NewRecord("P", (span + end, "KTime", "Time", "", ticks))
+        for span in ("Local", "Reference")
+        for end, ticks in (("Start", np.int64(0)), ("Stop", stop))
+    ]
     yield _object("AnimationStack", stack, take.name, "AnimStack", [NewRecord("Properties70", (), settings)])
     yield _object("AnimationLayer", layer, take.name, "AnimLayer", [])
     yield NewRecord("C", ("OO", layer, stack))

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from lipwright.heads.files import MAX_BYTES as MAX_BYTES
-from lipwright.heads.files import blaming, remembered
+from lipwright.heads.files import blaming, read_character, remembered
 from lipwright.media.files import read_bytes
 from lipwright.model.errors import LipwrightError
 
@@ -74,7 +74,7 @@ def text(name: str) -> str:
 
 @remembered
 def read_gltf(path: Path) -> Gltf:
-    content = memoryview(read_bytes(path, limit=MAX_BYTES))
+    content = memoryview(read_character(path))
     with understanding(path):
         chunks = _chunks(path, content) if content[:4] == MAGIC else {JSON_CHUNK: content}
         source = bytes(chunks[JSON_CHUNK]).rstrip(b"\0")

@@ -31,6 +31,10 @@ def read_head(path: Path) -> Head:
         return with_vrm(Head(path, tuple(nodes), total, None, {}), document)
 
 
+def unnamed_shape(number: int) -> str:
+    return f"morph_{number}"
+
+
 def _parents(nodes: list[Json]) -> list[int | None]:
     parents: list[int | None] = [None] * len(nodes)
     for index, node in enumerate(nodes):
@@ -59,7 +63,7 @@ def _shapes(document: Json, mesh: Json) -> tuple[str, ...]:
     def name(index: int, target: Json) -> str:
         if index < len(names):
             return names[index]
-        return ("POSITION" in target and document["accessors"][target["POSITION"]].get("name")) or f"morph_{index}"
+        return ("POSITION" in target and document["accessors"][target["POSITION"]].get("name")) or unnamed_shape(index)
 
     return tuple(text(name(index, target)) for index, target in enumerate(primitive.get("targets", ())))
 
