@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zlib
 from dataclasses import replace
 
@@ -111,6 +112,29 @@ def test_unreal_plays_at_the_right_speed_and_keeps_closures(tmp_path, fps, secon
         shown = curves[name[0].upper() + name[1:]]
         assert np.allclose(shown[closures], curve[clip.contacts], atol=1e-4)
         assert np.abs(np.delete(shown - np.interp(times, clip.times, curve), closures)).max() < 1e-4
+
+
+def test_unreal_gets_the_turns_of_the_head_and_the_eyes(tmp_path):
+    """The head looks down, to the character's left and tips to its right. The eyes look down and to its left."""
+    clip = clip_of(load_rig("arkit"))
+    turns = np.tile([0.1, 0.2, 0.05, 0.278, 0.121, 0.278, 0.121], (len(clip.weights), 1))
+    _, curves = import_take(*replace(clip, turns=turns).save(tmp_path / "take.csv", "unreal"))
+    expected = {"HeadPitch": -0.1, "HeadYaw": -0.2, "HeadRoll": 0.05, "LeftEyePitch": 0.278, "RightEyeYaw": -0.121}
+    expected |= {"EyeLookDownLeft": 0.5, "EyeLookOutLeft": 0.2, "EyeLookInRight": 0.2, "EyeLookInLeft": 0}
+    assert {name: curves[name][9] for name in expected} == pytest.approx(expected)
+
+
+def subject_of(stem):
+    parts = stem.split("_")
+    number = next((place for place, part in enumerate(parts) if place and part.isdigit()), len(parts))
+    return (len(parts) > 3 and "_".join(parts[number + 1 :])) or stem
+
+
+def test_the_manuals_file_names_give_the_subjects_that_it_says():
+    page = (ROOT / "docs/unreal.md").read_text("utf-8")
+    example = (*re.findall(r"-o (\w+)\.csv", page), *re.findall(r"subject to `(\w+)`", page))
+    rows = re.findall(r"\| `(\w+)\.csv` \| `(\w+)` \|", page)
+    assert len(rows) == 3 and all(subject_of(stem) == subject for stem, subject in [example, *rows])
 
 
 @pytest.mark.parametrize("preset", ["oculus", "character-creator"])

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import consumers
@@ -137,8 +138,10 @@ def test_a_recording_moves_an_fbx_head(project, tmp_path):
     assert max(weight for (_, shape), weight in shown.items() if shape == "jawOpen") > 0.05
 
 
-@pytest.mark.parametrize("importer", ["older", "newer"])
-@pytest.mark.parametrize("title", [*EXPORTS, "maya", "pivoted"])
+# The older importer leaves out the animation of a mesh that is a skeleton's child, as the pivoted one is.
+@pytest.mark.parametrize(
+    ("title", "importer"), [*product([*EXPORTS, "maya"], ["older", "newer"]), ("pivoted", "newer")]
+)
 def test_blender_deforms_the_mesh_as_the_clip_says(project, blender, title, importer):
     clip, played = project[1][title], blender[f"{title} {importer}"]
     for frame, points in zip(FRAMES, played["frames"], strict=True):

@@ -1,7 +1,6 @@
 """A take as the Live Link Face app records it, which Unreal's Live Link Face Importer makes a Level Sequence of."""
 
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,9 +16,7 @@ from lipwright.model.rig import EYE_TURNS, HEAD_TURNS, Rig
 
 # The importer guesses the rate: 60 if any timecode's frame is above 30, and otherwise 30.
 FPS, MIN_FRAMES = 60, 32
-SUBJECT = "Lipwright"  # as in a live stream, so that one character plays both
 
-_BREAKS = re.compile(r"[\W_]")
 _SIDES = ("Left", "Right")
 _EYE = ("Blink", "LookDown", "LookIn", "LookOut", "LookUp", "Squint", "Wide")
 
@@ -51,17 +48,6 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     row = f"%02d:%02d:%02d:%02d.000,{len(COLUMNS)}," + ",".join(np.where(used, "%.4f", "0.0000")) + "\n"
     header = ",".join(["Timecode", "BlendShapeCount", *COLUMNS])
     return {path: f"{header}\n{printed(row, *timecodes, table[:, used])}".encode("ascii")}
-
-
-def take_name(line: str) -> str:
-    """The stem of a line's file, from which the importer takes SUBJECT as the Live Link subject.
-
-    It cuts a name at its underscores. Given four parts or more, the subject is what follows the first number after the
-    first part; otherwise it is the whole name, and the character would have to be set to each line in turn. Unreal
-    first turns spaces and punctuation into underscores, so the line's own name may hold none of these.
-    """
-    folder, slash, name = line.rpartition("/")
-    return f"{folder}{slash}{_BREAKS.sub('-', name)}_take_1_{SUBJECT}"
 
 
 def table_of(rig: Rig, weights: Floats, turns: Floats | None = None) -> Floats:
