@@ -13,6 +13,7 @@ from lipwright.model.arrays import Floats, Ints
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
 from lipwright.speech import features
 from lipwright.speech.features import HOP, RATE
+from training.recipe import VOICES
 from training.tapes import Tape, unpacked
 
 CROP = 300  # frames
@@ -25,7 +26,7 @@ CRY_EFFORT = 0.9
 # How fast a crop is played: as it is, as other speakers near and far, as a cartoon, and as a giant.
 # Each has its median, and the spread of its logarithm.
 SPEEDS = ((1.0, 0.0), (1.0, 0.08), (1.0, 0.18), (1.43, 0.08), (0.72, 0.08))
-SPEED_SHARES = (0.27, 0.43, 0.11, 0.15, 0.04)
+SPEED_SHARES = (0.28, 0.46, 0.12, 0.1, 0.04)
 IS_CLOSURE = np.isin(PHONES, ("P", "B", "M"))
 CRIES = ("Baby cry", "sneeze")  # the classes of ESC-10 that come from a human mouth
 CREATURES = ("Dog bark", "Rooster")  # neither speech nor silence, so left out
@@ -96,7 +97,7 @@ def example(rng: Generator, source: Source, scene: Scenery) -> Crop:
     level = rms(sound := with_effect(rng, sound))
     if rng.random() < 0.15:
         sound, wanted = with_pause(rng, sound, wanted, scene)
-    if indoors := rng.random() < 0.38:
+    if indoors := rng.random() < 0.42:
         sound = in_room(rng, sound, scene)
     if rng.random() < (0.85 if indoors else 0.35):  # a distant microphone hears more of both
         noise = babble(rng, source) if rng.random() < 0.1 else background(rng, scene)
@@ -126,6 +127,7 @@ def not_speech(rng: Generator, source: Source, scene: Scenery) -> Crop:
         (sound, labels), effort = cry(rng, scene), CRY_EFFORT
     else:
         sound, labels = held_vowel(rng)
+        sound = with_vibrato(rng, sound) if rng.random() < 0.4 else sound
     return Crop(sound, CERTAIN[labels], np.full(CROP, effort, np.float16))
 
 
@@ -165,10 +167,20 @@ def speech(rng: Generator, source: Source) -> Crop:
     if rng.random() < 0.3:  # a voice swells and trails off
         sound *= 10 ** (np.interp(np.arange(length), np.linspace(0, length, 12), rng.normal(0, 5, 12)) / 20)[:, None]
     sound = sound.ravel()
+    if rng.random() < (0.3 if source.tape.name == VOICES else 0.01):
+        sound = with_vibrato(rng, sound)
     if speed != 1:
         sound = soxr.resample(sound, RATE * speed, RATE, "MQ" if speed > 1.2 else "QQ")  # the quick one aliases
     frames = frames[((np.arange(CROP) + 0.5) * speed).astype(int)]
     return Crop(sound[:SAMPLES], unpacked(source.wanted[frames]), source.effort[frames])
+
+
+def with_vibrato(rng: Generator, sound: Floats) -> Floats:
+    """A singer's pitch, level and colour all swing about as fast as syllables come, and are no syllables."""
+    t, rate = np.arange(len(sound)), 2 * np.pi * rng.uniform(4.5, 7) / RATE
+    swung = np.interp(t + rng.uniform(0.01, 0.06) / rate * np.sin(rate * t), t, sound)
+    bright = np.diff(swung, prepend=0) * rng.uniform(0, 1.5) * (1 + np.sin(rate * t + rng.uniform(0, 6)))
+    return ((swung + bright) * (1 + rng.uniform(0, 0.45) * np.sin(rate * t + rng.uniform(0, 6)))).astype(np.float32)
 
 
 def with_effect(rng: Generator, sound: Floats) -> Floats:
