@@ -18,7 +18,8 @@ def noisy(sound: np.ndarray, labels: np.ndarray, seed: int) -> tuple[np.ndarray,
     room = rng.standard_normal(tail) * 10 ** (-3 * np.arange(tail) / tail)
     room *= 10 ** (ROOM_DB / 20) / np.linalg.norm(room)
     room[0] = 1
-    wet = np.fft.irfft(np.fft.rfft(sound, 2 * count) * np.fft.rfft(room, 2 * count))[:count]
+    size = 1 << (count + tail).bit_length()
+    wet = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(room, size))[:count]
     white = np.fft.rfft(rng.standard_normal(count))
     pink = np.fft.irfft(white / np.sqrt(np.arange(1, len(white) + 1)), count)
     return (wet + pink * wet.std() / pink.std() * 10 ** (NOISE_DB / 20)).astype(np.float32), labels

@@ -16,16 +16,12 @@ from training.network import LAYOUTS, save_listeners
 from training.recipe import Recipe
 
 
-def run(recipe: Recipe, corpora: Path, work: Path, *, whisper: bool) -> None:
+def run(recipe: Recipe, corpora: Path, work: Path) -> None:
     """Leaves the new listeners in WORK/result, and prints how they compare with those that it started from."""
     work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)  # the stages run threads of their own
     start, scene = stages.starting_listeners(), stages.scenery(recipe, corpora, work)
     sources = stages.labelled(recipe, corpora, work)
-    if whisper:
-        from training.teacher import with_whisper
-
-        sources = stages.labelled(recipe, corpora, work, with_whisper(recipe, sources, work), "wanted-by-whisper")
     models = [stages.trained(recipe, start[name], sources, scene, work) for name in recipe.courses]
     save_listeners(models, work / "result" / stages.WEIGHTS)
     hearers = {f"{name}, {when}": sets.hearer(name, work / when) for name in LAYOUTS for when in ("before", "after")}
@@ -37,10 +33,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="as `python -m training.corpora` lays them out")
     parser.add_argument("work", type=Path, help="for tapes, labels and checkpoints (8 GB)")
-    parser.add_argument("--whisper", action="store_true", help="let Whisper teach too: a CPU minute for each hour")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="up to six are of use")
     options = parser.parse_args()
-    run(Recipe(threads=options.threads), options.corpora, options.work, whisper=options.whisper)
+    run(Recipe(threads=options.threads), options.corpora, options.work)
     shipped = [Path(__file__).with_name(stages.WEIGHTS), *(listener.MODELS / f"{name}.onnx" for name in LAYOUTS)]
     write_files({path: (options.work / "result" / path.name).read_bytes() for path in shipped})
 

@@ -1,5 +1,6 @@
 """Batches of random crops, each heard through another voice, room, noise and channel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lipwright.model.arrays import Floats, Ints
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE, VOICE
 from lipwright.speech import features
 from lipwright.speech.features import HOP, RATE
+from lipwright.speech.listener import SPEED_OCTAVES
 from training.recipe import VOICES
 from training.tapes import Tape, unpacked
 
@@ -63,7 +65,10 @@ class Crop(NamedTuple):
 
     sound: Floats
     wanted: Floats
-    effort: Floats  # NaN where it is not known
+    traits: Floats  # frames by TRAITS; NaN where one is not known
+
+
+Speak = Callable[[Generator, Source], Crop]
 
 
 def source(tape: Tape, wanted: Ints, effort: Floats, weight: float) -> Source:
@@ -85,15 +90,16 @@ def scenery(rooms: Tape, events: Tape, ambience: Tape, outbursts: Tape, music: T
     return Scenery(responses, noises, sounds(music), sounds(events, having=CRIES), sounds(outbursts))
 
 
-def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int) -> Crop:
+def batch(rng: Generator, sources: list[Source], scene: Scenery, size: int, speak: Speak | None = None) -> Crop:
     """The network's input for some crops, and what is wanted of it."""
     weights = np.array([source.weight for source in sources])
-    crops = [example(rng, sources[i], scene) for i in rng.choice(len(sources), size, p=weights / weights.sum())]
+    chosen = rng.choice(len(sources), size, p=weights / weights.sum())
+    crops = [example(rng, sources[i], scene, speak or speech) for i in chosen]
     return Crop(*map(np.stack, zip(*crops, strict=True)))
 
 
-def example(rng: Generator, source: Source, scene: Scenery) -> Crop:
-    sound, wanted, effort = speech(rng, source) if rng.random() < 0.925 else not_speech(rng, source, scene)
+def example(rng: Generator, source: Source, scene: Scenery, speak: Speak) -> Crop:
+    sound, wanted, traits = speak(rng, source) if rng.random() < 0.925 else not_speech(rng, source, scene)
     level = rms(sound := with_effect(rng, sound))
     if rng.random() < 0.15:
         sound, wanted = with_pause(rng, sound, wanted, scene)
@@ -109,8 +115,8 @@ def example(rng: Generator, source: Source, scene: Scenery) -> Crop:
     power = coloured(rng, features.mel_power(distorted(rng, sound)))
     if rng.random() < 0.2:
         frames = drawled(rng, wanted.argmax(1))
-        power, wanted, effort = power[frames], wanted[frames], effort[frames]
-    return Crop(features.normalise(power, reference(rng, power)), wanted, effort)
+        power, wanted, traits = power[frames], wanted[frames], traits[frames]
+    return Crop(features.normalise(power, reference(rng, power)), wanted, traits)
 
 
 def not_speech(rng: Generator, source: Source, scene: Scenery) -> Crop:
@@ -128,7 +134,7 @@ def not_speech(rng: Generator, source: Source, scene: Scenery) -> Crop:
     else:
         sound, labels = held_vowel(rng)
         sound = with_vibrato(rng, sound) if rng.random() < 0.4 else sound
-    return Crop(sound, CERTAIN[labels], np.full(CROP, effort, np.float16))
+    return Crop(sound, CERTAIN[labels], np.full((CROP, 2), (effort, np.nan), np.float16))
 
 
 def rms(sound: Floats) -> float:
@@ -172,7 +178,8 @@ def speech(rng: Generator, source: Source) -> Crop:
     if speed != 1:
         sound = soxr.resample(sound, RATE * speed, RATE, "MQ" if speed > 1.2 else "QQ")  # the quick one aliases
     frames = frames[((np.arange(CROP) + 0.5) * speed).astype(int)]
-    return Crop(sound[:SAMPLES], unpacked(source.wanted[frames]), source.effort[frames])
+    traits = np.column_stack([source.effort[frames], np.full(CROP, 0.5 + np.log2(speed) / SPEED_OCTAVES, np.float16)])
+    return Crop(sound[:SAMPLES], unpacked(source.wanted[frames]), traits)
 
 
 def with_vibrato(rng: Generator, sound: Floats) -> Floats:

@@ -13,7 +13,7 @@ from lipwright.media.files import write_files
 from lipwright.model.phones import PHONES
 from lipwright.speech.features import BANDS
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
-from training.network import EFFORT_AFTER, STEM_TAPS, VOICE_REACH, WIDTH, Block, Listener
+from training.network import STEM_TAPS, TRAITS_AFTER, VOICE_REACH, WIDTH, Block, Listener
 
 # Seven bits: x86 processors without VNNI sum pairs of products in 16 bits, which eight would overflow.
 WEIGHT_STEPS = 63
@@ -30,7 +30,8 @@ def input_ranges(model: Listener, examples: torch.Tensor) -> dict[nn.Module, flo
     hooks = [layer.register_forward_pre_hook(record) for layer in model.modules() if isinstance(layer, nn.Linear)]
     with torch.no_grad():
         model(examples)
-        model.effort(model.effort_layers(examples))
+        for head in model.traits.values():
+            head(model.trait_layers(examples))
     for hook in hooks:
         hook.remove()
     return ranges
@@ -96,14 +97,15 @@ class Graph:
         running = self.op("CumSum", self.op("Pad", self.norm(x), [VOICE_REACH + 1, 0, VOICE_REACH, 0]), 0)
         return self.op("Sub", self.op("Slice", running, [span], [TO_THE_END]), self.op("Slice", running, [0], [-span]))
 
-    def effort(self, rows: list[str], head: nn.Sequential) -> str:
-        widen, _, narrow = head
-        scale, positive = self.signed(widen), self.positive(narrow)
-        layers = (self.op("QuantizeLinear", self.norm(rows[at]), *scale) for at in (EFFORT_AFTER, -1))
-        hidden = self.linear(self.op("Concat", *layers, axis=1), widen, scale, positive)
-        self.op("Sigmoid", self.linear(hidden, narrow, positive))
-        self.nodes[-1].output[0] = "effort"
-        return "effort"
+    def traits(self, rows: list[str], heads: nn.ModuleDict) -> None:
+        """Each head's output is named for its trait. All have one input, and so one scale for it."""
+        scale = self.signed(heads["effort"][0])
+        parts = (self.op("QuantizeLinear", self.norm(rows[at]), *scale) for at in (TRAITS_AFTER, -1))
+        layers = self.op("Concat", *parts, axis=1)
+        for trait, (widen, _, narrow) in heads.items():
+            positive = self.positive(narrow)
+            self.op("Sigmoid", self.linear(self.linear(layers, widen, scale, positive), narrow, positive))
+            self.nodes[-1].output[0] = trait
 
     def build(self, model: Listener) -> onnx.ModelProto:
         scale = self.signed(model.stem)
@@ -113,11 +115,11 @@ class Graph:
             rows.append(self.op("Add", x, self.block(self.summed_nearby(x) if block is model.voice else x, block)))
         shape = [-1, LIVE_FRAMES, len(PHONES)] if self.streaming else [-1, len(PHONES)]
         chances = self.op("Softmax", self.op("Reshape", self.block(rows[-1], model.head), shape))
-        effort = self.effort(rows, model.effort)
+        self.traits(rows, model.traits)
         outputs = [
             helper.make_tensor_value_info(chances, TensorProto.FLOAT, [None, *shape[1:]]),
             *self.memories,
-            helper.make_tensor_value_info(effort, TensorProto.FLOAT, [None, 1]),
+            *(helper.make_tensor_value_info(trait, TensorProto.FLOAT, [None, 1]) for trait in model.traits),
         ]
         graph = helper.make_graph(self.nodes, "listener", self.inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]

@@ -34,8 +34,8 @@ GROUPINGS = [
 
 
 def trained(model: Listener) -> list[Tensor]:
-    """All but the effort head, which learns afterwards."""
-    return [weights for name, weights in model.named_parameters() if not name.startswith("effort.")]
+    """All but the heads for traits, which learn afterwards."""
+    return [weights for name, weights in model.named_parameters() if not name.startswith("traits.")]
 
 
 def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:

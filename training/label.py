@@ -1,7 +1,5 @@
 """What a listener should say of each frame: what the teacher hears in the clean sound, corrected by the transcript."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lipwright.model.arrays import Floats, Ints
@@ -12,7 +10,6 @@ from lipwright.speech.pronounce import pronounce
 from training.recipe import START
 from training.tapes import Take, Tape, packed
 
-Teacher = Callable[[Floats], Floats]  # from sound to probabilities, frames by PHONES
 # Languages that eSpeak NG lacks, read as one that spells much the same way.
 _ALIKE = {
     "sw": "lg rw kam ln luo ny sn umb myx ha ig ff", "id": "tl fil ceb jv cnh", "es": "ast gl", "tn": "nso",
@@ -49,11 +46,11 @@ def aligned(chances: Floats, entries: list[Entry], most_unheard: float, patience
     return np.repeat(spans[:, 0], spans[:, 2] - spans[:, 1])
 
 
-def wanted_of(tape: Tape, teacher: Teacher = pinned_teacher) -> Ints:
+def wanted_of(tape: Tape) -> Ints:
     """`packed` probabilities for the whole tape, frames by PHONES."""
     wanted = np.zeros((tape.frames, len(PHONES)), np.uint8)
     for take in tape.takes:
-        chances = teacher(tape.sound(take.start, take.end))
+        chances = pinned_teacher(tape.sound(take.start, take.end))
         if (phones := aligned(chances, entries_of(take), MOST_UNHEARD)) is not None:
             say = SAY_IN_ENGLISH if take.language == languages.ENGLISH else SAY_ELSEWHERE
             chances = (1 - say) * chances + say * np.eye(len(PHONES), dtype=np.float32)[phones]

@@ -11,6 +11,7 @@ from lipwright.model.phones import PHONES
 from lipwright.speech.features import BANDS
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 
+TRAITS = ("effort", "speed")  # both from 0 to 1; see `lipwright.speech.listener.Guesses`
 Taps = tuple[int, ...]  # the steps that a layer reads, counted from the present one
 
 
@@ -18,6 +19,7 @@ class Layout(NamedTuple):
     early: tuple[Taps, ...]
     late: tuple[Taps, ...]  # after the voice has been summed up, which takes sound from both sides
     frames: int  # judged at each step, up to the step's last
+    traits: tuple[str, ...]  # of TRAITS: what it also tells about the voice
 
 
 LAYOUTS = {
@@ -25,12 +27,15 @@ LAYOUTS = {
         early=((-1, 0), (-2, 0), (-4, 0), (-1, 0, 1), (-8, 0), (0, 2)),
         late=((-1, 0, 1), (-3, 0, 3), (-9, 0, 9), (-1, 0, 1)),
         frames=STRIDE,
+        traits=TRAITS,
     ),
-    "live": Layout(early=((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0)), late=(), frames=LIVE_FRAMES),
+    "live": Layout(
+        early=((-1, 0), (-2, 0), (-4, 0), (-1, 0), (-8, 0), (-16, 0)), late=(), frames=LIVE_FRAMES, traits=TRAITS[:1]
+    ),
 }
 WIDTH, HIDDEN = 192, 320
-EFFORT_HIDDEN = 48
-EFFORT_AFTER = 2  # effort is read after so many blocks, while the voice's colour is whole, and again at the end
+TRAIT_HIDDEN = 48
+TRAITS_AFTER = 2  # traits are read after so many blocks, while the voice's colour is whole, and again at the end
 STEM_TAPS = (-2, -1, 0)
 VOICE_REACH = 100  # steps on each side that are summed up as the sound of this voice and room
 
@@ -62,16 +67,20 @@ class Block(nn.Module):
         return self.narrow(self.widen(gather(F.layer_norm(x, (WIDTH,)), self.taps)).relu()).float()
 
 
+def trait_head() -> nn.Sequential:
+    return nn.Sequential(nn.Linear(2 * WIDTH, TRAIT_HIDDEN), nn.ReLU(), nn.Linear(TRAIT_HIDDEN, 1))
+
+
 class Listener(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, (early, late, self.frames) = name, LAYOUTS[name]
+        self.name, (early, late, self.frames, traits) = name, LAYOUTS[name]
         self.stem = nn.Linear(len(STEM_TAPS) * STRIDE * BANDS, WIDTH)
         self.early = nn.ModuleList(map(Block, early))
         self.voice = Block((0,), WIDTH // 2) if late else None
         self.late = nn.ModuleList(map(Block, late))
         self.head = Block((0,), WIDTH, self.frames * len(PHONES))
-        self.effort = nn.Sequential(nn.Linear(2 * WIDTH, EFFORT_HIDDEN), nn.ReLU(), nn.Linear(EFFORT_HIDDEN, 1))
+        self.traits = nn.ModuleDict({trait: trait_head() for trait in traits})
 
     def trunk(self, features: Tensor) -> list[Tensor]:
         """The rows that the stem gives, and those after each block."""
@@ -87,14 +96,14 @@ class Listener(nn.Module):
         """Logits, a row for each of the frames that each step judges."""
         return self.head(self.trunk(features)[-1]).reshape(-1, len(PHONES))
 
-    def effort_layers(self, features: Tensor) -> Tensor:
-        """The input of the effort head, for each step."""
+    def trait_layers(self, features: Tensor) -> Tensor:
+        """The input of the heads for traits, for each step."""
         rows = self.trunk(features)
-        return torch.cat([F.layer_norm(rows[at], (WIDTH,)) for at in (EFFORT_AFTER, -1)], dim=2)
+        return torch.cat([F.layer_norm(rows[at], (WIDTH,)) for at in (TRAITS_AFTER, -1)], dim=2)
 
 
 def load_listeners(path: Path) -> dict[str, Listener]:
-    """The listeners of a file of weights. One that has no effort head gets an untrained one."""
+    """The listeners of a file of weights. One that has no heads for traits gets untrained ones."""
     torch.manual_seed(0)
     models = {}
     for name, weights in torch.load(path).items():

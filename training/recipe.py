@@ -14,8 +14,7 @@ START_HASHES = {
 class Corpus(NamedTuple):
     share: float  # of its files that are used
     weight: float  # how often an hour of it is heard, against an hour of LibriSpeech
-    for_effort: float  # its share of the examples from which effort is learnt
-    lesson: float = 0.0  # hours of it that Whisper's head is fitted to, where Whisper teaches
+    for_traits: float  # its share of the examples from which effort and speed are learnt
 
 
 class Course(NamedTuple):
@@ -26,22 +25,22 @@ class Course(NamedTuple):
 JAPANESE, VOICES = "japanese", "voices"  # the recipe makes these two, so they have no folder
 SCENERY = ("aug_ir", "aug_esc10", "aug_ambience", "aug_cries")
 CORPORA = {
-    "librispeech": Corpus(1, 1.0, 0.07, lesson=1.3),
-    "commonvoice_en": Corpus(1, 1.8, 0.05, lesson=0.4),
+    "librispeech": Corpus(1, 1.0, 0.07),
+    "commonvoice_en": Corpus(1, 1.8, 0.05),
     "commonvoice_en_untranscribed": Corpus(0.3, 0.7, 0.02),
     "speech_commands_mini": Corpus(0.4, 1.5, 0.02),
     "crema_d": Corpus(1, 0.3, 0.42),  # twelve sentences, which must not be learnt by heart
     "speechocean762": Corpus(0.3, 0.6, 0.03),  # half are children, whose high voices are no sign of effort
-    "commonvoice_multi": Corpus(1, 1.5, 0.07, lesson=1.5),
-    "commonvoice_zh": Corpus(0.15, 1.0, 0.02, lesson=0.2),
-    "fleurs": Corpus(0.7, 1.6, 0.03, lesson=1.4),
+    "commonvoice_multi": Corpus(1, 1.5, 0.07),
+    "commonvoice_zh": Corpus(0.15, 1.0, 0.02),
+    "fleurs": Corpus(0.7, 1.6, 0.03),
     "emodb_de": Corpus(1, 1.5, 0.09),
     "kanji_alive": Corpus(1, 6.0, 0.01),  # single words, said with care, as a game's barks are
     JAPANESE: Corpus(1, 2.5, 0.0),
     VOICES: Corpus(1, 3.0, 0.17),
 }
 # The live listener starts further from what it can learn, so it gets the longer and bolder course.
-COURSES = {"live": Course(2400, 0.002), "bake": Course(1500, 0.0009)}
+COURSES = {"live": Course(2400, 0.002), "bake": Course(1700, 0.0009)}
 
 
 class Recipe(NamedTuple):
@@ -52,8 +51,8 @@ class Recipe(NamedTuple):
         "librispeech", "commonvoice_en", "commonvoice_multi", "commonvoice_multi", "fleurs", "kanji_alive", JAPANESE,
     )  # fmt: skip
     voices_hours: float = 1.5
-    tunes: int = 300  # of each kind of made-up music
+    tunes: int = 300  # of each kind of music that we synthesise
+    sampled_tunes: int = 300  # played by FluidSynth
     courses: dict[str, Course] = COURSES
-    effort_batches: int = 80
-    whisper_steps: int = 3000
+    trait_batches: int = 100
     threads: int = 1  # they change how long it takes, and not the result

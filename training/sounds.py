@@ -22,7 +22,7 @@ def unspoken(name: str) -> dict[str, str]:
     return {"path": name, "speaker": "-", "language": "-", "transcript": ""}
 
 
-def music(tunes: int) -> Iterator[Recording]:
+def music(tunes: int, sampled_tunes: int) -> Iterator[Recording]:
     """Sonic Pi's samples, less those with a voice in them, and random tunes on random instruments."""
     for path in sorted(SONIC_PI.glob("*.flac")):
         if not any(voice in path.name for voice in ("choir", "burp", "crow", "robot")):
@@ -31,8 +31,9 @@ def music(tunes: int) -> Iterator[Recording]:
     for number in range(tunes):
         yield unspoken(f"tune {number}"), sum(part(rng) for _ in range(rng.integers(1, 5)))
         yield unspoken(f"lead {number}"), sum(lead(rng) for _ in range(rng.choice([1, 1, 1, 2])))
-    for number, sound in enumerate(np.array_split(band(rng, tunes), tunes)):
-        yield unspoken(f"band {number}"), sound
+    if sampled_tunes:
+        for number, sound in enumerate(np.array_split(band(rng, sampled_tunes), sampled_tunes)):
+            yield unspoken(f"band {number}"), sound
 
 
 def band(rng: np.random.Generator, tunes: int, seconds: int = 5) -> np.ndarray:

@@ -10,7 +10,7 @@ import torch
 
 from lipwright.media.files import replacing, sha256_of
 from lipwright.model.arrays import Ints
-from training import augment, effort, fit, label, sounds
+from training import augment, fit, label, sounds, traits
 from training.augment import Scenery, Source
 from training.export import export
 from training.network import Listener, load_listeners, save_listeners
@@ -45,7 +45,7 @@ def kept(path: Path, make: Callable[[], Ints]) -> Ints:
 
 def scenery(recipe: Recipe, corpora: Path, work: Path) -> Scenery:
     tapes = [tape_of(work, name, partial(read_corpus, corpora / name, 1)) for name in SCENERY]
-    return augment.scenery(*tapes, tape_of(work, "music", partial(sounds.music, recipe.tunes)))
+    return augment.scenery(*tapes, tape_of(work, "music", partial(sounds.music, recipe.tunes, recipe.sampled_tunes)))
 
 
 def speech_tape(recipe: Recipe, corpora: Path, work: Path, name: str) -> Tape:
@@ -73,9 +73,7 @@ def other_voices(recipe: Recipe, work: Path, sources: dict[str, Source]) -> Ints
     return packed(augment.CERTAIN)[np.concatenate(labels)]
 
 
-def labelled(
-    recipe: Recipe, corpora: Path, work: Path, teacher: label.Teacher = label.pinned_teacher, folder: str = "wanted"
-) -> dict[str, Source]:
+def labelled(recipe: Recipe, corpora: Path, work: Path) -> dict[str, Source]:
     sources: dict[str, Source] = {}
     for name, corpus in recipe.corpora.items():
         if name == VOICES:
@@ -83,14 +81,9 @@ def labelled(
             tape = read_tape(work, name)
         else:
             tape = speech_tape(recipe, corpora, work, name)
-            wanted = kept(work / folder / f"{name}.npy", partial(label.wanted_of, tape, teacher))
-        sources[name] = augment.source(tape, wanted, effort.efforts_of(tape), corpus.weight)
+            wanted = kept(work / "wanted" / f"{name}.npy", partial(label.wanted_of, tape))
+        sources[name] = augment.source(tape, wanted, traits.efforts_of(tape), corpus.weight)
     return sources
-
-
-def with_effort(recipe: Recipe, model: Listener, sources: dict[str, Source], scene: Scenery) -> Listener:
-    mix = [replace(source, weight=recipe.corpora[name].for_effort) for name, source in sources.items()]
-    return effort.with_fitted_head(model, *effort.examples(model, mix, scene, recipe.effort_batches))
 
 
 def trained(recipe: Recipe, start: Listener, sources: dict[str, Source], scene: Scenery, work: Path) -> Listener:
@@ -99,7 +92,8 @@ def trained(recipe: Recipe, start: Listener, sources: dict[str, Source], scene: 
     finished = work / "after" / f"{name}.pt"
     if not finished.exists():
         model = fit.fit(start, recipe.courses[name], mix, scene, work / f"{name}.pt", recipe.threads)
-        model = with_effort(recipe, model, sources, scene)
+        acted = [replace(source, weight=recipe.corpora[corpus].for_traits) for corpus, source in sources.items()]
+        model = traits.with_traits(model, acted, scene, recipe.trait_batches)
         calibration = torch.tensor(augment.batch(np.random.default_rng(0), mix, scene, 32).sound).float()
         export(model, calibration, work / "result", streaming=name == "live")
         export(model, calibration, work / "after", streaming=False)

@@ -25,6 +25,11 @@ def closures(timeline):
     return [phone for phone in timeline.phones if phone.viseme == "PP"]
 
 
+def visemes_at(timeline, times):
+    starts = [phone.start for phone in timeline.phones]
+    return np.array([phone.viseme for phone in timeline.phones])[np.searchsorted(starts, times, "right") - 1]
+
+
 def noise(seconds, low, high):
     spectrum = np.fft.rfft(np.random.default_rng(0).standard_normal(int(seconds * RATE)))
     hertz = np.linspace(0, RATE / 2, len(spectrum))
@@ -89,6 +94,25 @@ def test_a_long_aah_holds_still(pitch):
     assert np.ptp(held) < 0.15 * held.max()
 
 
+@pytest.mark.parametrize("pitch", [130, 260, 390])
+def test_a_note_with_a_singers_vibrato_is_one_sound(pitch):
+    note = aah(2, pitch)
+    t = np.arange(len(note)) / RATE
+    swing = np.sin(2 * np.pi * 5.5 * t)
+    sung = np.interp(t + 0.0016 * swing, t, note) * (1 + 0.4 * swing)
+    held = {phone for phone in hear(np.r_[SPEECH, sung]).phones if phone.end > 3.8 and phone.start < 5.3}
+    assert [phone.phoneme in VOWELS for phone in held] == [True]
+
+
+def test_weak_flickers_in_a_long_note_go_and_a_clear_consonant_stays():
+    def belief(frames, **chances):
+        return np.tile([chances.get(phone, 0.001) for phone in PHONES], (frames, 1))
+
+    swing = [belief(7, AA=0.55, AO=0.4), belief(7, AA=0.4, AO=0.5), belief(4, DX=0.55, AA=0.4)]
+    spans = decode(np.concatenate([*swing * 6, belief(6, M=0.95), *swing * 6]).astype(np.float32))
+    assert [PHONES[span.phone] for span in spans] == ["AA", "M", "AA"]
+
+
 @pytest.mark.parametrize("pitch", [85, 140, 330, 600])
 def test_pitch(pitch):
     measured = hear(aah(1, pitch)).prosody.pitch
@@ -107,6 +131,36 @@ def test_vowels_are_louder_than_pauses():
 def test_read_speech_takes_ordinary_effort_at_any_level(gain):
     effort = hear(np.pad(SPEECH, 2 * RATE) * gain).prosody.effort
     assert effort == pytest.approx(listener.ORDINARY_EFFORT, abs=0.08)  # in the pauses too
+
+
+def test_a_whisper_takes_little_effort():
+    """The line's own resonances, with breath in place of the voice."""
+    frames = features.windows(SPEECH, 512, 128) * np.hanning(512)
+    cepstra = np.fft.irfft(np.log(np.abs(np.fft.rfft(frames)) + 1e-6))
+    cepstra[:, 36:-35] = 0
+    hertz = np.fft.rfftfreq(512, 1 / RATE)
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random((len(frames), len(hertz))))
+    pieces = np.fft.irfft(np.exp(np.fft.rfft(cepstra).real) * phases * np.minimum(hertz / 2500, 1) ** 1.5)
+    whisper = np.zeros(len(SPEECH))
+    for number, piece in enumerate(pieces):
+        whisper[number * 128 :][:512] += piece * np.hanning(512)
+    assert np.median(hear(whisper).prosody.effort) < 0.4
+
+
+@pytest.mark.parametrize("speed", [0.7, 1.5, 1.7])
+def test_cartoons_and_giants_are_heard_as_well_as_people(speed):
+    ordinary, odd = hear(SPEECH), lipwright.align(SPEECH, sample_rate=round(RATE * speed))
+    times = np.arange(0.3, 2.9, 0.01)
+    assert np.mean(visemes_at(odd, times / speed) == visemes_at(ordinary, times)) > 0.72
+    assert len(closures(odd)) >= 5
+
+
+def test_a_cartoon_beside_a_person_in_one_long_recording():
+    cartoon = audio.Audio(SPEECH, round(RATE * 1.7)).resampled(RATE).samples
+    heard = closures(hear(np.r_[np.tile(SPEECH, 6), np.tile(cartoon, 10)]))
+    turn = 6 * len(SPEECH) / RATE
+    assert sum(phone.start < turn for phone in heard) >= 5 * 6
+    assert sum(phone.start > turn for phone in heard) >= 5 * 10
 
 
 def test_pieces_of_a_long_recording_join_without_a_seam(monkeypatch):
@@ -130,7 +184,7 @@ def test_any_probabilities_decode_to_phones_that_cover_the_frames():
 def test_a_grunt_that_the_listener_only_suspects_moves_the_jaw(monkeypatch, doubt, moves):
     belief = np.r_[1 - doubt, np.full(len(PHONES) - 1, doubt / (len(PHONES) - 1))].astype(np.float32)
     monkeypatch.setattr(
-        listener, "hear", lambda power: listener.Hearing(np.tile(belief, (len(power), 1)), np.full(len(power), 0.5))
+        listener, "hear", lambda power: listener.Guesses(np.tile(belief, (len(power), 1)), *np.zeros((2, len(power))))
     )
     assert (lipwright.bake(aah(0.25), sample_rate=RATE).curves["jawOpen"].max() > 0.1) == moves
 

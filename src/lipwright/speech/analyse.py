@@ -18,6 +18,7 @@ from lipwright.speech.decode import Span, decode
 from lipwright.speech.english import ANY_VOWEL
 from lipwright.speech.force import QUIET, Entry, Stretch, force, patience_in, share_in_words
 from lipwright.speech.pronounce import Lexicon, looks_english, pronounce, with_own_names_joined
+from lipwright.speech.respeed import at_natural_speed
 from lipwright.speech.script import Script
 from lipwright.speech.tags import Tag, not_understood, placed
 
@@ -52,9 +53,10 @@ class Heard(NamedTuple):
 def listen(audio: Audio) -> Heard:
     audio = audio.resampled(features.RATE)
     power = features.mel_power(audio.samples)
-    hearing = listener.hear(power)
-    measured = prosody.prosody_of(audio.samples, power, hearing)
-    return Heard(audio, measured, _without_faint_sounds(hearing.chances, measured.loudness))
+    guesses = listener.hear(power)
+    measured = prosody.prosody_of(audio.samples, power, guesses)
+    chances = at_natural_speed(audio.samples, guesses)
+    return Heard(audio, measured, _without_faint_sounds(chances, measured.loudness))
 
 
 def analyse(heard: Heard, written: Script, language: str, own: Lexicon) -> Timeline:

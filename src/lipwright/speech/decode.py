@@ -1,11 +1,12 @@
 """Phones from the listener's probabilities alone."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lipwright.model.arrays import Floats, Ints
-from lipwright.model.phones import PHONES, VISEME_OF, VISEMES
+from lipwright.model.phones import PHONES, VISEME_OF, VISEMES, VOICE, VOWELS
 
 VISEME_INDEX = np.array([VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
 _MEMBERS = np.eye(len(VISEMES), dtype=np.float32)[VISEME_INDEX]
@@ -16,6 +17,12 @@ _COMMONNESS = np.array([1, 0.9, 0.45, 0.23, 1.3, 0.95, 0.4, 1.48, 1.28, 0.71, 2.
 # Viewers notice a missed closure more than a spare one, and a schwa is a vowel that shows nothing. Tuned.
 _WORTH = {"P": 1.2, "B": 1.2, "M": 1.2, "AX": 0.4}
 FAVOUR = ([_WORTH.get(phone, 1) for phone in PHONES] * _COMMONNESS[VISEME_INDEX] ** -0.4).astype(np.float32)
+_IS_HELD = np.isin(PHONES, [*VOWELS, VOICE]).astype(np.float32)
+_IS_VOWEL_LOOK = np.isin(VISEMES, ["aa", "E", "I", "O", "U"])
+# So many frames with so much vowel in them are a long note. Each swing of its vibrato sounds a little like a syllable,
+# so a change there needs evidence, in nats. Chosen on the validation set, as the most that its songs can bear.
+_NOTE, _NOTE_SHARE = 100, 0.72
+_CHANGE_OF_SOUND, _CHANGE_OF_VOWEL = 4.0, 10.0
 
 
 class Span(NamedTuple):
@@ -33,12 +40,14 @@ def viseme_chances(chances: Floats) -> Floats:
 
 def decode(chances: Floats, offset: int = 0) -> list[Span]:
     """Phones that cover the frames, counted from `offset`."""
-    chances = chances * FAVOUR
+    sung, chances = _in_long_notes(chances), chances * FAVOUR
     # The look is chosen first: p at 0.3 and b at 0.3 should beat d at 0.4.
     looks = viseme_chances(chances)
-    look = _steady(looks, _LEAST_EVIDENCE)
+    look = _holding(_steady(looks, _LEAST_EVIDENCE), looks, sung, _CHANGE_OF_SOUND)
+    held = sung & _IS_VOWEL_LOOK[look]
+    look = _holding(look, looks * _IS_VOWEL_LOOK, held, _CHANGE_OF_VOWEL)
     own = chances * (look[:, None] == VISEME_INDEX)
-    phone = _steady(own, 2 * _LEAST_EVIDENCE, within=look)
+    phone = _holding(_steady(own, 2 * _LEAST_EVIDENCE, within=look), own, held, _CHANGE_OF_VOWEL)
     edges = _edges(phone).tolist()
     return [
         Span(p, a + offset, b + offset) for p, a, b in zip(phone[edges[:-1]].tolist(), edges, edges[1:], strict=False)
@@ -47,6 +56,35 @@ def decode(chances: Floats, offset: int = 0) -> list[Span]:
 
 def _edges(labels: Ints) -> Ints:
     return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
+
+
+def _in_long_notes(chances: Floats) -> Ints:
+    """Whether each frame lies in a stretch that is nearly all vowel, for longer than a spoken syllable lasts."""
+    running = np.cumsum(chances @ _IS_HELD, dtype=float)
+    starts = running[_NOTE:] - running[:-_NOTE] > _NOTE_SHARE * _NOTE
+    return np.convolve(starts, np.ones(_NOTE + 1)) > 0 if starts.any() else np.zeros(len(chances), bool)
+
+
+def _holding(best: Ints, chances: Floats, where: Ints, change: float) -> Ints:
+    """The classes of `best`, but `where` they are held, a change needs so many nats of evidence."""
+    if not where.any():
+        return best
+    best, edges = best.copy(), _edges(where).tolist()[int(not where[0]) :]
+    for start, end in zip(edges[::2], edges[1::2], strict=False):
+        best[start:end] = _viterbi(np.log(chances[start:end] + 1e-30), change)
+    return best
+
+
+def _viterbi(likelihoods: Floats, change: float) -> Ints:
+    """The likeliest class of each frame, if each change of class costs so much."""
+    scores = likelihoods.astype(float)
+    for before, now in pairwise(scores):
+        now += np.maximum(before - before.max(), -change)
+    leaders, stays = scores.argmax(1).tolist(), scores > scores.max(1, keepdims=True) - change
+    path = [leaders[-1]]
+    for frame in reversed(range(len(scores) - 1)):
+        path.append(path[-1] if stays[frame, path[-1]] else leaders[frame])
+    return np.array(path[::-1])
 
 
 def _steady(chances: Floats, least: float, within: Ints | None = None) -> Ints:

@@ -14,6 +14,7 @@ from lipwright.speech.features import BANDS
 STRIDE = 2  # frames per step of the network
 LIVE_FRAMES = 8
 ORDINARY_EFFORT = 0.5  # a whisper is near 0, and a scream near 1
+SPEED_OCTAVES = 2  # that the network's output for speed spans, from half the speed at 0 to twice the speed at 1
 # A long recording is heard in pieces, each with more on both sides than the network can see.
 _PIECE, _BEFORE, _AFTER = 8000, 300, 230
 MODELS = Path(__file__).parents[1] / "data"
@@ -30,15 +31,18 @@ def network(name: str, folder: Path = MODELS) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession((folder / f"{name}.onnx").read_bytes(), options, ["CPUExecutionProvider"])
 
 
-class Hearing(NamedTuple):
-    chances: Floats  # frames by PHONES
-    effort: Floats  # each frame's own guess, which means nothing where nobody speaks
+class Guesses(NamedTuple):
+    """A row for each frame. Effort and speed mean nothing where nobody speaks, and want averaging."""
+
+    chances: Floats  # by PHONES
+    effort: Floats
+    octaves: Floats  # by which the voice seems to have been sped up, as a cartoon's is; below 0 for a giant's
 
 
-def hear(power: Floats) -> Hearing:
+def hear(power: Floats) -> Guesses:
     """What the baking network makes of a whole recording's `features.mel_power`."""
-    chances, effort = run(network("bake"), power)
-    return Hearing(chances, effort[:, 0])
+    chances, effort, speed = run(network("bake"), power)
+    return Guesses(chances, effort[:, 0], (speed[:, 0] - 0.5) * SPEED_OCTAVES)
 
 
 def run(session: onnxruntime.InferenceSession, power: Floats) -> list[Floats]:

@@ -7,7 +7,7 @@ from lipwright.model.arrays import Floats, clamp
 from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.model.timeline import FRAME_RATE, Prosody
 from lipwright.speech import features, listener
-from lipwright.speech.listener import ORDINARY_EFFORT, Hearing
+from lipwright.speech.listener import ORDINARY_EFFORT, Guesses
 
 _VOICE_BANDS = slice(*np.searchsorted(features.BAND_HERTZ, (150, 2000)))
 _PITCH_RATE = 4000  # holds the first harmonics of any voice
@@ -36,22 +36,22 @@ def measure(audio: Audio) -> Prosody:
     return prosody_of(samples, power, listener.hear(power))
 
 
-def prosody_of(samples: Floats, power: Floats, hearing: Hearing) -> Prosody:
+def prosody_of(samples: Floats, power: Floats, guesses: Guesses) -> Prosody:
     """From samples at the listener's rate, their `features.mel_power`, and what the listener makes of that."""
     loudness, band_loudness = levels(power)
     reference = features.peak_nearby(loudness).astype(np.float32)
     loudness, band_loudness = (np.maximum(level - reference, features.FLOOR_DB) for level in (loudness, band_loudness))
     pitch = _pitch(samples, len(power)) * (loudness > _AUDIBLE_DB)
-    return Prosody(loudness, band_loudness, pitch, _effort(hearing, loudness))
+    return Prosody(loudness, band_loudness, pitch, _effort(guesses, loudness))
 
 
-def _effort(hearing: Hearing, loudness: Floats) -> Floats:
+def _effort(guesses: Guesses, loudness: Floats) -> Floats:
     """The mean of the listener's guesses nearby, in which loud speech counts most. A pause takes that of its sides."""
-    weights = (1 - hearing.chances[:, PHONE_INDEX[SILENCE]]) * (1 - loudness / _AUDIBLE_DB).clip(0)
+    weights = (1 - guesses.chances[:, PHONE_INDEX[SILENCE]]) * (1 - loudness / _AUDIBLE_DB).clip(0)
     starts, reach = np.arange(0, len(weights), _EFFORT_STEP), len(_EFFORT_WINDOW) // 2
     voice, effort = (
         np.convolve(np.add.reduceat(values, starts), _EFFORT_WINDOW)[reach:-reach]
-        for values in (weights, weights * hearing.effort)
+        for values in (weights, weights * guesses.effort)
     )
     if not (known := voice > _LEAST_VOICE).any():
         return np.full(len(weights), ORDINARY_EFFORT, np.float32)
