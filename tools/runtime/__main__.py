@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
@@ -17,10 +16,11 @@ def package_files(platforms: Sequence[str], jobs: int) -> dict[Path, bytes]:
     source, weights = generate.source().encode(), listener.weights()
     header = (generate.HERE / HEADER).read_text("utf-8").encode()
     files = {FOLDER / WEIGHTS: weights, stored_path(SOURCE): source, stored_path(HEADER): header}
-    with TemporaryDirectory() as temporary, ThreadPoolExecutor(jobs) as pool:
-        folder = Path(temporary)
-        (folder / SOURCE).write_bytes(source)
-        (folder / WEIGHTS).write_bytes(weights)
+    folder = generate.HERE.parents[1] / "build" / "runtime"  # always the same, so that zig's cache is of use
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / SOURCE).write_bytes(source)
+    (folder / WEIGHTS).write_bytes(weights)
+    with ThreadPoolExecutor(jobs) as pool:
         for name, whole in zip(platforms, pool.map(lambda name: compilers.build(name, folder), platforms), strict=True):
             if whole.count(weights) != 1 or GAP in whole:
                 raise click.ClickException(f"The weights do not lie in one piece in the library for {name}.")

@@ -15,7 +15,9 @@
 #define LW_SELDOM static __attribute__((cold, minsize, noinline))
 #define LW_OFTEN static __attribute__((noinline))
 #define LW_ANY_ORDER _Pragma("clang fp reassociate(on)") /* so that a sum can be split over a vector's lanes */
+#define LW_EACH(index, count) _Pragma("clang loop unroll(full)") FOR(index, count)
 #else
+#define LW_EACH FOR
 #define LW_SELDOM static
 #define LW_OFTEN static
 #define LW_ANY_ORDER

@@ -13,7 +13,9 @@ from lipwright.embed.runtime import LIBRARIES, WASM
 HERE = Path(__file__).parent
 NAMES = {"wasm": WASM, **LIBRARIES}
 # Signed sums wrap, as NumPy's do. Nothing else is relaxed but that no value is NaN, infinite or a signed zero.
-FLAGS = ("-std=c11", "-O2", "-fwrapv", "-ffinite-math-only", "-fno-signed-zeros", "-fno-math-errno", "-w")
+_ARITHMETIC = ("-fwrapv", "-ffinite-math-only", "-fno-signed-zeros", "-fno-math-errno")
+# Unrolling every small loop would take three times as long to compile.
+FLAGS = ("-std=c11", "-O2", "-fno-unroll-loops", "-w", *_ARITHMETIC)
 _EXPORTED = '-DLIPWRIGHT_API=__attribute__((visibility("default")))'
 _HEADERS = Path(ziglang.__file__).parent / "lib" / "libc" / "include"
 
@@ -37,6 +39,7 @@ _TARGETS = {
 }
 # What the runtime takes from the system, where zig has no library to link against or would spend minutes on one.
 _IMPORTS = ("calloc", "free", "memcmp", "memcpy", "memmove", "memset", "strcmp", "strlen")
+_BARE = ("-nostdlib", "-rtlib=compiler-rt")  # the second holds the mathematical functions
 
 
 def this_platform() -> str:
@@ -79,7 +82,7 @@ def _linking(system: str, compiler: list[str], output: Path) -> list[str | Path]
     if system == "macos":
         return ["-shared", f"-Wl,-install_name,@rpath/{output.name}", "-Wl,-headerpad,0x1000"]
     if system == "windows":
-        return ["-shared", "-nostdlib", *_windows_imports(compiler, output.parent)]
+        return ["-shared", *_BARE, *_windows_imports(compiler, output.parent)]
     shared = ["-shared", f"-Wl,-soname,{output.name}"]
     if system == "linux":
         return shared
@@ -87,7 +90,7 @@ def _linking(system: str, compiler: list[str], output: Path) -> list[str | Path]
     source, stand_in = output.with_name("libc.c"), output.with_name("libbionic.so")
     source.write_text("".join(f"void {name}(void) {{}}\n" for name in (*_IMPORTS, "getauxval")), "utf-8")
     zig(*compiler, "-O2", "-w", "-fno-builtin", "-shared", "-nostdlib", "-Wl,-soname,libc.so", source, "-o", stand_in)
-    return [*shared, "-nostdlib", stand_in, "-Wl,-z,max-page-size=16384", "-Wl,-z,defs"]
+    return [*shared, *_BARE, stand_in, "-Wl,-z,max-page-size=16384", "-Wl,-z,defs"]
 
 
 def _windows_imports(compiler: list[str], folder: Path) -> list[Path]:
@@ -100,6 +103,6 @@ def _windows_imports(compiler: list[str], folder: Path) -> list[Path]:
         zig("dlltool", "-m", machine, "-d", listing, "-l", libraries[-1])
     # Windows calls this as it loads the library, which has nothing to set up.
     entry = folder / "entry.c"
-    entry.write_text("int _DllMainCRTStartup(void *module, unsigned reason, void *more) { return 1; }\n", "utf-8")
+    entry.write_text("int DllMainCRTStartup(void *module, unsigned reason, void *more) { return 1; }\n", "utf-8")
     zig(*compiler, "-O2", "-g0", "-fno-stack-protector", "-c", entry, "-o", entry.with_suffix(".o"))
     return [*libraries, entry.with_suffix(".o")]

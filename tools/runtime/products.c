@@ -19,7 +19,7 @@ static inline int32_t lw_four_bytes(const uint8_t *bytes) {
 LW_PRODUCT(lw_product_plain) {
     for (int first = 0; first < outputs; first += 16) {
         int32_t lanes[64] = {0};
-        for (int input = 0; input < inputs; input += 4, tiles += 64) FOR(j, 16) FOR(k, 4)
+        for (int input = 0; input < inputs; input += 4, tiles += 64) FOR(j, 16) LW_EACH(k, 4)
             lanes[4 * j + k] += row[input + k] * tiles[4 * j + k];
         FOR(j, 16) sums[first + j] = lanes[4 * j] + lanes[4 * j + 1] + lanes[4 * j + 2] + lanes[4 * j + 3];
     }
@@ -36,13 +36,13 @@ static inline int8x16_t lw_signed_four(const uint8_t *bytes) {
 LW_PRODUCT(lw_product_neon) {
     for (int first = 0; first < outputs; first += 16) {
         int32x4_t wide[8];
-        FOR(j, 8) wide[j] = vdupq_n_s32(0);
+        LW_EACH(j, 8) wide[j] = vdupq_n_s32(0);
         for (int input = 0; input < inputs; input += 16, tiles += 256) {
             int8x16_t fours[4];
-            FOR(k, 4) fours[k] = lw_signed_four(row + input + 4 * k);
-            FOR(j, 4) {
+            LW_EACH(k, 4) fours[k] = lw_signed_four(row + input + 4 * k);
+            LW_EACH(j, 4) {
                 int16x8_t low = vdupq_n_s16(0), high = low;
-                FOR(k, 4) {
+                LW_EACH(k, 4) {
                     int8x16_t weights = vld1q_s8(tiles + 64 * k + 16 * j);
                     low = vmlal_s8(low, vget_low_s8(weights), vget_low_s8(fours[k]));
                     high = vmlal_s8(high, vget_high_s8(weights), vget_high_s8(fours[k]));
@@ -51,7 +51,7 @@ LW_PRODUCT(lw_product_neon) {
                 wide[2 * j + 1] = vpadalq_s16(wide[2 * j + 1], high);
             }
         }
-        FOR(j, 8) {
+        LW_EACH(j, 8) {
             int32x2_t pair = vpadd_s32(vget_low_s32(wide[j]), vget_high_s32(wide[j]));
             vst1_s32(sums + first + 2 * j, vmla_n_s32(pair, vld1_s32(totals + first + 2 * j), 128));
         }
@@ -66,15 +66,15 @@ __attribute__((target("dotprod")))
 LW_PRODUCT(lw_product_dot) {
     for (int first = 0; first < outputs; first += 16) {
         int32x4_t even[4], odd[4];
-        FOR(j, 4) even[j] = vshlq_n_s32(vld1q_s32(totals + first + 4 * j), 7), odd[j] = vdupq_n_s32(0);
+        LW_EACH(j, 4) even[j] = vshlq_n_s32(vld1q_s32(totals + first + 4 * j), 7), odd[j] = vdupq_n_s32(0);
         for (int input = 0; input < inputs; input += 16, tiles += 256) {
             int8x16_t values = vreinterpretq_s8_u8(veorq_u8(vld1q_u8(row + input), vdupq_n_u8(128)));
-            FOR(j, 4) even[j] = vdotq_laneq_s32(even[j], vld1q_s8(tiles + 16 * j), values, 0);
-            FOR(j, 4) odd[j] = vdotq_laneq_s32(odd[j], vld1q_s8(tiles + 64 + 16 * j), values, 1);
-            FOR(j, 4) even[j] = vdotq_laneq_s32(even[j], vld1q_s8(tiles + 128 + 16 * j), values, 2);
-            FOR(j, 4) odd[j] = vdotq_laneq_s32(odd[j], vld1q_s8(tiles + 192 + 16 * j), values, 3);
+            LW_EACH(j, 4) even[j] = vdotq_laneq_s32(even[j], vld1q_s8(tiles + 16 * j), values, 0);
+            LW_EACH(j, 4) odd[j] = vdotq_laneq_s32(odd[j], vld1q_s8(tiles + 64 + 16 * j), values, 1);
+            LW_EACH(j, 4) even[j] = vdotq_laneq_s32(even[j], vld1q_s8(tiles + 128 + 16 * j), values, 2);
+            LW_EACH(j, 4) odd[j] = vdotq_laneq_s32(odd[j], vld1q_s8(tiles + 192 + 16 * j), values, 3);
         }
-        FOR(j, 4) vst1q_s32(sums + first + 4 * j, vaddq_s32(even[j], odd[j]));
+        LW_EACH(j, 4) vst1q_s32(sums + first + 4 * j, vaddq_s32(even[j], odd[j]));
     }
 }
 
@@ -99,30 +99,30 @@ static lw_product *lw_best_product(void) { return lw_product_neon; }
 __attribute__((target("ssse3"))) LW_PRODUCT(lw_product_ssse3) {
     for (int first = 0; first < outputs; first += 16) {
         __m128i wide[4];
-        FOR(j, 4) wide[j] = _mm_setzero_si128();
+        LW_EACH(j, 4) wide[j] = _mm_setzero_si128();
         for (int input = 0; input < inputs; input += 4, tiles += 64) {
             __m128i four = _mm_set1_epi32(lw_four_bytes(row + input));
-            FOR(j, 4) {
+            LW_EACH(j, 4) {
                 __m128i pairs = _mm_maddubs_epi16(four, _mm_load_si128((const __m128i *)tiles + j));
                 wide[j] = _mm_add_epi32(wide[j], _mm_madd_epi16(pairs, _mm_set1_epi16(1)));
             }
         }
-        FOR(j, 4) _mm_storeu_si128((__m128i *)(sums + first) + j, wide[j]);
+        LW_EACH(j, 4) _mm_storeu_si128((__m128i *)(sums + first) + j, wide[j]);
     }
 }
 
 __attribute__((target("avx2"))) LW_PRODUCT(lw_product_avx2) {
     for (int first = 0; first < outputs; first += 16) {
         __m256i wide[2];
-        FOR(j, 2) wide[j] = _mm256_setzero_si256();
+        LW_EACH(j, 2) wide[j] = _mm256_setzero_si256();
         for (int input = 0; input < inputs; input += 4, tiles += 64) {
             __m256i four = _mm256_set1_epi32(lw_four_bytes(row + input));
-            FOR(j, 2) {
+            LW_EACH(j, 2) {
                 __m256i pairs = _mm256_maddubs_epi16(four, _mm256_load_si256((const __m256i *)tiles + j));
                 wide[j] = _mm256_add_epi32(wide[j], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
             }
         }
-        FOR(j, 2) _mm256_storeu_si256((__m256i *)(sums + first) + j, wide[j]);
+        LW_EACH(j, 2) _mm256_storeu_si256((__m256i *)(sums + first) + j, wide[j]);
     }
 }
 
@@ -146,13 +146,13 @@ static lw_product *lw_best_product(void) {
 LW_PRODUCT(lw_product_wasm) {
     for (int first = 0; first < outputs; first += 16) {
         v128_t wide[8];
-        FOR(j, 8) wide[j] = wasm_i32x4_splat(0);
+        LW_EACH(j, 8) wide[j] = wasm_i32x4_splat(0);
         for (int input = 0; input < inputs; input += 16, tiles += 256) {
             v128_t fours[4]; /* signed, so less 128, which the totals make up for */
-            FOR(k, 4) fours[k] = wasm_v128_xor(wasm_v128_load32_splat(row + input + 4 * k), wasm_i8x16_splat(-128));
-            FOR(j, 4) {
+            LW_EACH(k, 4) fours[k] = wasm_v128_xor(wasm_v128_load32_splat(row + input + 4 * k), wasm_i8x16_splat(-128));
+            LW_EACH(j, 4) {
                 v128_t low = wasm_i16x8_splat(0), high = low;
-                FOR(k, 4) {
+                LW_EACH(k, 4) {
                     v128_t weights = wasm_v128_load(tiles + 64 * k + 16 * j);
                     low = wasm_i16x8_add(low, wasm_i16x8_extmul_low_i8x16(weights, fours[k]));
                     high = wasm_i16x8_add(high, wasm_i16x8_extmul_high_i8x16(weights, fours[k]));
@@ -161,7 +161,7 @@ LW_PRODUCT(lw_product_wasm) {
                 wide[2 * j + 1] = wasm_i32x4_add(wide[2 * j + 1], wasm_i32x4_extadd_pairwise_i16x8(high));
             }
         }
-        FOR(j, 4) {
+        LW_EACH(j, 4) {
             v128_t a = wide[2 * j], b = wide[2 * j + 1];
             v128_t four = wasm_i32x4_add(wasm_i32x4_shuffle(a, b, 0, 2, 4, 6), wasm_i32x4_shuffle(a, b, 1, 3, 5, 7));
             v128_t shift = wasm_i32x4_shl(wasm_v128_load(totals + first + 4 * j), 7);
