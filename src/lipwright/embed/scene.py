@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.formats.curves.vrma import GAZE, SPELLINGS
+from lipwright.formats.curves.vrm_expressions import GAZE, SPELLINGS
 from lipwright.formats.tracks import places_of
 from lipwright.model.arrays import FAR, Floats
 from lipwright.model.head import Transform
