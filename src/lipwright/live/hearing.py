@@ -10,7 +10,7 @@ from lipwright.model.arrays import Floats, clamp, possibly, shifted
 from lipwright.model.phones import PHONE_INDEX, PHONES, SILENCE
 from lipwright.motion.manner import USUAL_EFFORT
 from lipwright.motion.performer import Tuning
-from lipwright.motion.sounds import Sounds
+from lipwright.motion.sounds import NO_NOISE_DB, Sounds
 from lipwright.speech import features
 from lipwright.speech.features import BANDS, FLOOR_DB, HOP, NO_SOUND_DB, WINDOW
 from lipwright.speech.listener import LIVE_FRAMES, STRIDE
@@ -81,8 +81,8 @@ def hear_block(tuning: Tuning, hearing: Hearing, block: Floats | None) -> tuple[
     weights = np.maximum(hearing.weights * _KEPT, _LEAST_WEIGHT) + counts
     means = hearing.means + (np.concatenate([effort, semitones], axis=1) - hearing.means) * counts / weights
     effort, pitch = (means[:, :1] - USUAL_EFFORT) * rows, (semitones - means[:, 1:]) * voiced * rows
-    other = listening & (speech > 0.5)
-    sounds = Sounds(shares, relative[..., 0], relative[..., 1], effort, pitch, voiced * rows > 0, other)
+    other, noise = listening & (speech > 0.5), np.full_like(speech, NO_NOISE_DB)
+    sounds = Sounds(shares, relative[..., 0], relative[..., 1], noise, effort, pitch, voiced * rows > 0, other)
     return hearing._replace(means=means, weights=weights, gate=gate), sounds
 
 

@@ -28,7 +28,8 @@ _HIGH = 3.0  # of a pitch that lifts the head
 # A laugh is burst after burst of voice with no consonant but "h". A burst rises this far within so many rows.
 _BURST_DB, RISE_ROWS = 14.0, 5
 _BURST_GAP, _LAUGH = 0.305, 0.325  # the most between two bursts, and the least from the first to the one that tells
-_BREATH_DB, _NO_NOISE_DB, _NOISE_RISE = (-42.0, -12.0), -55.0, 25.0  # the last is decibels a second
+_BREATH_DB = (-42.0, -12.0)  # a breath lies between these, and well above the noise
+_NOISE_RISE = 25.0  # decibels a second by which the estimate of the noise can rise, so a steady sound is no breath
 
 _DEGREE, _LOOK = 1 / TURN_DEGREES, 1 / GAZE_DEGREES
 # For each gesture: the seconds after a row at which it counts most and at which it ends, and what it does at 1.
@@ -96,14 +97,14 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
     """
     count = ends.shape[1]
     ends, spoken = ends[..., None], spoken[..., None]
-    loudness, _, effort, pitch, voiced, other = (values[:, -count:, None] for values in sounds[1:])
+    loudness, _, noise, effort, pitch, voiced, other = (values[:, -count:, None] for values in sounds[1:])
     kinds = sounds.shares[:, -count:] @ _KINDS
     stress = kinds[..., :1] * clamp(1 + loudness / _STRESS_DB) * clamp(0.8 + 0.07 * pitch, 0.5, 1.2)
 
     high = voiced & spoken & (pitch > _HIGH)
     risen = loudness - np.maximum(sounds.loudness[:, -count - RISE_ROWS : -RISE_ROWS, None], -30)
     events = np.concatenate([spoken, high, voiced & spoken & ~high, other, risen > _BURST_DB], axis=2)
-    quietest = _NOISE_RISE * ends - np.maximum(loudness, _NO_NOISE_DB)
+    quietest = _NOISE_RISE * ends - np.maximum(loudness, noise)
     heard = _latest(before[:, :PAUSED], np.concatenate([np.where(events, ends, -FAR), quietest], axis=2))
     since = (ends - heard).astype(np.float32)
     silent = since[..., SPOKEN : SPOKEN + 1]
@@ -121,7 +122,7 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
     asks = (since[..., HIGH : HIGH + 1] < np.minimum(since[..., LOW : LOW + 1], 0.805)).astype(np.float32)
     assents = (np.abs(since[..., OTHER : OTHER + 1] - 0.355) < 0.11) & (silent > _THOUGHT_GAP + 0.005)
     above_noise = heard[..., NOISE:] - quietest
-    breathes = (above_noise > 10) & (silent > 0.105) & ~voiced & (loudness > _BREATH_DB[0]) & (loudness < _BREATH_DB[1])
+    breathes = (above_noise > 10) & (silent > 0.105) & (loudness > _BREATH_DB[0]) & (loudness < _BREATH_DB[1])
     gestures = [
         (waves[..., :3] + 0.35 * waves[..., 3:6]) * engaged,
         stress * sizes,
@@ -134,7 +135,7 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
         effort * engaged,
         (heard[..., BURST : BURST + 1] - phrased[..., 3:] > _LAUGH).astype(np.float32),
         clamp(1 + loudness / 30),
-        breathes.astype(np.float32),
+        breathes * np.where(voiced, np.float32(0.3), np.float32(1)),  # parts of a breath ring, and seem to have a pitch
     ]
     return np.concatenate([heard, phrased], axis=2), np.concatenate(gestures, axis=2)
 

@@ -19,12 +19,12 @@ from lipwright.motion.labels import ONE_HOT, labels_of, linear_keys, shares_betw
 from lipwright.motion.manner import USUAL_EFFORT
 from lipwright.motion.mouth import REACH, USUAL_DB, level
 from lipwright.motion.performer import Line, perform, rows_of, tuning_for
-from lipwright.motion.sounds import Sounds
+from lipwright.motion.sounds import NO_NOISE_DB, Sounds
 from lipwright.motion.style import SEEDS, Style
 
 BLOCK = 1024  # frames made at a time, which bounds memory
 FORESIGHT = 0.15  # seconds by which gestures see ahead, since a speaker's head and eyes move before the sound
-_QUIET = -100.0  # decibels
+_QUIET, _DIGITAL_SILENCE = -100.0, -79.0  # decibels
 # Decibels. It lies halfway between the values that a saved timeline is rounded to, so saving changes no blink.
 _LOUD = -10.05
 _ASKING, _ASKED = 6.0, 0.35  # the semitones that a question's last word counts as, and the least seconds for which
@@ -106,10 +106,11 @@ def _prosody(timeline: Timeline, style: Style) -> Prosody:
     return timeline.prosody
 
 
-def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Floats, Floats, Bools, Bools]:
+def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Floats, Floats, Floats, Bools, Bools]:
     """The fields of `Sounds` after the shares, with a value for each row."""
-    tracks = np.zeros((4, count), np.float32)
-    loudness, band, effort, pitch = tracks
+    tracks = np.zeros((5, count), np.float32)
+    loudness, band, noise, effort, pitch = tracks
+    noise[:] = NO_NOISE_DB
     voiced, other = np.zeros((2, count), bool)
     if timeline.prosody is None and style.driver == "phones":
         tracks[:2], voiced[:] = USUAL_DB, True
@@ -118,6 +119,8 @@ def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Float
         known = min(len(prosody.loudness), count - REACH)
         tracks[:2] = _QUIET
         loudness[:known], band[:known] = prosody.loudness[:known], prosody.band_loudness[:known]
+        if len(sounding := np.sort(loudness[loudness > _DIGITAL_SILENCE])):
+            noise[:] = max(sounding[len(sounding) // 10], NO_NOISE_DB)
         voiced[:known] = prosody.pitch[:known] > 0
         if len(hertz := prosody.pitch[:known][voiced[:known]]):
             pitch[voiced] = 12 * np.log2(hertz / np.sort(hertz)[len(hertz) // 2])
@@ -128,7 +131,7 @@ def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Float
         pitch[rows], voiced[rows] = _ASKING, True
     for turn in timeline.turns:
         other[_rows(turn.start, turn.end)] = True
-    return loudness, band, effort, pitch, voiced, other
+    return loudness, band, noise, effort, pitch, voiced, other
 
 
 def _rows(start: float, end: float) -> slice:

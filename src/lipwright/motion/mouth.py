@@ -25,9 +25,10 @@ CLOSING, RELEASE = 0.04, 0.04  # of a contact
 WAKE, HOLD, RELAX = 0.14, 0.01, 0.13  # the mouth wakes before speech; after it, it holds, then relaxes shut
 FADE_IN, FADE_OUT = 0.4, 0.5  # of the envelope
 LADDER_WINDOW = 0.1
-# Energy is the amplitude against loud speech. It scales the jaw, and a share of the jaw follows energy alone, which
-# brings the jaw as near to the loudness as an animator's is. Rounded lips keep more of their own small opening.
-ENERGY_GAIN, ENERGY_SHARE, ENERGY_JAW, ROUNDED_JAW = 0.5, 0.35, 1.2, 0.6
+OPENING_PER_DB, LEAST_OPENING = 0.016, 0.55  # how much less the jaw opens for each decibel below loud speech
+# A share of the jaw follows the amplitude alone, as animators' jaws largely do: that share, the jaw at the amplitude of
+# loud speech, and the part of that which rounded lips allow.
+ENERGY_SHARE, ENERGY_JAW, ROUNDED_JAW = 0.3, 1.2, 0.6
 USUAL_DB = -5.0  # of a vowel that opens the jaw just to its target
 WIDENING = (-0.8, 1.6)  # the least and the most that the delivery adds to a gain of 1 on the opening
 
@@ -36,7 +37,7 @@ _NEAR = slice(REACH - 30, REACH + 31)  # those that the blend reaches
 PHASES = 10  # frames are placed to a tenth of a row
 
 # The columns of a row that are averaged over the window. The phones' shares come before them.
-WORDLESS, ENERGY, EFFORT, BAND, AVERAGED = range(len(PHONES), len(PHONES) + 5)
+WORDLESS, STRESS, ENERGY, EFFORT, BAND, AVERAGED = range(len(PHONES), len(PHONES) + 6)
 # The columns whose peaks are held.
 CLOSE, BITE, AWAKE, ENVELOPE, LEVEL = range(HELD := 5)
 
@@ -44,7 +45,6 @@ _N = len(ARTICULATORS)
 _SHAPES = _N + len(LOOKS)
 _ON_LIPS = np.isin(ARTICULATORS, ("round", "funnel", "spread"))
 _VISEMES = np.array([VISEME_OF[phone] for phone in PHONES])
-_USUAL_ENERGY = 10 ** (USUAL_DB / 20)
 _VOICE = PHONE_INDEX[VOICE]
 _SPOKEN = np.array(PHONES) != SILENCE
 _OPEN = np.array([phone in VOWELS or phone == VOICE for phone in PHONES])
@@ -121,8 +121,10 @@ def mouth_rows(tuning: MouthTuning, sounds: Sounds) -> tuple[Floats, Floats]:
     held = clamp(sounds.shares @ tuning.kinds - tuning.doubt)
     loud = level(np.where(tuning.by_ladder, sounds.band, sounds.loudness), tuning.levels)[..., None]
     voice, awake = sounds.shares[..., _VOICE : _VOICE + 1], held[..., AWAKE : AWAKE + 1]
-    energy = np.exp(sounds.loudness[..., None] * np.float32(np.log(10) / 20)) - _USUAL_ENERGY
-    averaged = [sounds.shares, voice * (loud - 1) * awake, energy * (1 - voice), sounds.effort[..., None], loud]
+    loudness = sounds.loudness[..., None]
+    stress = np.maximum(OPENING_PER_DB * (loudness - USUAL_DB), LEAST_OPENING - 1) * (1 - voice) * awake
+    energy = np.exp(loudness * np.float32(np.log(10) / 20))
+    averaged = [sounds.shares, voice * (loud - 1) * awake, stress, energy, sounds.effort[..., None], loud]
     if possibly(~tuning.by_phones):
         by_level = np.concatenate([held[..., :ENVELOPE], (loud > 0).astype(np.float32), loud], axis=-1)
         held = np.where(tuning.by_phones, held, by_level)
@@ -181,10 +183,10 @@ def _blend(means: Floats, dominances: Floats) -> Floats:
 
 def _stressed(shapes: Floats, means: Floats, acting: Floats) -> Floats:
     """The shapes, opened by the energy of their syllable. A voice without words opens by its loudness in any case."""
-    voice, wordless, energy = (means[:, column : column + 1] for column in (_VOICE, WORDLESS, ENERGY))
-    shapes = shapes * (1 + np.maximum(wordless + acting * ENERGY_GAIN * energy, -1) * _BY_LOUDNESS)
+    voice, wordless, stress, energy = (means[:, at : at + 1] for at in (_VOICE, WORDLESS, STRESS, ENERGY))
+    shapes = shapes * (1 + np.maximum(wordless + acting * stress, -1) * _BY_LOUDNESS)
     jaw, rounding = shapes[:, :1], shapes[:, 1:2]
-    by_energy = ENERGY_JAW * (energy + _USUAL_ENERGY) * (1 - (1 - ROUNDED_JAW) * rounding)
+    by_energy = ENERGY_JAW * energy * (1 - (1 - ROUNDED_JAW) * rounding)
     return shapes + ENERGY_SHARE * np.minimum(acting, 1) * (1 - voice) * (by_energy - jaw) * _IS_JAW
 
 
