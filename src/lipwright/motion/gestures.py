@@ -24,7 +24,8 @@ SPAN = 56  # rows that reach a frame
 MEMORY = 3.2  # after which no sound matters to a frame
 _THOUGHT_GAP = 0.4  # a pause this long ends a thought
 _STRESS_DB = 9.0  # a vowel this far below loud speech has no stress
-_HIGH = 3.0  # of a pitch that lifts the head
+_HIGH = 4.0  # of a pitch that lifts the head
+_CLEAR_DB, _OCTAVE_ERROR = -18.0, 11.0  # the pitch of a fainter vowel, or a higher one, is too often wrong
 # A laugh is burst after burst of voice with no consonant but "h". A burst rises this far within so many rows.
 _BURST_DB, RISE_ROWS = 14.0, 5
 _BURST_GAP, _LAUGH = 0.305, 0.325  # the most between two bursts, and the least from the first to the one that tells
@@ -101,14 +102,15 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
     kinds = sounds.shares[:, -count:] @ _KINDS
     stress = kinds[..., :1] * clamp(1 + loudness / _STRESS_DB) * clamp(0.8 + 0.07 * pitch, 0.5, 1.2)
 
-    high = voiced & spoken & (pitch > _HIGH)
+    clear = voiced & (kinds[..., :1] > 0.5) & (loudness > _CLEAR_DB) & (pitch < _OCTAVE_ERROR)
+    high = clear & (pitch > _HIGH)
     risen = loudness - np.maximum(sounds.loudness[:, -count - RISE_ROWS : -RISE_ROWS, None], -30)
-    events = np.concatenate([spoken, high, voiced & spoken & ~high, other, risen > _BURST_DB], axis=2)
+    events = np.concatenate([spoken, high, clear & ~high, other, risen > _BURST_DB], axis=2)
     quietest = _NOISE_RISE * ends - np.maximum(loudness, noise)
     heard = _latest(before[:, :PAUSED], np.concatenate([np.where(events, ends, -FAR), quietest], axis=2))
     since = (ends - heard).astype(np.float32)
     silent = since[..., SPOKEN : SPOKEN + 1]
-    sober = (kinds[..., 1:] > 0.5) | (since[..., BURST : BURST + 1] > _BURST_GAP) | (silent > _BURST_GAP)
+    sober = (kinds[..., 1:] > 0.3) | (since[..., BURST : BURST + 1] > _BURST_GAP) | (silent > _BURST_GAP)
     events = np.concatenate([silent > _THOUGHT_GAP + 0.005, (stress > 0.2) | (silent > PAUSE + 0.005), sober], axis=2)
     ranks = pause_ranks(np.abs(silent - PAUSE) < 0.005, ends)
     phrased = _latest(before[:, PAUSED:], np.concatenate([ranks, np.where(events, ends, -FAR)], axis=2))

@@ -24,6 +24,7 @@ from lipwright.motion.style import SEEDS, Style
 
 BLOCK = 1024  # frames made at a time, which bounds memory
 FORESIGHT = 0.15  # seconds by which gestures see ahead, since a speaker's head and eyes move before the sound
+_FOLLOWING = 0.2  # a listener who follows the words nods as a phrase ends, and a stream must wait for the pause
 _QUIET, _DIGITAL_SILENCE = -100.0, -79.0  # decibels
 # Decibels. It lies halfway between the values that a saved timeline is rounded to, so saving changes no blink.
 _LOUD = -10.05
@@ -106,7 +107,9 @@ def _prosody(timeline: Timeline, style: Style) -> Prosody:
     return timeline.prosody
 
 
-def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Floats, Floats, Floats, Floats, Bools, Bools]:
+def _tracks(
+    timeline: Timeline, count: int, style: Style
+) -> tuple[Floats, Floats, Floats, Floats, Floats, Bools, Bools]:
     """The fields of `Sounds` after the shares, with a value for each row."""
     tracks = np.zeros((5, count), np.float32)
     loudness, band, noise, effort, pitch = tracks
@@ -130,7 +133,7 @@ def _tracks(timeline: Timeline, count: int, style: Style) -> tuple[Floats, Float
         rows = _rows(min(word.start, word.end - _ASKED), word.end + 0.05)
         pitch[rows], voiced[rows] = _ASKING, True
     for turn in timeline.turns:
-        other[_rows(turn.start, turn.end)] = True
+        other[_rows(turn.start - _FOLLOWING, turn.end - _FOLLOWING)] = True
     return loudness, band, noise, effort, pitch, voiced, other
 
 
