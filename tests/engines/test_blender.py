@@ -11,7 +11,8 @@ from heads import MOUTH_HEIGHT, VRM_VOWELS, write_head
 
 from lipwright.embed.blender import save_add_on
 from lipwright.heads.gltf import read_surfaces
-from lipwright.heads.gltf.transforms import rotation_matrix, slerp
+from lipwright.heads.transforms import slerp
+from lipwright.model.rotations import to_matrices as rotation_matrix
 
 ODD = ODD_NAMES[:-1]
 

@@ -9,7 +9,6 @@ from lines import during, line
 
 import lipwright
 from lipwright.heads.gltf import read_head, read_surfaces
-from lipwright.heads.gltf.transforms import relative
 from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
@@ -82,7 +81,8 @@ def test_teeth_that_stay_behind_are_named(tmp_path, name):
     def freeze(document):
         node = next(node for node in document["nodes"] if node.get("name", "").lower() == "teeth")
         mesh, node["name"] = document["meshes"][node["mesh"]], name
-        mesh["extras"]["targetNames"] = [f"key{index}" for index in range(len(mesh["extras"]["targetNames"]))]
+        del mesh["extras"]["targetNames"], mesh["primitives"][0]["targets"]
+        mesh.pop("weights", None)
 
     (path := tmp_path / "stiff.glb").write_bytes(BUNDLED.read_bytes())
     assert load_rig(BUNDLED).notes == ()
@@ -93,11 +93,11 @@ def test_teeth_that_stay_behind_are_named(tmp_path, name):
 def test_a_jaw_bone_opens_downwards_by_a_natural_amount(tmp_path, name):
     rig = load_rig(heads.write_head(tmp_path / "bone.glb", (), jaw=name))
     clip = animate(line(), rig)
-    x, y, z, _ = relative(rig.bones[name].closed, np.array([rig.bones[name].open]))[0]
+    x, y, z = rig.bone_poses[name][name].turn
     lips_from_hinge = 110  # millimetres
-    assert rig.controls == (name,) and abs(y) + abs(z) < 1e-6
-    assert 9 < lips_from_hinge * 2 * np.arcsin(x) * clip.weights.max() < 17
-    assert max(span.min() for span in during(clip, clip.weights[:, 0], "PP")) < 1e-4
+    assert rig.roles[name] == "jawBone" and abs(y) + abs(z) < 1e-6
+    assert 9 < lips_from_hinge * x * clip.curves[name].max() < 17
+    assert max(span.min() for span in during(clip, clip.curves[name], "PP")) < 1e-4
 
 
 def test_a_head_bone_nods_unless_told_not_to(tmp_path):
@@ -106,9 +106,10 @@ def test_a_head_bone_nods_unless_told_not_to(tmp_path):
 
     rig = load_rig(edited(heads.write_head(tmp_path / "head.glb"), rename))
     loud = line(decibels=lambda _: 0)
-    assert animate(loud, rig).curves["mixamorig:Head"].max() > 0.3
-    assert not animate(loud, rig, style=Style(nods=False)).curves["mixamorig:Head"].any()
-    assert rig.bones["mixamorig:Head"].open[0] == pytest.approx(np.sin(np.radians(1.5)))
+    assert animate(loud, rig).curves["headPitch"].max() > 0.03
+    assert not animate(loud, rig, style=Style(nods=False)).curves["headPitch"].any()
+    assert rig.bone_poses["headPitch"]["mixamorig:Head"].turn == pytest.approx((np.radians(30), 0, 0))
+    assert rig.joints["mixamorig:Head"].additive
 
 
 @pytest.mark.parametrize(("version", "control"), [(0, "a"), (1, "aa")])

@@ -7,6 +7,7 @@ import pytest
 from lines import during, line
 
 from lipwright.model.errors import LipwrightError
+from lipwright.model.skeleton import pose_joints
 from lipwright.motion import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
@@ -72,8 +73,9 @@ def test_custom_names_are_fitted_and_a_missing_one_is_skipped_with_one_note(rig_
 
 def test_a_bone_takes_its_closed_and_open_rotations(rig_file):
     rig = rig_file("[bones.Chin]\nclosed = [0, 0, 10]\nopen = [0, 0, 90]")
-    assert rig.bones["Chin"].open == pytest.approx((0, 0, 0.5**0.5, 0.5**0.5))
-    assert rig.bones["Chin"].closed[2] == pytest.approx(np.sin(np.radians(5)))
+    closed, opened = pose_joints(rig, np.array([[0.0], [1.0]])).rotations[:, 0]
+    assert opened == pytest.approx((0, 0, 0.5**0.5, 0.5**0.5))
+    assert closed[2] == pytest.approx(np.sin(np.radians(5)))
     assert animate(line(), rig).curves["Chin"].max() > 0.6
 
 
@@ -124,7 +126,7 @@ def test_the_mixing_tables_reach_the_clip(rig_file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2\nnovelty = 1", "reads version 1"),
+        ("version = 3\nnovelty = 1", "up to version 2"),
         ('base = "arkit"\nsmothing = 0.1', "Did you mean smoothing"),
         ('base = "arkit"\nceiling = 80', "ceiling: give a number from 0.01 to 1"),
         ("visemes.aa = { jawOpen = 60 }", "visemes.aa.jawOpen: give a number"),

@@ -1,190 +1,254 @@
-"""Finding the lips on a mesh, with no help from names, topology or units.
+"""The lips of a mesh, once it is known which way the face looks and what opens its mouth.
 
-The head is cut down its middle and looked at from the front. The lips meet where the skin stops staying and starts
+The head is cut from front to back and looked at from the front. The lips meet where the skin stops staying and starts
 dropping as the mouth opens, and the mouth is as wide as cuts to the side still show that step.
 """
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from lipwright.heads.body import UP, displace, facing
-from lipwright.model.arrays import Floats, Ints
-from lipwright.model.errors import LipwrightError
-from lipwright.model.head import Head, Surface
-from lipwright.model.rig import Pose, Rig
+from lipwright.heads.sections import Points, Profile, Section, Slicer, front_profile, joined, pieces, weld
+from lipwright.model.arrays import Bools, Floats, Ints
+from lipwright.model.head import Morph
 
 HUMAN_WIDTH = 0.046  # metres between the corners of a usual mouth, as measured here
-# In mouth widths: how far the lips reach above, below and behind their meeting, and how far the teeth lie back.
-LIP_HEIGHT, LIP_DEPTH, TEETH_DEPTH = 0.2, 0.3, 0.1
+# In mouth widths: how far the lips reach above, below and behind their meeting.
+LIP_HEIGHT, LIP_DEPTH = 0.2, 0.3
 STEP = 0.15  # the part of the middle's step that counts as one, and of the lip's drop that counts as following it
-_SCAN = 300  # heights at which the profile is looked at
-_MOST_POINTS = 24  # on each lip
-_LOWER_INNER = re.compile("(?!.*(up|top)).*(teeth|tooth|tongue)", re.I)
+# Points that tell what a control does to the mouth. Left is the character's own.
+LANDMARKS = (
+    "upper", "lower", "upper_left", "lower_left", "upper_right", "lower_right", "corner_left", "corner_right", "chin",
+    "cheek_left", "cheek_right",
+)  # fmt: skip
+_SCAN = 300  # heights at which a profile is looked at
+_MOST_POINTS = 16  # on each lip
 
 
-class _Cut(NamedTuple):
-    """The segments in which a plane cuts the mesh. Each end lies `part` of the way along an edge."""
+class Seam(NamedTuple):
+    """The place on one cut where the drop of the skin takes its largest step."""
 
-    edges: Ints  # segment, end, vertex
-    part: Floats
+    step: float
+    section: Section
+    sides: Profile  # the point just above the step, and the one just below it
 
-    def of(self, values: Floats) -> Floats:
-        first, second = values[self.edges[..., 0]], values[self.edges[..., 1]]
-        return first + self.part * (second - first)
+    @property
+    def height(self) -> float:
+        return float(self.sides.y.mean())
 
 
-class _Mesh:
-    """Surfaces as one, with x across the face, y up and z forward, and the drop of each vertex as the mouth opens."""
+@dataclass(frozen=True, eq=False)
+class FrontView:
+    """A mesh seen from the front while something opens its mouth."""
 
-    def __init__(self, surfaces: list[Surface], drops: list[Floats], forward: Floats) -> None:
-        self.starts = np.cumsum([0, *(len(surface.positions) for surface in surfaces)])
-        axes = np.array([np.cross(UP, forward), UP, forward])
-        self.x, self.y, self.z = axes @ np.vstack([surface.positions for surface in surfaces]).T
-        self.drop = np.concatenate(drops)
-        self._triangles = np.vstack([s.triangles + start for s, start in zip(surfaces, self.starts, strict=False)])
-        corners = self.x[self._triangles.T]
-        self._left, self._right = corners.min(axis=0), corners.max(axis=0)
+    positions: Floats
+    slicer: Slicer  # across `axes[0]`
+    axes: Floats  # unit rows: the character's left, up and forward
+    drop: Floats  # of each vertex
+    reach: float  # half the width of what drops
 
-    def cut(self, x: float) -> _Cut:
-        edges = self._triangles[(self._left <= x) & (x < self._right)][:, [[0, 1], [1, 2], [2, 0]]]
-        right = self.x[edges] > x
-        edges = edges[right[..., 0] != right[..., 1]].reshape(-1, 2, 2)
-        first, second = self.x[edges[..., 0]], self.x[edges[..., 1]]
-        return _Cut(edges, (x - first) / (second - first))
+    def flat(self, section: Section) -> tuple[Floats, Floats, Floats]:
+        """The height, the depth and the drop of both ends of each segment."""
+        ends = section.ends
+        points = ends.of(self.positions)
+        return points @ self.axes[1], points @ self.axes[2], ends.of(self.drop)
 
-    def step(self, x: float, heights: Floats) -> tuple[float, float]:
-        """The largest step in the drop of the skin that is seen from the front on this cut, and its height."""
-        cut = self.cut(x)
-        y, z, drop = cut.of(self.y).T, cut.of(self.z).T, cut.of(self.drop).T
-        along = (heights[:, None] - y[0]) / np.where(y[0] == y[1], 1e-30, y[1] - y[0])
-        depth = np.where((along >= 0) & (along <= 1), z[0] + along * (z[1] - z[0]), -np.inf)
-        seen = np.flatnonzero(depth.max(axis=1, initial=-np.inf) > -np.inf)
-        if len(seen) < 2:
-            return 0.0, 0.0
-        front = depth[seen].argmax(axis=1)
-        steps = -np.diff(drop[0, front] + along[seen, front] * (drop[1] - drop[0])[front])
-        best = steps.argmax()
-        return float(steps[best]), float(heights[seen[best : best + 2]].mean())
+    def seam(self, x: float, top: float, bottom: float) -> Seam | None:
+        section, heights = self.slicer.cut(x), np.linspace(top, bottom, _SCAN)
+        y, z, drop = self.flat(section)
+        profile = front_profile(y, z, heights)
+        if len(profile.y) < 2:
+            return None
+        profile = profile.take(~_recessed(profile.z, (top - bottom) / _SCAN, self.reach))
+        profile = profile.take(~_teeth(profile, y, z, self.reach))
+        if len(profile.y) < 2:
+            return None
+        steps = np.diff(profile.of(drop))
+        best = int(steps.argmax())
+        return Seam(float(steps[best]), section, profile.take(np.array([best, best + 1])))
+
+    def seen(self, x: float, y: float) -> Points | None:
+        """The point of the skin that is seen here, or else the nearest above."""
+        section = self.slicer.cut(x)
+        profile = front_profile(*self.flat(section)[:2], np.linspace(y + self.reach, y, 20))
+        return section.at(profile.segments[-1], profile.along[-1]) if len(profile.y) else None
 
 
 @dataclass(frozen=True, eq=False)
 class FoundMouth:
-    rest: Floats  # as in `Lips`
-    moves: Floats
-    scale: float
-    forward: Floats
-    laggards: tuple[str, ...]  # the meshes with teeth or a tongue that stay behind when the mouth opens
+    axes: Floats  # as in `FrontView`
+    centre: Floats  # where the lips meet, in their middle
+    width: float
+    scale: float  # its size against a person's. A snout's length counts as well as its width
+    upper: Points  # along the middle of each lip, from its outside to its inside
+    lower: Points
+    landmarks: Points  # in the order of LANDMARKS
+    inner: Points  # one on each loose piece in the lower half of the mouth: teeth, gums, tongue
+    drawn: bool = False  # it is a patch that grows, or a picture that stretches, and has no lips that could meet
+
+    def gaps(self, points: Floats) -> Floats:
+        """Millimetres from each point of the lower lip up to each of the upper, given the vertices' positions."""
+        return self._apart(self.upper.of(points), self.lower.of(points))
+
+    def gap_moves(self, morph: Morph) -> Floats:
+        """What a morph adds to `gaps`."""
+        return self._apart(self.upper.moves(morph), self.lower.moves(morph))
+
+    def in_widths(self, points: Floats) -> Floats:
+        """How far points lie to the left of, above and in front of the lips, in widths of a mouth of this size."""
+        return (points - self.centre) @ self.axes.T / (self.scale * HUMAN_WIDTH)
+
+    def _apart(self, upper: Floats, lower: Floats) -> Floats:
+        return 1000 * np.subtract.outer(upper @ self.axes[1], lower @ self.axes[1]).ravel()
 
 
-def measure_mouth(rig: Rig, head: Head, surfaces: tuple[Surface, ...], opener: Pose) -> FoundMouth:
-    drops = [-displace(head, rig.bones, surface, opener)[:, 1] for surface in surfaces]
-    most = max((float(drop.max(initial=0)) for drop in drops), default=0)
-    if most <= 0:
-        raise LipwrightError("what should open its mouth moves nothing down")
-    moving = [index for index, drop in enumerate(drops) if drop.max(initial=0) > 0.05 * most]
-    skin = [surfaces[index] for index in moving]
-    points, drop = np.vstack([s.positions for s in skin]), np.concatenate([drops[index] for index in moving])
-    jaw = points[drop > 0.3 * most]
-    skull = points[points[:, 1] >= jaw[:, 1].mean() - 1e-6]
-    offset = (jaw.min(axis=0) + jaw.max(axis=0) - skull.min(axis=0) - skull.max(axis=0)) / 2
-    forward = facing(head, offset, float(np.ptp(skull[:, ::2], axis=0).min() + 0.2 * np.ptp(jaw, axis=0).max()))
+def _recessed(z: Floats, spacing: float, reach: float) -> Bools:
+    """Which points of a profile lie in a hollow that is deep or has steep walls, as all does between parted lips."""
+    span = int(min(0.7 * reach / spacing, len(z))) + 1
 
-    mesh = _Mesh(skin, [drops[index] for index in moving], forward)
-    middle, seam, width = _find_seam(mesh, most)
-    cut = mesh.cut(middle)
-    upper, lower, front = _find_lips(mesh, cut, seam, width)
+    def hollow(depth: Floats) -> Floats:
+        highest = sliding_window_view(np.pad(depth, span - 1, mode="edge"), span).max(axis=1)
+        return np.minimum(highest[: len(z)], highest[span - 1 :]) - depth
 
-    lips = _Cut(cut.edges.reshape(-1, 2)[np.r_[upper, lower]], cut.part.ravel()[np.r_[upper, lower]])
-    heights = np.zeros((1 + len(rig.controls), len(lips.part)))
-    heights[0] = lips.of(mesh.y)
-    lift = np.zeros(len(mesh.y))
-    owners = np.unique(np.searchsorted(mesh.starts, lips.edges, side="right") - 1).tolist()
-    for row, control in enumerate(rig.controls, 1):
-        for owner in owners:
-            place = slice(*mesh.starts[owner : owner + 2])
-            lift[place] = displace(head, rig.bones, skin[owner], {control: 1.0})[:, 1]
-        heights[row] = lips.of(lift)
-    gaps = 1000 * (heights[:, : len(upper), None] - heights[:, None, len(upper) :]).reshape(len(heights), -1)
-
-    whole = _Mesh(list(surfaces), drops, forward)
-    least = STEP * float(cut.of(mesh.drop).ravel()[lower].max())
-    nodes = {surfaces[index].node for index in _stay_behind(whole, (middle, seam, front), width, least)}
-    following = {surface.node for surface, drop in zip(surfaces, drops, strict=True) if drop.max() >= least}
-    nodes |= {node for node in {s.node for s in surfaces} - following if _LOWER_INNER.match(head.nodes[node].name)}
-    laggards = tuple(head.nodes[node].name for node in sorted(nodes))
-    return FoundMouth(gaps[0].astype(np.float32), gaps[1:].astype(np.float32), width / HUMAN_WIDTH, forward, laggards)
+    steps = np.diff(z, prepend=z[0])
+    walls = np.cumsum(np.where(np.abs(steps) > 1.7 * spacing, steps, 0))
+    return (hollow(walls) > 0.08 * reach) | (hollow(z) > 0.4 * reach)
 
 
-def _find_seam(mesh: _Mesh, most: float) -> tuple[float, float, float]:
-    """Where the lips meet in the middle (x and y), and the mouth's width."""
-    moved = mesh.drop > 0.3 * most
-    x, y = mesh.x[moved], mesh.y[moved]
-    reach = float(np.ptp(x)) / 2
-    # A hair off the middle, since most heads have a line of vertices exactly on it.
-    middle = float(x.min()) + reach * (1 + 1e-4)
-    heights = np.linspace(y.min() - 0.1 * reach, y.max() + 0.3 * reach, _SCAN)
-    step, seam = mesh.step(middle, heights)
-    if step < STEP * most:
-        raise LipwrightError("no parting of lips was found on it")
-    inside, outside = 0.0, 1.2 * reach
-    for _ in range(6):
-        half = (inside + outside) / 2
-        inside, outside = (half, outside) if mesh.step(middle + half, heights)[0] > STEP * step else (inside, half)
-    return middle, seam, inside + outside
+def outlines(y: Floats, z: Floats, size: float) -> Ints:
+    """A number for each segment of a section, the same for all that are joined."""
+    spots = weld(np.stack([y, z], axis=-1).reshape(-1, 2), 1e-4 * size).reshape(-1, 2)
+    return pieces(spots, spots.max(initial=0) + 1)[spots[:, 0]]
 
 
-def _find_lips(mesh: _Mesh, cut: _Cut, seam: float, width: float) -> tuple[Ints, Ints, float]:
-    """Which ends of the cut's segments are on the upper lip and on the lower, and how far forward the lips reach."""
-    y, z, drop = (cut.of(values).ravel() for values in (mesh.y, mesh.z, mesh.drop))
-    near = np.abs(y - seam) < LIP_HEIGHT * width
-    front = float(z[near].max(initial=-np.inf))
-    # Teeth and tongue are pieces of their own that start further back.
-    pieces = _pieces(y, z, width)
-    near &= np.isin(pieces, pieces[z > front - TEETH_DEPTH * width]) & (z > front - LIP_DEPTH * width)
-    drops = near & (drop > (drop[near].min(initial=np.inf) + drop[near].max(initial=0)) / 2)
-    sides = []
-    for side, edge in ((near & ~drops, y), (drops, -y)):
-        ends = np.flatnonzero(side)
-        ends = ends[np.unique(_spots(y[ends], z[ends], width), return_index=True)[1]]
-        ends = ends[edge[ends].argsort()]
-        # On a dense mesh: all of those nearest the other lip, and a spread of the rest.
-        sides.append(ends[np.unique(np.geomspace(1, max(len(ends), 1), _MOST_POINTS).round().astype(int) - 1)]
-                     if len(ends) > _MOST_POINTS else ends)  # fmt: skip
-    upper, lower = sides
-    if not len(upper) or not len(lower) or y[upper].min() - y[lower].max() < -LIP_HEIGHT * width:
-        raise LipwrightError("its lips could not be told apart")
-    return upper, lower, front
+def _teeth(profile: Profile, y: Floats, z: Floats, reach: float) -> Bools:
+    """Which points of a profile are on a small loose piece that lies wholly behind what is seen next to it."""
+    labels = outlines(y, z, reach)
+    seen, hidden = labels[profile.segments], np.zeros(len(profile.y), bool)
+    for label in np.unique(seen):
+        own, heights = seen == label, y[labels == label]
+        beside = ~own & (profile.y < profile.y[own][0] + 0.2 * reach) & (profile.y > profile.y[own][-1] - 0.2 * reach)
+        if np.ptp(heights) < reach and profile.z[beside].max(initial=-np.inf) > profile.z[own].max() + 0.03 * reach:
+            hidden |= own
+    return hidden
 
 
-def _stay_behind(mesh: _Mesh, lips: tuple[float, float, float], width: float, least: float) -> set[int]:
-    """The surfaces with a piece that lies in the lower half of the mouth and does not drop."""
-    middle, seam, front = lips
-    cut = mesh.cut(middle + 0.06 * width)  # through a front tooth, not between two
-    y, z, drop = (cut.of(values).ravel() for values in (mesh.y, mesh.z, mesh.drop))
-    pieces = _pieces(y, z, width)
-    inside = (np.abs(y - seam) < width) & (z < front) & (z > front - 2.2 * width)
-    suspects = np.isin(pieces, pieces[y < seam - 0.15 * width]) & ~np.isin(pieces, pieces[~inside | (drop > least)])
-    return set((np.searchsorted(mesh.starts, cut.edges[..., 0].ravel()[suspects], side="right") - 1).tolist())
+def trace_mouth(view: FrontView, middle: float, seam: Seam) -> FoundMouth | None:
+    """The whole mouth whose lips part at this seam on the cut at `middle`. None if they cannot be told apart."""
+    margin = 0.35 * view.reach
+    top, bottom = seam.sides.y[0] + margin, seam.sides.y[1] - margin
+
+    def parted(offset: float) -> Seam | None:
+        side = view.seam(middle + offset, top, bottom)
+        return side if side and side.step > STEP * seam.step else None
+
+    stride = view.reach / 6
+    half = next((stride * index for index in range(7) if not parted(stride * (index + 1))), 7 * stride)
+    for _ in range(4):
+        stride /= 2
+        half += stride * bool(parted(half + stride))
+    width = 2 * half + stride
+    upper, lower = _lips(view, seam, width)
+    edges = joined([upper.take(0), lower.take(0)])
+    ends = edges.of(view.positions)
+    if half < 0.08 * view.reach or not -1.5 * LIP_HEIGHT * width < (ends[0] - ends[1]) @ view.axes[1] < 1.2 * width:
+        return None
+    height = float(ends.mean(axis=0) @ view.axes[1])
+
+    def pair(offset: float) -> Points:
+        side = parted(offset) or parted(0.7 * offset)
+        return joined([lip.take(0) for lip in _lips(view, side, width)]) if side else edges
+
+    corners = [_corner(parted(side * 0.92 * half) or parted(side * 0.7 * half) or seam) for side in (1, -1)]
+    chin = view.seen(middle, float(ends[1] @ view.axes[1]) - 0.55 * width)
+    cheeks = [view.seen(middle + side * 1.45 * half, height + 0.15 * width) for side in (1, -1)]
+    marks = [edges, pair(half / 2), pair(-half / 2), *corners, chin or lower.take(0)]
+    marks += [cheek or corner for cheek, corner in zip(cheeks, corners, strict=True)]
+    front = float(seam.sides.z.max())
+    length = front - float(joined(corners).of(view.positions).mean(axis=0) @ view.axes[2])
+    scale = max(width, length) / HUMAN_WIDTH
+    centre = np.array([middle, height, front]) @ view.axes
+    inner = _inner_pieces(view, middle, float(ends[1] @ view.axes[1]), front, scale * HUMAN_WIDTH)
+    return FoundMouth(view.axes, centre, width, scale, upper, lower, joined(marks), inner)
 
 
-def _spots(y: Floats, z: Floats, width: float) -> Ints:
-    """A number for each place, the same for points that coincide."""
-    return np.unique(np.round((y + 1j * z) / width, 4), return_inverse=True)[1]
+def trace_patch(view: FrontView, middle: float, top: float, bottom: float) -> FoundMouth | None:
+    """A mouth that is drawn on a face: its "lips" are the two points on the middle cut that move apart the most."""
+    section = view.slicer.cut(middle)
+    y, z, drop = view.flat(section)
+    profile = front_profile(y, z, np.linspace(top, bottom, _SCAN))
+    seen = profile.of(drop)
+    rises = seen - np.minimum.accumulate(seen)
+    if rises.max(initial=0) <= STEP * view.drop.max():
+        return None
+    low = int((rises > 0.98 * rises.max()).argmax())
+    high = low - int((seen[low::-1] < seen[: low + 1].min() + 0.02 * rises.max()).argmax())
+    edges = section.at(profile.segments[[high, low]], profile.along[[high, low]])
+    moving = np.flatnonzero(np.abs(view.drop) > 0.05 * np.abs(view.drop).max())
+    x, height, _ = view.axes @ view.positions[moving].T
+    level = np.abs(height - profile.y[[high, low]].mean())
+    corners = moving[[(side * x - level).argmax() for side in (1, -1)]]
+    ends = Points(corners.repeat(4).reshape(2, 4), np.full((2, 4), 0.25))
+    width = float(np.ptp(view.positions[corners] @ view.axes[0]))
+    if width <= 0:
+        return None
+    marks = joined([edges, edges, edges, ends, edges.take(1), ends])
+    centre, upper, lower = edges.of(view.positions).mean(axis=0), edges.take([0]), edges.take([1])
+    return FoundMouth(view.axes, centre, width, width / HUMAN_WIDTH, upper, lower, marks, edges.take(slice(0)), True)
 
 
-def _pieces(y: Floats, z: Floats, width: float) -> Ints:
-    """A number for each connected piece, given the two ends of each segment in turn."""
-    spots = _spots(y, z, width)
-    parents = list(range(len(spots)))
+def _corner(seam: Seam) -> Points:
+    """Halfway between the two lips, on this cut."""
+    sides = seam.section.at(seam.sides.segments, seam.sides.along)
+    strongest = np.argsort(-sides.shares, axis=1)[:, :2]
+    vertices, shares = (np.take_along_axis(part, strongest, axis=1) for part in sides)
+    return Points(vertices.ravel(), (shares / shares.sum(axis=1, keepdims=True) / 2).ravel())
 
-    def root(spot: int) -> int:
-        while parents[spot] != spot:
-            parents[spot] = spot = parents[parents[spot]]
-        return spot
 
-    for first, second in spots.reshape(-1, 2).tolist():
-        parents[root(first)] = root(second)
-    return np.array([root(spot) for spot in spots.tolist()], int)
+def _lips(view: FrontView, seam: Seam, width: float) -> tuple[Points, Points]:
+    """The points of the upper and of the lower lip on one cut, each starting with the one nearest the other lip.
+
+    The outline is followed inwards from each side of the seam, so teeth and tongue are never reached.
+    """
+    y, z, drop = view.flat(seam.section)
+    spots = weld(np.stack([y, z, drop * width / seam.step], axis=-1).reshape(-1, 3), 1e-4 * width).reshape(-1, 2)
+    seeds = seam.section.at(seam.sides.segments, seam.sides.along)
+    near = (y < seam.sides.y[0] + LIP_HEIGHT * width) & (y > seam.sides.y[1] - LIP_HEIGHT * width)
+    front = min(_front(y, z, seam.sides.y[side], seam.sides.z[side], width) for side in (0, 1))
+    near &= z > front - LIP_DEPTH * width
+    drops = drop > seam.sides.of(drop).mean()
+    lips = []
+    for side, (allowed, inwards) in enumerate(((near & ~drops, 1), (near & drops, -1))):
+        labels = pieces(spots[allowed.all(axis=1)], spots.max() + 1)[spots]
+        start = seam.sides.segments[side]
+        reached = np.flatnonzero(allowed & np.isin(labels, labels[start, allowed[start]]))
+        reached = reached[np.unique(spots.ravel()[reached], return_index=True)[1]]
+        points = joined([seeds.take(side), seam.section.at(reached // 2, reached % 2)])
+        heights = inwards * np.r_[seam.sides.y[side], y.ravel()[reached]]
+        order = heights.argsort(kind="stable")
+        lips.append(points.take(_thinned(order[heights[order] < heights.min() + LIP_HEIGHT * width])))
+    return lips[0], lips[1]
+
+
+def _front(y: Floats, z: Floats, height: float, depth: float, width: float) -> float:
+    """How far forward a lip reaches. The seam itself lies in the groove between the two."""
+    return float(z[(np.abs(y - height) < 0.1 * width) & (z < depth + 0.2 * width)].max(initial=depth))
+
+
+def _thinned(points: Ints) -> Ints:
+    """On a dense mesh: all of the first, and a spread of the rest."""
+    if len(points) <= _MOST_POINTS:
+        return points
+    return points[np.unique(np.geomspace(1, len(points), _MOST_POINTS).round().astype(int) - 1)]
+
+
+def _inner_pieces(view: FrontView, middle: float, lip: float, front: float, width: float) -> Points:
+    section = view.slicer.cut(middle + 0.06 * width)  # through a front tooth, not between two
+    y, z, _ = view.flat(section)
+    labels, y, z = outlines(y, z, width).repeat(2), y.ravel(), z.ravel()
+    inside = (np.abs(y - lip) < width) & (z < front - 0.05 * width) & (z > front - 2.2 * width)
+    loose = np.setdiff1d(labels[y < lip - 0.15 * width], labels[~inside])
+    foremost = np.array([np.where(labels == label, z, -np.inf).argmax() for label in loose], int)
+    return section.at(foremost // 2, foremost % 2)

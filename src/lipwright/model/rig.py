@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from lipwright.model.arrays import Floats
 from lipwright.model.head import Head, Quaternion
-from lipwright.model.rotations import inverse, multiply, to_vectors
 
 Pose = Mapping[str, float]  # a weight, or a share, for each of some controls
 Curve = Literal["linear", "exponential", "organic"]
@@ -24,6 +23,7 @@ ZERO: Vector = (0.0, 0.0, 0.0)
 HEAD_TURNS = ("headPitch", "headYaw", "headRoll")
 EYE_TURNS = ("leftEyePitch", "leftEyeYaw", "rightEyePitch", "rightEyeYaw")
 TURN_DEGREES = 30.0
+RESTS_OPEN_MM = 1.5  # the gap at rest, on a mouth of a person's size, above which speech must shut it first
 
 
 class Joint(NamedTuple):
@@ -44,14 +44,6 @@ class BoneMove(NamedTuple):
 
 
 BonePose = Mapping[str, BoneMove]  # by the name of the bone
-
-
-@dataclass(frozen=True)
-class Bone:
-    """Local rotations of a bone at weight 0 and at weight 1."""
-
-    closed: Quaternion
-    open: Quaternion
 
 
 class Limit(NamedTuple):
@@ -91,6 +83,11 @@ class Lips:
     opener: Pose
     closers: tuple[Pose, ...]  # in order of preference
     laggards: tuple[str, ...]  # the meshes with teeth or a tongue that stay behind when the mouth opens
+    drawn: bool = False  # it is a patch or a picture, and the gap is how much taller it is than when shut
+
+    @property
+    def rests_open(self) -> bool:
+        return bool(self.rest.min() > RESTS_OPEN_MM * self.scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +105,6 @@ class Rig:
     controls: tuple[str, ...] = ()  # shapes and VRM expressions as the face spells them, and poses of bones
     joints: Mapping[str, Joint] = field(default_factory=dict)  # by the name of the bone
     bone_poses: Mapping[str, BonePose] = field(default_factory=dict)  # by control; several may move one bone
-    bones: Mapping[str, Bone] = field(default_factory=dict)  # the controls that are bones
     # The standard name of each control that has one: "jawOpen" for "A25_Jaw_Open", "viseme_aa" for "Fcl_MTH_A".
     roles: Mapping[str, str] = field(default_factory=dict)
     drawings: Mapping[str, str] = field(default_factory=dict)  # a 2D mouth's drawing for each of Rhubarb's A to H and X
@@ -116,6 +112,9 @@ class Rig:
     notes: tuple[str, ...] = ()  # what the user should be told about this face
     convention: str = ""  # the set of shapes that speaks, in words
     path: Path | None = None  # the file that it was loaded from
+    sources: tuple[Path, ...] = ()  # other files that it took poses from
+    # Where the mesh had to decide: for each thing that a mouth does, the controls that do most of it.
+    likely: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     pictures: Path | None = None  # the folder that holds a PNG for each drawing
 
     # What each of `motion.channels.CHANNELS` adds to the controls at 1. "viseme_aa" stands for all of its phones.
@@ -129,21 +128,7 @@ class Rig:
     lips: Lips | None = None  # None where the geometry is unknown
     frame: FaceFrame | None = None  # None where the geometry is unknown
 
-    def __post_init__(self) -> None:
-        """Spell `bones` as joints and poses."""
-        joints, poses = dict(self.joints), dict(self.bone_poses)
-        nodes = sorted(enumerate(self.head.nodes if self.head else ()), key=lambda pair: (pair[1].is_joint, -pair[0]))
-        index = {node.name: number for number, node in nodes}
-        for name, bone in self.bones.items():
-            node = index.get(name)
-            at = getattr(self.head.nodes[node], "translation", ZERO) if self.head and node is not None else ZERO
-            joints[name] = Joint(node, bone.closed, at, self.roles.get(name) == "headBone")
-            x, y, z = to_vectors(multiply(inverse(bone.closed), bone.open)).tolist()
-            poses[name] = {name: BoneMove((x, y, z))}
-        object.__setattr__(self, "joints", joints)
-        object.__setattr__(self, "bone_poses", poses)
-
     @property
     def files(self) -> tuple[Path, ...]:
         """What it was read from, which no output may replace."""
-        return tuple(dict.fromkeys(filter(None, (self.path, self.head.path if self.head else None))))
+        return tuple(dict.fromkeys(filter(None, (self.path, self.head.path if self.head else None, *self.sources))))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from lipwright.media.files import PathLike
 from lipwright.model.errors import LipwrightError
-from lipwright.model.rig import Bone, Rig
+from lipwright.model.rig import Rig
 from lipwright.rigs.conventions import rig_of_shapes
 from lipwright.rigs.presets import PRESETS, preset, preset_name
 
-__all__ = ["PRESETS", "Bone", "Rig", "load_rig", "rig_of_shapes"]
+__all__ = ["PRESETS", "Rig", "load_rig", "rig_of_shapes"]
 
 
 def load_rig(source: PathLike | Rig) -> Rig:

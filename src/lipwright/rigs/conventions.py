@@ -36,7 +36,7 @@ _CHARACTER_CREATOR: Drives = {
     "bite": {"V_Dental_Lip": 1.0},
 }
 _SIZES: Drives = {"small": {"mouthSmall": 1.0}, "medium": {"mouthMedium": 1.0}, "large": {"mouthLarge": 1.0}}
-_VOWELS = ("aa", "I", "U", "E", "O")
+VOWELS = ("aa", "I", "U", "E", "O")
 # What shows a viseme that the face lacks. Every chain ends in "aa", and "aa" in whatever opens the mouth.
 _STAND_INS: Drives = {
     "FF": {"I": 0.15}, "TH": {"E": 0.4}, "DD": {"I": 0.35, "E": 0.15}, "kk": {"E": 0.5}, "CH": {"U": 0.35, "I": 0.3},
@@ -88,13 +88,13 @@ def choose_speech(cast: Cast) -> Speech | None:
         if cast["jawOpen"] and not cast[JAW_BONE]:  # V_Open moves the lips alone
             drives = drives | {"jaw": {"V_Open": 0.4, "jawOpen": 0.25}}
         return Speech("Character Creator", drives, names.CHARACTER_CREATOR)
-    if set(visemes) - {"aa"} and (opener or set(visemes) & set(_VOWELS)):
-        five = set(visemes) <= set(_VOWELS) or set(visemes) == {*_VOWELS, "PP"}
-        wanted = tuple(f"viseme_{viseme}" for viseme in (_VOWELS if five else VISEMES[1:]))
+    if set(visemes) - {"aa"} and (opener or set(visemes) & set(VOWELS)):
+        five = set(visemes) <= set(VOWELS) or set(visemes) == {*VOWELS, "PP"}
+        wanted = tuple(f"viseme_{viseme}" for viseme in (VOWELS if five else VISEMES[1:]))
         drives = _visemes({viseme: f"viseme_{viseme}" for viseme in visemes}, opener)
         drives |= {role: {role: _share(VISEME_OF[phone])} for phone in PHONES if cast[role := f"phone_{phone}"]}
         return Speech("five vowels" if five else "15 visemes", drives, wanted)
-    if all(cast[role] for pose in _SIZES.values() for role in pose):
+    if all(cast[role] for pose in _SIZES.values() for role in pose) and not (opener and rounds):
         return Speech("three mouth sizes", _SIZES, ())
     if opener is None:
         return None
@@ -173,18 +173,29 @@ def trimmed(rig: Rig, keep: Iterable[str] = ()) -> Rig:
     used |= {control for pose in (rig.lips.opener, *rig.lips.closers) for control in pose} if rig.lips else set()
     roles = {control: role for control, role in rig.roles.items() if control in used}
     lips = rig.lips and replace(rig.lips, moves=rig.lips.moves[[control in used for control in rig.controls]])
-    bones = {control: bone for control, bone in rig.bones.items() if control in used}
     controls = tuple(control for control in rig.controls if control in used)
-    rig = replace(rig, bones={}, joints={}, bone_poses={})
-    return replace(rig, controls=controls, roles=roles, bones=bones, mixing=_mixing(Cast(roles), roles), lips=lips)
+    poses = {control: pose for control, pose in rig.bone_poses.items() if control in used}
+    moved = {name for pose in poses.values() for name in pose}
+    return replace(
+        rig,
+        controls=controls,
+        roles=roles,
+        joints={name: joint for name, joint in rig.joints.items() if name in moved},
+        bone_poses=poses,
+        bounds={control: bounds for control, bounds in rig.bounds.items() if control in used},
+        mixing=replace(_mixing(Cast(roles), roles), exclusive=tuple(filter(used.__contains__, rig.mixing.exclusive))),
+        lips=lips,
+    )
 
 
 def speaking(rig: Rig, shapes: Sequence[str]) -> Rig:
     """The rig, if it has a way to speak."""
     if not rig.convention:
-        found = f"none of its shapes ({', '.join(shapes[:8])}{'...' * (len(shapes) > 8)}) is a known mouth shape"
+        listed = f"({', '.join(shapes[:8])}{'...' * (len(shapes) > 8)})"
+        found = f"none of its shapes {listed} {'opens a mouth' if rig.head else 'is a known mouth shape'}"
         raise LipwrightError(
-            f"{rig.name} has nothing to speak with: {found if shapes else 'it has no shapes'}, and it has no jaw bone. "
+            f"{rig.name} has nothing to speak with: {found if shapes else 'it has no shapes'}, and it has no jaw bone"
+            f"{' that moves its mesh' if rig.head else ''}. "
             "Name its mouth shapes or its jaw in a rig file (`lipwright rig HEAD -o hero.toml` drafts one), export it "
             "again with its shape keys, add a shape that opens the mouth, or use 2D mouths (--rig rhubarb)."
         )

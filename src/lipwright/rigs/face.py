@@ -111,7 +111,7 @@ def face_tables(rig: Rig) -> FaceTables:
     overrides[COLUMN["close"]] = vector(rig, slight)
     jaws, closes = ([i for i, c in enumerate(rig.controls) if rig.roles.get(c) == role] for role in _PAIRED)
     partners = np.arange(len(rig.controls))
-    if jaws:
+    if jaws and not (rig.lips and rig.lips.rests_open):
         partners[closes] = jaws[0]
     return FaceTables(
         matrix,

@@ -89,6 +89,7 @@ _SHORT = {
 }
 _ALONE = {
     "happy": "joy smile 笑い",
+    "relaxed": "fun",
     "angry": "怒り",
     "sad": "sorrow 困る",
     "surprised": "surprise びっくり",

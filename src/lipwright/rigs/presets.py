@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
+from lipwright.model.head import IDENTITY
 from lipwright.model.phones import VISEMES
-from lipwright.model.rig import Bone, Rig
+from lipwright.model.rig import BoneMove, Joint, Rig
 from lipwright.rigs import cyberpunk, facade
 from lipwright.rigs.conventions import conventional_rig
 from lipwright.rigs.drawings import DRAWINGS, drawing_rig
@@ -34,8 +35,9 @@ def _of_shapes(name: str, shapes: Iterable[str]) -> Rig:
 
 def _jaw_bone() -> Rig:
     """Ten degrees about X, from no rotation."""
-    bone = Bone((0.0, 0.0, 0.0, 1.0), (math.sin(math.radians(5)), 0.0, 0.0, math.cos(math.radians(5))))
-    return replace(conventional_rig("jaw-bone", {"jaw": JAW_BONE}), bones={"jaw": bone})
+    poses = {"jaw": {"jaw": BoneMove((math.radians(10), 0.0, 0.0))}}
+    rig = conventional_rig("jaw-bone", {"jaw": JAW_BONE})
+    return replace(rig, joints={"jaw": Joint(None, IDENTITY)}, bone_poses=poses)
 
 
 def _live2d() -> Rig:

@@ -118,6 +118,6 @@ def _by_phone(phones: Mapping[str, Sequence[str]]) -> dict[str, str]:
     roles = {shape: f"phone_{spelled[0]}" for shape, spelled in phones.items()}
     for viseme in _visemes_of(phones):
         own = [spelled for spelled in phones.values() if VISEME_OF[spelled[0]] == viseme]
-        chosen = max(own, key=lambda spelled: PHONE_OF_VISEME[viseme] in spelled)
+        chosen = max(own, key=lambda spelled: [phone == PHONE_OF_VISEME[viseme] for phone in spelled])
         roles |= {shape: f"viseme_{viseme}" for shape, spelled in phones.items() if spelled == chosen}
     return roles

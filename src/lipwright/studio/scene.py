@@ -9,11 +9,12 @@ import numpy as np
 from lipwright.formats.tracks import places_of
 from lipwright.heads.gltf import read_surfaces, read_transforms
 from lipwright.heads.gltf.container import Json, read_gltf, understanding
-from lipwright.heads.gltf.transforms import rotation_matrix, slerp
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.errors import LipwrightError
 from lipwright.model.head import Head, Surface
-from lipwright.model.rig import Bone, Rig
+from lipwright.model.rig import Rig
+from lipwright.model.rotations import from_vectors, multiply
+from lipwright.model.rotations import to_matrices as rotation_matrix
 from lipwright.studio.materials import appearance, picture
 from lipwright.studio.wire import floats, indices
 
@@ -45,10 +46,10 @@ def scene(rig: Rig, head: Head, speaking: Sequence[int]) -> Json:
     with understanding(head.path):
         surfaces = tuple(_sculpted(gltf.document, head, surface, targets) for surface in surfaces)
     joints = {
-        column: _joint(head, node, rig.bones[control])
+        column: _joint(head, node, rig, control)
         for column, control in enumerate(rig.controls)
         for node, _, _ in targets[column]
-        if control in rig.bones and node is not None
+        if len(rig.bone_poses.get(control, ())) == 1 and node is not None
     }
     # A jaw turns before the head that carries it.
     joints = dict(sorted(joints.items(), key=lambda item: len(item[1].nodes)))
@@ -82,12 +83,14 @@ def _sculpted(document: Json, head: Head, surface: Surface, targets: Targets) ->
     return replace(surface, positions=sum(moves, surface.positions))
 
 
-def _joint(head: Head, node: int, bone: Bone) -> _Joint:
+def _joint(head: Head, node: int, rig: Rig, control: str) -> _Joint:
+    ((name, move),) = rig.bone_poses[control].items()
+    rotations = multiply(rig.joints[name].rotation, from_vectors(np.outer(np.linspace(0, 1, BONE_STEPS), move.turn)))
     world, parent = read_transforms(head), head.nodes[node].parent
     frame = np.eye(4) if parent is None else world[parent].copy()
     frame[:3, 3] = world[node][:3, 3]
     turns = np.tile(np.eye(4), (BONE_STEPS, 1, 1))
-    for turn, rotation in zip(turns, slerp(bone.closed, bone.open, np.linspace(0, 1, BONE_STEPS)), strict=True):
+    for turn, rotation in zip(turns, rotations, strict=True):
         turn[:3, :3] = rotation_matrix(rotation) @ rotation_matrix(head.nodes[node].rotation).T
     carried = frozenset(index for index in range(len(head.nodes)) if node in head.lineage(index))
     return _Joint(carried, frame @ turns @ np.linalg.pinv(frame))

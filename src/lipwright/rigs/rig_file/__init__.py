@@ -1,42 +1,37 @@
 """The rig file: a base (a head, a list of shapes or a preset), and what a person changes in it."""
 
-import math
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
-import numpy as np
-
 from lipwright import heads
-from lipwright.heads.body import find_node
-from lipwright.heads.gltf.transforms import turned
 from lipwright.media.files import read_toml
 from lipwright.model.errors import LipwrightError
-from lipwright.model.head import IDENTITY, Head, Quaternion
+from lipwright.model.head import Head
 from lipwright.model.phones import VISEME_OF, VISEMES
-from lipwright.model.rig import Bone, Curve, Influence, Limit, Mixing, Pose, Rig
+from lipwright.model.rig import Curve, Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import CHANNELS, LOOKS, MOUTH
 from lipwright.motion.cues import STAND_INS
 from lipwright.rigs import names
 from lipwright.rigs.conventions import conventional_rig, fill_visemes, speaking, trimmed
 from lipwright.rigs.drawings import drawing_rig
-from lipwright.rigs.entries import TomlValue
-from lipwright.rigs.face import drive_matrix
-from lipwright.rigs.fit import head_roles, rig_head, with_lips
-from lipwright.rigs.loading import MAX_BYTES, read_shape_list, shapes_of
-from lipwright.rigs.mapper import Mapper
+from lipwright.rigs.face import drive_matrix, vector, viseme_weights
+from lipwright.rigs.lists import MAX_BYTES, read_shape_list
 from lipwright.rigs.presets import preset, preset_name
+from lipwright.rigs.rig_file.bones import FileBones, joint_named, read_bones
+from lipwright.rigs.rig_file.entries import TomlValue
 from lipwright.rigs.roles import HEAD_BONE, JAW_BONE, Cast, list_roles
+from lipwright.rigs.solving import Hints, Solution, measured, moves_mouth, shapes_of, solve_head
 
-VERSION = 1
+VERSION = 2  # which added `animations` and [poses]
 MAX_CONTROLS = 1000
 MAX_SHARE = 3  # times a control's range; more is a percentage written by mistake
 _KEYS = (
     "version", "base", "shapes", "fit", "smoothing", "ceiling", "names", "bones", "visemes", "drives", "multipliers",
     "rest", "bounds", "expressions", "limits", "influences", "upper_face", "inbetweens", "correctives", "drawings",
-    "pictures",
+    "pictures", "animations", "poses",
 )  # fmt: skip
 _ROLES = {"jawbone": JAW_BONE, "headbone": HEAD_BONE}
 
@@ -49,7 +44,7 @@ class _File:
         # A newer file may have keys that we do not know, and its version is then the thing to report.
         for key, entry in top.items():
             if key.lower() == "version" and entry.number(1) > VERSION:
-                entry.refuse(f"this Lipwright reads version {VERSION} of rig files. Upgrade it.")
+                entry.refuse(f"this Lipwright reads rig files up to version {VERSION}. Upgrade it.")
         self.fields = top.fields(_KEYS)
         self.closed = False  # whether the face's controls are all known, so that any other name is a mistake
         self.known: dict[str, str] = {}  # by each control's own and squashed spellings
@@ -100,17 +95,17 @@ def read_rig_file(path: Path) -> Rig:
     file = _File(TomlValue(read_toml(path, limit=MAX_BYTES), path))
     if "drawings" in file.fields:
         return _drawn(file, path)
-    rig, fixed = _base(file, path)
+    rig, solution = _base(file, path)
     file.cast = Cast(rig.roles)
     rig = _edited(file, rig)
     mixing = _mixing(file)
     controls = tuple(dict.fromkeys([*rig.controls, *file.named]))
     rig = replace(rig, controls=controls, lips=None, roles={**list_roles(list(file.named)), **rig.roles})
-    speaks = drive_matrix(rig)[: len(MOUTH)].any()
+    speaks = drive_matrix(rig)[: len(MOUTH)].any() and (not solution or moves_mouth(rig, solution.survey))
     rig = replace(rig, convention=(rig.convention or "the rig file's own") if speaks else "")
-    if speaks and rig.head and _fits(file):
-        rig = with_lips(rig, rig.head)
-    if not fixed:
+    if speaks and solution and _fits(file):
+        rig = measured(rig, solution)
+    if rig.head or not _is_preset(file):  # a preset's controls all stay
         rig = trimmed(rig, keep=file.named)
     notes = [*rig.notes]
     if file.missing:
@@ -121,6 +116,7 @@ def read_rig_file(path: Path) -> Rig:
         rig.mixing.upper_face | mixing.upper_face,
         mixing.inbetweens,
         mixing.correctives,
+        rig.mixing.exclusive,
     )
     rig = replace(rig, name=path.name, path=path, mixing=merged, notes=tuple(dict.fromkeys(notes)))
     if not speaks and file.missing:
@@ -149,18 +145,20 @@ def _beside(path: Path, entry: TomlValue) -> Path:
     return found
 
 
-def _base(file: _File, path: Path) -> tuple[Rig, bool]:
-    """The rig that the file starts from, and whether it is a preset, whose controls all stay."""
+def _is_preset(file: _File) -> bool:
+    """Whether the file starts from a preset, and gives none of its controls another role."""
+    base = file.fields.get("base")
+    return bool(base and preset_name(base.name())) and not file.fields.keys() & {"names", "bones", "poses"}
+
+
+def _base(file: _File, path: Path) -> tuple[Rig, Solution | None]:
+    """The rig that the file starts from, and what was measured if it has a head."""
     base, head = file.fields.get("base"), None
     shapes = tuple(file.fields["shapes"].names()) if "shapes" in file.fields else ()
     if base and (name := preset_name(base.name())):
-        rig = preset(name)
-        if rig.drawings:
+        if preset(name).drawings:
             base.refuse("name drawings in a [drawings] table, with no base.")
-        file.know(rig.controls)
-        if "names" not in file.fields and "bones" not in file.fields:
-            return rig, True
-        shapes += rig.controls
+        shapes += preset(name).controls
     elif base:
         source = _beside(path, base)
         if source.suffix.lower() == ".toml":
@@ -168,51 +166,56 @@ def _base(file: _File, path: Path) -> tuple[Rig, bool]:
         head = heads.read_head(source) if source.suffix.lower() in heads.SUFFIXES else None
         shapes += shapes_of(head) if head else read_shape_list(source)
         file.closed = True
+    if "animations" in file.fields and not head:
+        file.fields["animations"].refuse("animations need a head to pose. Give one as the base.")
+    if base and name and _is_preset(file):
+        file.know(preset(name).controls)
+        return preset(name), None
     file.closed |= "shapes" in file.fields
-    file.know(shapes)
+    bones = read_bones(head, file.table("bones"), file.table("poses"))
+    animations = _beside(path, file.fields["animations"]) if "animations" in file.fields else None
+    file.know([*shapes, *bones.poses, *(heads.read_poses(head, animations) if head and animations else ())])
+    chosen = _chosen_roles(file, head, bones)
+    if head:
+        solution = solve_head(head, _hints(file, head, chosen, bones, animations))
+        file.know(solution.rig.bone_poses)
+        # The file may mend what these tell of, and `measured` tells again what it leaves.
+        return replace(solution.rig, notes=solution.notes, likely={}), solution
+    found = list_roles([*shapes, *(name for name, _ in file.table("poses"))])
+    roles = {control: role for control, role in found.items() if role not in chosen.values()} | chosen
+    joints = {name: joint._replace(additive=roles.get(name) == HEAD_BONE) for name, joint in bones.joints.items()}
+    return replace(conventional_rig(path.name, roles), joints=joints, bone_poses=bones.poses), None
 
+
+def _chosen_roles(file: _File, head: Head | None, bones: FileBones) -> dict[str, str]:
+    """Those of [names]. If no bone is called a jaw, the first of [bones] is one."""
     chosen: dict[str, str] = {}
-    bones = {name: _bone(head, name, entry) for name, entry in file.table("bones")}
     for key, entry in file.table("names"):
         role = _ROLES.get(names.squash(key)) or (names.recognise(key) or ("", ""))[0]
         if not role:
             entry.refuse("this is no standard name. Use ARKit's (jawOpen), a viseme (aa), mouthOpen or jawBone.")
-        if role in _ROLES.values():
-            _node(head, entry.name(), entry)
-            if not head and entry.name() not in bones:
-                entry.refuse(f"with no head to measure, give the bone's rotations in [bones.{entry.name()}].")
-            chosen[entry.name()] = role
-        else:
+        if role not in _ROLES.values():
             chosen |= dict.fromkeys(file.several(entry), role)
-    found = head_roles(head) if head else list_roles(shapes)
-    if bones and JAW_BONE not in (found | chosen).values() and (first := next(iter(bones))) not in found | chosen:
-        chosen[first] = JAW_BONE
-    roles = {control: role for control, role in found.items() if role not in chosen.values()} | chosen
-    rig = rig_head(head, roles, bones, fit=_fits(file)) if head else conventional_rig(path.name, roles)
-    rig = replace(rig, bones={**rig.bones, **bones})
-    file.know(rig.bones)
-    return rig, False
+            continue
+        if entry.name() not in bones.poses and joint_named(head, entry.name(), entry).node is None:
+            entry.refuse(f"with no head to measure, give the bone's rotations in [bones.{entry.name()}].")
+        chosen[entry.name()] = role
+    has_jaw = JAW_BONE in chosen.values() or (head and any(names.is_jaw_bone(node.name) for node in head.nodes))
+    free = [name for name, _ in file.table("bones") if name not in chosen and not (head and names.is_head_bone(name))]
+    return chosen | ({free[0]: JAW_BONE} if free and not has_jaw else {})
 
 
-def _node(head: Head | None, name: str, entry: TomlValue) -> Quaternion:
-    """The bone's rotation at rest."""
-    if head is None:
-        return IDENTITY
-    if (node := find_node(head, name)) is None:
-        entry.refuse(f"{head.path.name} has no bone called {name!r}. Check its spelling and case.")
-    return head.nodes[node].rotation
-
-
-def _bone(head: Head | None, name: str, table: TomlValue) -> Bone:
-    rest, ends = _node(head, name, table), table.fields(("closed", "open"))
-    if "open" not in ends:
-        table.refuse("give open = [x, y, z], the degrees by which the bone turns about its own axes.")
-    closed, opened = (
-        np.array(ends[end].numbers(3, -360, 360) if end in ends else [0] * 3) for end in ("closed", "open")
-    )
-    if (closed == opened).all():
-        table.refuse("open and closed are the same, so the bone would not move. Change one.")
-    return Bone(*(turned(rest, turn, math.hypot(*turn)) if turn.any() else rest for turn in (closed, opened)))
+def _hints(file: _File, head: Head, chosen: Mapping[str, str], bones: FileBones, animations: Path | None) -> Hints:
+    poses = bones.by_node()
+    nodes = {
+        role: next(iter(poses[name])) if name in poses else joint_named(head, name, file.top).node
+        for name, role in chosen.items()
+        if role in _ROLES.values()
+    }
+    roles = {name: role for name, role in chosen.items() if name in poses or role not in _ROLES.values()}
+    by_name = list_roles([name for name, _ in file.table("poses") if name not in roles])
+    roles |= {name: role for name, role in by_name.items() if role not in roles.values()}
+    return Hints(roles, nodes.get(JAW_BONE), nodes.get(HEAD_BONE), poses, bones.places(head), animations, _fits(file))
 
 
 def _viseme(name: str, entry: TomlValue) -> str:
@@ -264,11 +267,11 @@ def _by_viseme(rig: Rig, given: Mapping[str, Pose]) -> dict[str, Pose]:
     drives = dict(rig.drives)
     if not any(channel.startswith(("viseme_", "phone_")) for channel in drives):
         drives = {channel: pose for channel, pose in drives.items() if channel not in MOUTH}
-        mapper = Mapper(rig)
-        still = mapper.map({})
+        weights = viseme_weights(rig)
+        moves = weights[1:] - weights[0] - vector(rig, rig.drives.get("envelope", {}))
         poses = {
-            viseme: {name: moved for name, weight in mapper.map({viseme: 1}).items() if (moved := weight - still[name])}
-            for viseme in VISEMES[1:]
+            viseme: {name: moved for name, moved in zip(rig.controls, row, strict=True) if abs(moved) > 1e-7}
+            for viseme, row in zip(VISEMES[1:], moves.tolist(), strict=True)
         }
         drives |= fill_visemes({viseme: pose for viseme, pose in poses.items() if pose} | dict(given))
     replaced = {f"phone_{phone}" for phone, viseme in VISEME_OF.items() if viseme in given}

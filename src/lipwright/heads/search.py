@@ -1,0 +1,268 @@
+"""Searching a mesh for its mouth, whichever way the character stands and whatever its unit.
+
+Each shape or bone that might open the mouth is looked at from each side. A mouth shows as a sharp parting of the skin,
+on a plane about which the movement is symmetrical.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from lipwright.heads.body import STILL, Body
+from lipwright.heads.lips import LANDMARKS, STEP, FoundMouth, FrontView, Seam, trace_mouth, trace_patch
+from lipwright.heads.sections import Slicer, joined, pieces, weld
+from lipwright.model.arrays import Bools, Floats, Ints
+from lipwright.model.head import Morph
+
+SURE = 0.45  # a score that ends the search
+_LEAST_NAMED, _LEAST_UNNAMED = 0.06, 0.25  # the scores below which a parting is not taken for a mouth
+_MOST_TRACED, _MOST_NAMED = 6, 3
+_BATCH, _MOST_SUSPECTS = 8, (200, 16, 24)  # that are looked at together, and in all at each stage of `_frames`
+_CORE_POINTS = 3000
+_Y, _Z = np.eye(3)[1:]
+
+
+class Suspect(NamedTuple):
+    """A shape's morph, or the bones whose vertices may be the lower jaw."""
+
+    morph: Morph | None
+    bones: tuple[int, ...] = ()
+    named: bool = False  # its name says that it opens a mouth, so less proof is asked of it
+
+
+class _Movement(NamedTuple):
+    suspect: Suspect
+    vertices: Ints
+    strength: Floats  # of each vertex's move, from 0 to 1
+    core: Floats  # the positions of the vertices that move most
+
+
+class _Glance(NamedTuple):
+    """A movement, seen from one side."""
+
+    view: FrontView
+    middle: float
+    top: float
+    bottom: float
+    symmetry: float
+
+
+class _Sighting(NamedTuple):
+    score: float
+    movement: _Movement
+    glance: _Glance
+    seam: Seam
+
+
+def find_mouth(body: Body, suspects: Sequence[Suspect], skull: int | None) -> FoundMouth | None:
+    """The mouth that one of the suspects opens. `skull` is the head's bone, if its name has given it away."""
+    search = _Search(body, body.triangles, skull)
+    named = _movements(body, [suspect for suspect in suspects if suspect.named])
+    shapes = [movement for movement in named if movement.suspect.morph]
+    if mouth := search.lips([*shapes[:_MOST_NAMED], *named[len(shapes) :]]):
+        return mouth
+    if shapes:
+        # A mask or a lock of hair may hide the lips, so look again at only the surfaces that move.
+        moving = np.isin(body.surface_of(body.triangles[:, 0]), body.surface_of(shapes[0].vertices))
+        if not moving.all() and (mouth := _Search(body, body.triangles[moving], skull).lips(shapes[:1])):
+            return mouth
+    if _agree(shapes) and (mouth := search.patch(shapes)):
+        return mouth
+    others = _movements(body, [suspect for suspect in suspects if not suspect.named])
+    return search.lips(others) or search.patch([*shapes, *others[: _MOST_SUSPECTS[0]]])
+
+
+class _Search:
+    def __init__(self, body: Body, triangles: Ints, skull: int | None) -> None:
+        self._body, self._triangles, self._skull = body, triangles, skull
+        self._slicers: dict[bytes, Slicer] = {}
+
+    def lips(self, movements: Sequence[_Movement]) -> FoundMouth | None:
+        doubtful: list[_Sighting] = []
+        for stage, most in enumerate(_MOST_SUSPECTS):
+            for start in range(0, min(len(movements), most), _BATCH):
+                sightings = [
+                    sighting
+                    for movement in movements[start : start + _BATCH]
+                    for axes, prior in _frames(self._body, movement, stage)
+                    if (sighting := self._look(movement, axes, prior))
+                ]
+                if all(sighting.score < SURE for sighting in sightings):
+                    doubtful += sightings
+                elif mouth := self._trace(sightings):
+                    return mouth
+        return self._trace(doubtful)
+
+    def _trace(self, sightings: Sequence[_Sighting]) -> FoundMouth | None:
+        for _, movement, glance, seam in _ranked(sightings)[:_MOST_TRACED]:
+            mouth, suspect = trace_mouth(glance.view, glance.middle, seam), movement.suspect
+            if (
+                mouth
+                and _opens(self._body, mouth, movement)
+                and (suspect.named or _is_on_a_face(self._body, mouth, suspect, self._skull))
+            ):
+                return mouth
+        return None
+
+    def patch(self, movements: Sequence[_Movement]) -> FoundMouth | None:
+        """A drawn mouth. With no name to vouch for it, it must be a flat band on the head that grows downwards."""
+        found = []
+        for movement in (each for each in movements if each.suspect.morph):
+            for axes, prior in _frames(self._body, movement, 0):
+                glance = self._glance(movement, axes)
+                mouth = glance and trace_patch(glance.view, glance.middle, glance.top, glance.bottom)
+                if glance and mouth and (movement.suspect.named or self._is_band(mouth, movement)):
+                    growth = float(mouth.gap_moves(movement.suspect.morph or STILL)[0])
+                    found.append((prior * glance.symmetry**4 * growth, mouth))
+        return max(found, key=lambda each: each[0])[1] if found else None
+
+    def _is_band(self, mouth: FoundMouth, movement: _Movement) -> bool:
+        if self._skull is None or self._body.hold([self._skull], movement.vertices).mean() < 0.5:
+            return False
+        _, high, deep = np.ptp(
+            mouth.in_widths(self._body.positions[movement.vertices[movement.strength > 0.05]]), axis=0
+        )
+        # A pair of eyes or brows has nothing in the middle, so it never comes this far.
+        return bool(
+            high < 0.6 and deep < 0.7 and mouth.gap_moves(movement.suspect.morph or STILL)[0] > 100 * mouth.width
+        )
+
+    def _glance(self, movement: _Movement, axes: Floats) -> _Glance | None:
+        """None unless the movement, seen like this, is symmetrical and goes down."""
+        core, morph = movement.core @ axes.T, movement.suspect.morph
+        drops = -(morph.offsets @ axes[1]) if morph else movement.strength
+        reach = float(np.ptp(core[:, 0])) / 2
+        if reach <= 0 or drops.max() <= max(-0.3 * drops.min(), 0) or (symmetry := _symmetry(core)) < 0.3:
+            return None
+        if (key := axes[0].tobytes()) not in self._slicers:
+            self._slicers[key] = Slicer(self._body.positions, self._triangles, axes[0])
+        drop = np.zeros(len(self._body.positions))
+        drop[movement.vertices] = drops
+        view = FrontView(self._body.positions, self._slicers[key], axes, drop, reach)
+        (left, bottom, _), top = core.min(axis=0).tolist(), float(core[:, 1].max())
+        # A hair off the middle, since most heads have a line of vertices exactly on it.
+        return _Glance(view, left + reach * (1 + 1e-4), top + 0.3 * reach, bottom - 0.1 * reach, symmetry)
+
+    def _look(self, movement: _Movement, axes: Floats, prior: float) -> _Sighting | None:
+        glance = self._glance(movement, axes)
+        seam = glance and glance.view.seam(glance.middle, glance.top, glance.bottom)
+        if not glance or not seam or (sharpness := seam.step / glance.view.drop.max()) <= STEP:
+            return None
+        level = np.exp(-((np.ptp(seam.sides.z) / glance.view.reach) ** 2))  # lips lie one above the other
+        return _Sighting(float(prior * glance.symmetry * level * np.sqrt(min(sharpness, 1))), movement, glance, seam)
+
+
+def _ranked(sightings: Sequence[_Sighting]) -> list[_Sighting]:
+    """The clearest first. Among shapes that are about as clear, the one that opens furthest shows the lips best."""
+    kept = [s for s in sightings if s.score > (_LEAST_NAMED if s.movement.suspect.named else _LEAST_UNNAMED)]
+    widest = max((s.seam.step for s in kept if s.movement.suspect.morph), default=1)
+    return sorted(kept, key=lambda s: -s.score * (np.sqrt(s.seam.step / widest) if s.movement.suspect.morph else 0.5))
+
+
+def _movements(body: Body, suspects: Sequence[Suspect]) -> list[_Movement]:
+    """The shapes, from the one that moves the most skin furthest to the least, and then the bones."""
+    sized = []
+    for suspect in suspects:
+        if morph := suspect.morph:
+            vertices, strength = morph.vertices, np.sqrt(np.einsum("vi,vi->v", morph.offsets, morph.offsets))
+        else:
+            hold = body.hold(suspect.bones)
+            strength = hold[vertices := np.flatnonzero(hold)]
+        if strength.any():
+            size = float(np.sqrt(strength.sum() * strength.max())) if morph else 0.0
+            strength = strength / strength.max()
+            core = vertices[strength > 0.3]
+            core = np.random.default_rng(0).choice(core, _CORE_POINTS) if len(core) > _CORE_POINTS else core
+            sized.append((size, _Movement(suspect, vertices, strength, body.positions[core])))
+    return [movement for _, movement in sorted(sized, key=lambda pair: -pair[0])]
+
+
+def _agree(movements: Sequence[_Movement]) -> bool:
+    """Whether at least three of these move one place, as true visemes do and names given at random do not."""
+    if len(movements) < 3:
+        return False
+    middles = np.array([movement.core.mean(axis=0) for movement in movements])
+    near = np.linalg.norm(middles - middles[0], axis=1) < 0.5 * np.ptp(movements[0].core, axis=0).max()
+    return bool(near.sum() >= 3)
+
+
+def _frames(body: Body, movement: _Movement, stage: int) -> Iterator[tuple[Floats, float]]:
+    """Ways in which the face might lie, each with its likelihood. Later stages are rarer."""
+
+    def frame(up: Floats, forward: Floats) -> Floats:
+        return np.array([np.cross(up, forward), up, forward]) + 0.0
+
+    usual = -_Z if body.head.vrm_version == 0 else _Z
+    square = [
+        (a * np.eye(3)[i], b * np.eye(3)[j])
+        for i, j in permutations(range(3), 2)
+        for a, b in product((1, -1), repeat=2)
+    ]
+    if stage == 0:
+        yield from ((frame(up, ahead), 1.0 if ahead @ usual > 0 else 0.9) for up, ahead in square if up @ _Y > 0)
+    elif stage == 1 and len(movement.core) > 3:
+        # Upright but turned. The plane of symmetry is square to one of the main directions of what moves.
+        for x, z in np.linalg.eigh(np.cov(movement.core[:, ::2].T))[1].T:
+            if min(abs(x), abs(z)) > 0.02:
+                yield from ((frame(_Y, side * np.array([x, 0, z])), 0.9) for side in (1, -1))
+    elif stage == 2:
+        # Every joint of a body parts some skin when it is seen upside down, so a nameless bone gets only Z up.
+        free = movement.suspect.named or movement.suspect.morph
+        yield from ((frame(up, ahead), 0.8) for up, ahead in square if up @ _Y <= 0 and (free or abs(up @ _Z)))
+
+
+def _symmetry(points: Floats, middle: float | None = None) -> float:
+    """The part of these points whose mirror image, across the first axis, lies among them too."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    cells = points - ((low[0] + high[0]) / 2 if middle is None else middle, *low[1:])
+    cells /= max(2 * np.abs(cells[:, 0]).max(), cells.max()) / 14
+    x, y, z = np.round(cells).astype(int).T
+    filled = np.zeros((15, 15, 15), bool)
+    filled[x + 7, y, z] = True
+    return float((filled & filled[::-1]).sum() / filled.sum())
+
+
+def _opens(body: Body, mouth: FoundMouth, movement: _Movement) -> bool:
+    """Whether these lips have a mouth's proportions, and are parted by what showed them."""
+    rest, width = mouth.gaps(body.positions), 1000 * mouth.width
+    if not (morph := movement.suspect.morph):
+        return bool(rest.min() > -0.15 * width)
+    opened = (rest + mouth.gap_moves(morph)).min()
+    rises = dict(zip(LANDMARKS, 1000 * mouth.landmarks.moves(morph) @ mouth.axes[1], strict=True))
+    lopsided = abs(rises["lower_left"] - rises["lower_right"]) > 0.4 * (opened - rest.min())
+    return bool(rest.min() > -0.15 * width and max(rest.min(), 0) + 0.03 * width < opened < 3 * width and not lopsided)
+
+
+def _is_on_a_face(body: Body, mouth: FoundMouth, suspect: Suspect, skull: int | None) -> bool:
+    """Whether a parting that no name vouches for is a mouth, and not a hem, a fringe or a pouch."""
+    edges = joined([mouth.upper.take(0), mouth.lower.take(0)])
+    lips = edges.vertices[[0, 1], edges.shares.argmax(axis=1)]
+    if not is_near_skull(body, skull, mouth.centre):
+        return False
+    places = mouth.in_widths(body.positions)
+    if suspect.bones:
+        hinge = mouth.in_widths(body.world[suspect.bones[0], :3, 3])
+        if not (-6 < hinge[2] < 0.2 and abs(hinge[1]) < 2 and places[body.hold(suspect.bones) > 0.5, 1].min() > -2.5):
+            return False
+    # The two lips are one skin, joined at the corners.
+    near = np.abs(places).max(axis=1) < 2
+    triangles = body.triangles[near[body.triangles].any(axis=1)]
+    used = np.union1d(triangles, lips)
+    spots = np.zeros(len(places), int)
+    spots[used] = weld(places[used], 1e-3)
+    labels = pieces(spots[triangles[:, [[0, 1], [1, 2]]].reshape(-1, 2)], len(used))
+    upper, lower = labels[spots[lips]]
+    skin = places[used[near[used] & (labels[spots[used]] == upper)]]
+    return bool(upper == lower and _symmetry(skin, middle=0.0) > 0.5)
+
+
+def is_near_skull(body: Body, skull: int | None, points: Floats) -> Bools:
+    """Which points could be on the face that this bone carries. Without the bone, any could."""
+    held = body.positions[body.hold([skull]) > 0.5] if skull is not None else body.positions[:0]
+    if not len(held):
+        return np.ones(points.shape[:-1], bool)
+    low, high = held.min(axis=0), held.max(axis=0)
+    margin = 0.4 * np.sort(high - low)[1]
+    return np.asarray(((points > low - margin) & (points < high + margin)).all(axis=-1))
