@@ -47,12 +47,18 @@ static inline int64_t lw_remainder_int64_t(int64_t a, int64_t b) { return a % b 
 static inline double lw_floor_divide_double(double a, double b) { return floor(a / b); }
 static inline double lw_remainder_double(double a, double b) { return a - floor(a / b) * b; }
 
+static inline double lw_rint_double(double a) {
+    double up = floor(a + 0.5);
+    return up - a == 0.5 ? 2 * floor(up / 2) : up;
+}
+static inline float lw_rint_float(float a) { return (float)lw_rint_double(a); }
+
 static inline int lw_inside(int64_t place, int count) { return (uint64_t)place < (uint64_t)count ? (int)place : 0; }
 
-/* rintf, for values under 2^22. Older processors have no instruction for it, and a call cannot be vectorised. */
+/* The nearest whole number, for values under 2^22. Unlike a call, this is vectorised on every processor. */
 static inline float lw_nearest(float value) {
 #if defined(__FAST_MATH__) || FLT_EVAL_METHOD != 0
-    return rintf(value);
+    return floorf(value + 0.5f);
 #else
     return value + 12582912.0f - 12582912.0f;
 #endif

@@ -19,8 +19,8 @@ _OPERATORS = {
 }  # fmt: skip
 _ON_BOOLS = {"add": "({0} | {1})", "multiply": "({0} & {1})", "invert": "(!{0})"}
 _ON_ANY = {"negative": "(-{0})", "positive": "{0}", "logical_not": "(!{0})"}
-_OURS = ("minimum", "maximum", "absolute", "square", "sign", "floor_divide", "remainder")
-_MATHS = {name: name for name in "sqrt exp log log10 sin cos tanh floor ceil rint".split()} | {"power": "pow"}
+_OURS = ("minimum", "maximum", "absolute", "square", "sign", "rint", "floor_divide", "remainder")
+_MATHS = ("sqrt", "exp", "log", "log10", "sin", "cos", "floor", "ceil")  # which zig's own runtime library has
 
 
 def c_type(dtype: np.dtype) -> str:
@@ -53,5 +53,5 @@ def formula(name: str, dtype: np.dtype, arguments: int) -> str:
     if name in _OURS:
         return f"{helper(name, dtype)}({places})"
     if name in _MATHS and dtype.kind == "f":
-        return f"{_MATHS[name]}{'f' * (dtype == np.float32)}({places})"
+        return f"{name}{'f' * (dtype == np.float32)}({places})"
     raise TraceError(f"np.{name} of {dtype} cannot be traced. Add it to tools/runtime/spelling.py.")
