@@ -44,7 +44,7 @@ def rig_of(controls=MOUTH, head=None, *, bone=None, roles=None):
 def posed_rig(head, shapes=(), jaw="Jaw", neck="Neck"):
     """Three controls that turn and shift two bones together. The jaw rests elsewhere than its file has it."""
     head = read_head(head)
-    index = {node.name: index for index, node in enumerate(head.nodes)}
+    index = {node.name: index for index, node in sorted(enumerate(head.nodes), key=lambda pair: pair[1].is_joint)}
     (at, turn, _), (neck_at, neck_turn, _) = (head.nodes[index[name]].rest for name in (jaw, neck))
     millimetre = 0.001 / np.linalg.norm(read_transforms(head)[index[neck], :3, 0])
     joints = {

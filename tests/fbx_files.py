@@ -75,7 +75,15 @@ def record(name, *values, **children):
 
 
 def character(
-    version=7400, *, settings=None, texture="skin.png", embedded=None, first_key=1000, newer_clock=False, half=False
+    version=7400,
+    *,
+    settings=None,
+    texture="skin.png",
+    embedded=None,
+    first_key=1000,
+    newer_clock=False,
+    half=False,
+    riding=False,
 ):
     """The file's records. `half` adds an in-between. Version 6100 has no prefix on its shapes, and no texture."""
     old, objects, links, keys = version < 7000, [], [], {None: "Model::Scene" if version < 7000 else np.int64(0)}
@@ -127,7 +135,7 @@ def character(
         layer("UV", "ByPolygonVertex", "IndexToDirect", UV=uvs, UVIndex=np.array([0, 1, 2, 3, 0, 4, 5], "<i4")),
         layer("Normal", "ByVertice", "Direct", Normals=np.tile([0.0, 0, 1], len(POINTS))),
     )
-    for name, (parent, variety, values) in NODES.items():
+    for name, (parent, variety, values) in (NODES | {"Face": ("Neck", "Mesh", {})} if riding else NODES).items():
         inner = mesh if old and variety == "Mesh" else ()
         if old and name == "Face":
             inner += (
@@ -135,12 +143,18 @@ def character(
                 NewRecord("Shape", ("smile",), shape([0, 1], SMILE)),
             )
         keys[name] = add(
-            "Model", name, variety, record("Version", 232), properties(values), *inner, into=[keys[parent]]
+            "Model",
+            "Jaw" if riding and name == "Face" else name,
+            variety,
+            record("Version", 232),
+            properties(values),
+            *inner,
+            into=[keys[parent]],
         )
         if variety == "LimbNode":
             add("NodeAttribute", name, variety, record("TypeFlags", "Skeleton"), into=[keys[name]])
     face = keys["Face"] if old else add("Geometry", "Face", "Mesh", *mesh, into=[keys["Face"]])
-    skin = add("Deformer", "Skin", "Skin", into=[face])
+    skin = add("Deformer", "Skin", "Skin", into=[] if riding else [face])
     for name, points, weights in (("Neck", [0, 1, 2, 3], [0.75, 0.75, 1, 1]), ("Jaw", [0, 1, 4], [0.25, 0.25, 1])):
         bind = _bind_matrix(name)
         arrays = {"Indexes": np.array(points, "<i4"), "Weights": np.array(weights, float)}

@@ -14,6 +14,7 @@ from heads import VRM_VOWELS, write_head
 import lipwright
 from lipwright.formats.options import Options
 from lipwright.formats.writers import save_clips
+from lipwright.heads import read_head, read_surfaces
 from lipwright.heads.gltf.container import read_gltf
 from lipwright.heads.transforms import compose
 from lipwright.model.errors import LipwrightError
@@ -151,6 +152,14 @@ def test_a_gltf_and_its_files_become_one_glb(tmp_path):
     assert all(after.view(index) == source.view(index) for index in range(len(source.document["bufferViews"])))
     assert after.view(after.document["images"][0]["bufferView"]) == base64.b64decode(PIXEL)
     assert consumers.gltf_errors(file) == []
+
+
+@pytest.mark.parametrize("size", [0, 100])
+def test_a_gltf_whose_data_is_cut_short_is_refused(tmp_path, size):
+    _, head = split_up(tmp_path)
+    (tmp_path / "the data.bin").write_bytes(bytes(size))
+    with pytest.raises(LipwrightError, match=f"data.bin, which has {size}"):
+        read_surfaces(read_head(head))
 
 
 def test_a_gltf_cannot_smuggle_other_files_into_the_output(tmp_path):

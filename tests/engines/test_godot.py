@@ -1,6 +1,7 @@
 """Real Godot imports the heads, loads our resources and reports what it shows."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,18 @@ import consumers
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, rig_of, write_voice
+from clips import (
+    MOUTH,
+    ODD_NAMES,
+    assert_follows,
+    clip_of,
+    drawn_clip,
+    edited,
+    openness,
+    posed_rig,
+    rig_of,
+    write_voice,
+)
 from heads import write_head
 
 from lipwright.cli import group
@@ -18,6 +30,7 @@ from lipwright.formats.writers import save_clips
 from lipwright.media import piper
 from lipwright.media.audio import Audio, load
 from lipwright.model.errors import LipwrightError
+from lipwright.model.skeleton import pose_joints
 
 HERE = Path(__file__).parent
 SHAPES = (*MOUTH, "mouthSmileRight")
@@ -268,3 +281,19 @@ def test_what_godot_could_not_load_is_refused(tmp_path):
     with pytest.raises(LipwrightError, match="both be called"):
         save_clips([clip_of(rig_of(), name=name) for name in ("a/b", "a_b")], game / "line.tres")
     assert not (game / "line.tres").exists()
+
+
+def test_an_avatars_tracks_follow_the_vrm_add_on(tmp_path):
+    """The add-on renames the skeleton and its bones, and gives the head the axes of a figure that faces +Z."""
+
+    def neck_as_head(document):
+        document["extensions"]["VRM"]["humanoid"]["humanBones"] = [{"bone": "head", "node": 2}]
+
+    avatar = edited(write_head(tmp_path / "a.vrm", ("Fcl_MTH_A",), jaw="Jaw", vrm=0), neck_as_head)
+    clip = clip_of(posed_rig(avatar, ["a"]))
+    (file,) = clip.save(tmp_path / "line.tres", options=Options(tolerance=0))
+    tracks = dict(re.findall(r'NodePath\("(.*)"\)\n.*\n.*Array\((.*)\)', file.read_text("utf-8"))[::-1])
+    assert "Armature/GeneralSkeleton/Head:Fcl_MTH_A" in tracks
+    keys = np.array(tracks["Armature/GeneralSkeleton:Head"].split(","), float).reshape(-1, 6)
+    turns = pose_joints(clip.rig, clip.weights).rotations[np.rint(keys[:, 0] * clip.fps).astype(int), 1]
+    assert np.allclose(keys[:, 2:], turns * (-1, 1, -1, 1), atol=1e-6)

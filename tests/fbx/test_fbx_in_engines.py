@@ -71,6 +71,8 @@ def project(tmp_path_factory):
     rigs = {title: posed_rig(folder / f"{title}.fbx", SHAPES) for title in EXPORTS}
     rigs["maya"] = posed_rig(write_fbx(folder / "maya.fbx", 7500, texture=None), [SMILE])
     rigs["pivoted"] = posed_rig(write_fbx(folder / "pivoted.fbx", texture=None), [SMILE], jaw="Tooth")
+    # As in many anime characters, the face has no skin and hangs from a bone. Here it also shares that bone's name.
+    rigs["riding"] = posed_rig(write_fbx(folder / "riding.fbx", texture=None, riding=True), [SMILE])
     clips = {title: clip_of(rig, seconds=0.8) for title, rig in rigs.items()}
     for title, clip in clips.items():
         save_clips([clip, clip_of(clip.rig, seconds=0.2, seed=1, name=ODD_LINE)], folder / f"{title}_talks.fbx")
@@ -88,6 +90,7 @@ def blender(project):
             "times": clip.times[FRAMES].tolist(),
         }
         for title, clip in clips.items()
+        if title != "riding"
         for importer in ("older", "newer")
     }
     return in_blender(folder, {"cases": cases})
@@ -157,12 +160,12 @@ def test_the_json_clip_names_shapes_as_blender_does(project, blender, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["take", "resource"])
-@pytest.mark.parametrize("title", [*EXPORTS, "maya"])
+@pytest.mark.parametrize("title", [*EXPORTS, "maya", "riding"])
 def test_godot_plays_the_shapes_and_the_bones(project, godot, title, form):
     clip, played = project[1][title], godot[f"{title} {form}"]
     assert played["lost"] == []
-    for shape in (SMILE,) if title == "maya" else SHAPES:
-        assert_follows(played["shapes"]["Face" if title == "maya" else "head"][shape], clip, shape)
+    for shape in SHAPES if title in EXPORTS else (SMILE,):
+        assert_follows(played["shapes"][{"maya": "Face", "riding": "Jaw2"}.get(title, "head")][shape], clip, shape)
     for bone in clip.rig.joints:
         rows = np.array(played["bones"][bone])
         assert_posed(clip, bone, rows[:, :4], rows[:, 4:] if form == "resource" else None)

@@ -80,6 +80,14 @@ def test_quantised_interleaved_sparse_and_transformed(tmp_path):
     assert surface.triangles.tolist() == [[0, 1, 2], [1, 3, 2]]
 
 
+def test_an_array_in_a_buffer_that_has_no_bytes_is_refused(tmp_path):
+    head = edited(
+        write_head(tmp_path / "head.glb", MOUTH), lambda document: document["bufferViews"][1].update(byteLength=0)
+    )
+    with pytest.raises(LipwrightError, match="is missing"):
+        read_surfaces(read_head(head))
+
+
 def test_draco_is_decoded(tmp_path):
     builder, faces = Builder(), np.array([[0, 1, 2], [1, 3, 2]])
     draco = {

@@ -11,10 +11,12 @@ from lipwright.formats.printing import printed
 from lipwright.formats.tracks import BoneTrack, Motion, keys_of, motion_of
 from lipwright.heads import read_transforms
 from lipwright.heads.fbx.head import blender_names
+from lipwright.heads.gltf.head import unnamed_shape
 from lipwright.heads.transforms import relative
 from lipwright.media.files import link
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.clip import Clip
+from lipwright.model.head import Head
 from lipwright.model.rig import Rig
 from lipwright.model.rotations import to_matrices
 
@@ -55,13 +57,21 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
 
 
 def _shapes(rig: Rig, motion: Motion, keys: Sequence[Ints]) -> Iterator[tuple[str, str]]:
-    spelled = blender_names(rig.head) if rig.head and rig.head.kind == "fbx" else {}
+    spelled = _in_blender(rig.head) if rig.head else {}
     curves: dict[str, int] = {}
     for track in motion.shapes:
         curves.setdefault(spelled.get(track.name, track.name), track.curve)
     for name, curve in curves.items():
         values = motion.weights[keys[curve], curve]
         yield name, f'{{"frames": {_list("%d", keys[curve])}, "values": {_list("%.4f", values)}}}'
+
+
+def _in_blender(head: Head) -> dict[str, str]:
+    """The shapes to which Blender's importers give other names."""
+    if head.kind == "fbx":
+        return blender_names(head)
+    most = max((len(node.shapes) for node in head.nodes), default=0)
+    return {unnamed_shape(number): f"target_{number}" for number in range(most)}
 
 
 def _bones(rig: Rig, tracks: Sequence[BoneTrack], keys: Sequence[Ints]) -> Iterator[tuple[str, str]]:

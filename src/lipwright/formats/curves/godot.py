@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from lipwright.formats.curves.godot_scene import ImportedScene, bone_name, shape_name
+from lipwright.formats.curves.godot_vrm import is_avatar, refitted
 from lipwright.formats.options import Options
 from lipwright.formats.printing import printed
 from lipwright.formats.tracks import distinct_names, keys_of, motion_of
@@ -115,7 +116,7 @@ def _addresses(rig: Rig, options: Options) -> Address:
         if not name:
             raise LipwrightError(f"Godot cannot animate the control of {rig.name} that has no name. Name it.")
         if not is_bone:
-            return f"{path(node, False)}:{shape_name(name)}"
+            return f"{path(node, False)}:{scene.shape(node, name) if scene and node is not None else shape_name(name)}"
         bone = scene.bone(node) if scene and node is not None else bone_name(name)
         return path(node, True) + (f":{bone}" if bone else "")
 
@@ -131,7 +132,9 @@ def _curve_tracks(clip: Clip, address: Address, options: Options) -> tuple[list[
         _track("blend_shape", address(t.node, t.name, False), interpolation, texts[t.curve]) for t in motion.shapes
     ]
     rests = {}
-    for bone, frames in zip(motion.bones, keys.bones, strict=True):
+    head = clip.rig.head
+    bones = refitted(head, motion.bones) if head and is_avatar(head) else motion.bones
+    for bone, frames in zip(bones, keys.bones, strict=True):
         for kind, values, form, rest in (
             ("rotation_3d", bone.rotations, "Quaternion", bone.rest.rotation),
             ("position_3d", bone.translations, "Vector3", bone.rest.translation),

@@ -1,10 +1,12 @@
-"""Where Godot 4's importers put a glTF or FBX file's nodes, and what they call them."""
+"""Where Godot 4's importers put a glTF, VRM or FBX file's nodes, and what they call them."""
 
 import re
 from typing import NamedTuple
 
+from lipwright.formats.curves import godot_vrm
 from lipwright.heads.fbx.head import skins_of
 from lipwright.heads.gltf.container import read_gltf, understanding
+from lipwright.heads.gltf.head import names_on_mesh
 from lipwright.heads.transforms import top_down
 from lipwright.model.head import Head
 
@@ -30,6 +32,7 @@ class _Source(NamedTuple):
     skinned: dict[int, int]  # each skinned mesh, and a joint of its skin
     kinds: dict[int, str]  # what each node is called if it has no name, in the order in which names are given out
     single_root: bool = False
+    nameless: frozenset[int] = frozenset()  # the meshes whose shapes Godot finds no names for
 
 
 def _gltf_source(head: Head) -> _Source:
@@ -37,14 +40,16 @@ def _gltf_source(head: Head) -> _Source:
     with understanding(head.path):
         nodes = dict(enumerate(document.get("nodes", ())))
         skins = [[range(len(nodes))[joint] for joint in skin["joints"]] for skin in document.get("skins", ())]
+        is_avatar = godot_vrm.is_avatar(head)
         return _Source(
-            skins,
+            skins + [list(head.humanoid.values())] * is_avatar,
             {index: skins[node["skin"]][0] for index, node in nodes.items() if "skin" in node and "mesh" in node},
             {
                 index: "Mesh" if "mesh" in node else "Camera" if "camera" in node else "Node"
                 for index, node in nodes.items()
             },
             "GODOT_single_root" in document.get("extensionsUsed", ()),
+            frozenset(() if is_avatar else (index for index in nodes if not names_on_mesh(document, index))),
         )
 
 
@@ -64,13 +69,19 @@ class ImportedScene:
 
     def __init__(self, head: Head) -> None:
         self._head, self._source = head, _fbx_source(head) if head.kind == "fbx" else _gltf_source(head)
+        is_avatar = godot_vrm.is_avatar(head)
+        self._skeleton = godot_vrm.SKELETON if is_avatar else SKELETON
         self._bones = self._find_bones()
-        self._names = self._name_nodes()
+        self._names = self._name_nodes() | (godot_vrm.profile_names(head) if is_avatar else {})
+
+    def shape(self, node: int, name: str) -> str:
+        nameless = node in self._source.nameless
+        return f"morph_{self._head.nodes[node].shapes.index(name)}" if nameless else shape_name(name)
 
     def mesh(self, node: int) -> list[str]:
         """As `path`, to the MeshInstance3D of a node."""
         if node in self._source.skinned:
-            return [*self.path(self._source.skinned[node]), self._names[node]]
+            return [*self.path(self._source.skinned[node]), node_name(self._names[node])]
         # A bone that has a mesh gets a BoneAttachment3D of its own name to carry it.
         return self.path(node) + [node_name(self._names[node])] * 2 * (node in self._bones)
 
@@ -79,9 +90,9 @@ class ImportedScene:
         names, line = [], self._head.lineage(node)
         for parent, child in zip([-1, *line], line, strict=False):
             if child in self._bones:
-                names += [SKELETON] * (parent not in self._bones)
+                names += [self._skeleton] * (parent not in self._bones)
             elif parent in self._bones:  # a BoneAttachment3D comes between
-                names += [node_name(self._names[parent]), self._names[child]]
+                names += [node_name(self._names[child if self._head.kind == "fbx" else parent]), self._names[child]]
             elif not (self._source.single_root and child == 0):
                 names.append(self._names[child])
         return names
@@ -101,28 +112,22 @@ class ImportedScene:
         return bones
 
     def _name_nodes(self) -> dict[int, str]:
-        """A name that is taken gets a number, from 2."""
-        names, nodes, bones = {}, _Names(""), _Names("_")
-        nodes.claim(SKELETON)
-        for index, kind in self._source.kinds.items():
-            if index not in self._bones:
-                names[index] = nodes.claim(node_name(self._head.nodes[index].name) or kind)
-        bones.taken |= nodes.taken
-        for index in sorted(self._bones, key=self._head.lineage):
-            names[index] = bones.claim(bone_name(self._head.nodes[index].name))
+        """A name that is taken gets a number, from 2. In an FBX file the bones have the first choice."""
+        names, taken, nodes = {}, {SKELETON}, self._head.nodes
+        others = [index for index in self._source.kinds if index not in self._bones]
+        bones = sorted(self._bones, key=self._head.lineage)
+        numbers: dict[str, int] = {}
+        if self._head.kind == "fbx":  # and then its skins, which are all called Skin
+            taken |= {"RootNode", *(f"Skin{n + 1}" if n else "Skin" for n in range(len(self._source.skinned)))}
+        for index in bones + others if self._head.kind == "fbx" else others + bones:
+            is_bone = index in self._bones
+            name = wanted = (
+                bone_name(nodes[index].name) if is_bone else node_name(nodes[index].name) or self._source.kinds[index]
+            )
+            stem = wanted + "_" * is_bone
+            while name in taken:
+                numbers[stem] = numbers.get(stem, 1) + 1
+                name = f"{stem}{numbers[stem]}"
+            names[index] = name
+            taken.add(name)
         return names
-
-
-class _Names:
-    def __init__(self, separator: str) -> None:
-        self.taken: set[str] = set()
-        self._separator = separator
-        self._numbers: dict[str, int] = {}
-
-    def claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self.taken:
-            self._numbers[wanted] = self._numbers.get(wanted, 1) + 1
-            name = f"{wanted}{self._separator}{self._numbers[wanted]}"
-        self.taken.add(name)
-        return name

@@ -12,7 +12,7 @@ from functools import lru_cache
 from lipwright.heads.fbx.scene import read_scene
 from lipwright.heads.fbx.transforms import space_of
 from lipwright.heads.gltf.container import Json, read_gltf, understanding
-from lipwright.heads.gltf.head import unnamed_shape
+from lipwright.heads.gltf.head import names_on_mesh, unnamed_shape
 from lipwright.media.files import MEGABYTE, read_bytes
 from lipwright.model.errors import LipwrightError
 from lipwright.model.head import Head
@@ -33,6 +33,7 @@ class Import:
     mirror: tuple[int, int, int] = MIRROR_X
     scale: float = 1.0  # Unity's units to a metre of the `Head`
     unnamed: str = "{}"  # what a shape with no name is called, given its number
+    nameless: frozenset[int] = frozenset()  # the meshes whose shapes are named where the importer does not look
     human_jaw: str | None = None  # the bone that a Humanoid avatar keeps for itself
     bakes_axes: bool = False  # the bones get other axes than the file's
 
@@ -65,7 +66,8 @@ def path_of(head: Head, node: int, imported: Import) -> list[str]:
 
 def shape_name(head: Head, node: int, shape: str, imported: Import) -> str:
     number = head.nodes[node].shapes.index(shape)
-    return imported.unnamed.format(number) if head.kind == "gltf" and shape == unnamed_shape(number) else shape
+    nameless = node in imported.nameless or (head.kind == "gltf" and shape == unnamed_shape(number))
+    return imported.unnamed.format(number) if nameless else shape
 
 
 @lru_cache(maxsize=2)
@@ -124,7 +126,8 @@ def _by_gltfast(head: Head, document: Json, settings: dict[str, float]) -> Impor
         names.append(name)
         taken.add((node.parent, name))
     keeps_scene = document.get("animations") or settings.get("sceneObjectCreation") == 1
-    return Import(names, skipped=len(_roots(head, document)) == 1 and not keeps_scene, full_weight=1)
+    nameless = frozenset(index for index in range(len(names)) if not names_on_mesh(document, index))
+    return Import(names, len(_roots(head, document)) == 1 and not keeps_scene, full_weight=1, nameless=nameless)
 
 
 def _by_unitygltf(head: Head, document: Json, settings: dict[str, float]) -> Import:

@@ -73,6 +73,8 @@ def _rows(gltf: Gltf, place: Json, code: int, count: int, width: int) -> NDArray
     view, dtype = gltf.document["bufferViews"][place["bufferView"]], COMPONENTS[code]
     content = gltf.view(place["bufferView"])
     strides = (view.get("byteStride") or dtype.itemsize * width, dtype.itemsize)
+    if count and not content:  # NumPy checks the bounds of every buffer but an empty one
+        raise ValueError("the data of an array is missing")
     return np.ndarray((count, width), dtype, content, place.get("byteOffset", 0), strides)
 
 

@@ -36,11 +36,18 @@ class Gltf:
     def buffers(self) -> tuple[memoryview, ...]:
         """Each buffer's bytes. One that stands in for compressed data has none."""
         return tuple(
-            memoryview(self.linked(buffer["uri"], nearby=True))[: buffer["byteLength"]]
+            self._linked_buffer(buffer["uri"], buffer["byteLength"])
             if "uri" in buffer
             else self.binary[: buffer["byteLength"] if index == 0 else 0]
             for index, buffer in enumerate(self.document.get("buffers", ()))
         )
+
+    def _linked_buffer(self, uri: str, size: int) -> memoryview:
+        if len(content := self.linked(uri, nearby=True)) < size:
+            raise LipwrightError(
+                f"{self.path} needs {size:,} bytes from {uri:.60}, which has {len(content):,}. Copy it again."
+            )
+        return memoryview(content)[:size]
 
     def view(self, index: int) -> memoryview:
         view = self.document["bufferViews"][index]

@@ -35,6 +35,13 @@ def unnamed_shape(number: int) -> str:
     return f"morph_{number}"
 
 
+def names_on_mesh(document: Json, node: int) -> bool:
+    """Whether a node's shapes are named in the one place where every importer looks."""
+    source = document["nodes"][node]
+    extras = document["meshes"][source["mesh"]].get("extras") if "mesh" in source else None
+    return isinstance(extras, dict) and bool(extras.get("targetNames"))
+
+
 def _parents(nodes: list[Json]) -> list[int | None]:
     parents: list[int | None] = [None] * len(nodes)
     for index, node in enumerate(nodes):
