@@ -1,16 +1,11 @@
 import numpy as np
 import pytest
-from lines import at, during, line, random_line
+from lines import at, bake, during, line, random_line
 
 from lipwright.model.errors import LipwrightError
 from lipwright.motion import Style
 from lipwright.rigs import PRESETS, load_rig
-from lipwright.rigs.animate import animate
 from lipwright.rigs.face import vector
-
-
-def bake(timeline, rig="arkit", fps=100, **style):
-    return animate(timeline, load_rig(rig), fps=fps, style=Style(**style))
 
 
 @pytest.mark.parametrize("blend", ["dominance", "linear"])

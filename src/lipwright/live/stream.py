@@ -6,6 +6,7 @@ The runtime's `tools/runtime/voice.c` does the same for games, and tests hold th
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import count
@@ -82,6 +83,7 @@ class Live:
         self.rig, self.sample_rate, self.fps = load_rig(rig), int(sample_rate), float(fps)
         style = style or Style()
         self._face, self._offset, self._lookahead = face_for(self.rig, style), style.offset, lookahead
+        self._style, self._gate = style, gate
         self._tables = _tables_for(self.rig, style, self.fps, lookahead, gate)
         self._lock, self._tickets = Lock(), count(1)
         self._reset_asked = self._reset_done = 0
@@ -137,6 +139,15 @@ class Live:
                     f"{expressions.WAITING - 1} expressions are waiting for their time. Set more once some have begun."
                 )
             self._state = self._state._replace(spans=spans)
+
+    def listen(self, listening: bool = True) -> None:
+        """Take the sound from now on as somebody else's, or with False as the character's own again.
+
+        A character who listens keeps the mouth shut, and nods at the other's pauses.
+        """
+        style = replace(self._style, listening=listening)
+        with self._lock:
+            self._tables = _tables_for(self.rig, style, self.fps, self._lookahead, self._gate)
 
     def update(self, elapsed: float, position: float | None = None) -> Frame:
         """The face for now, on the caller's clock: call it for each picture, with the seconds since the last call.

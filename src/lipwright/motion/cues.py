@@ -7,7 +7,7 @@ Shapes are named by Rhubarb's letters, and W for the tight pucker that Preston B
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from itertools import groupby, pairwise
@@ -60,6 +60,8 @@ _STRESSED = 0.08  # a vowel this long outranks its shorter neighbours
 _GLIDE = 0.6  # the share of a diphthong that its first shape takes
 _WAVER = 0.15  # a shorter vowel between two others is the same note, heard differently
 _FROZEN = 0.4  # one drawing for this long, over three syllables, looks stuck
+_WHISPERED, _SHOUTED = 0.75, 1.5  # gains on the opening past which a vowel takes the next drawing
+_WIDER, _NARROWER = {"B": "C", "C": "D"}, {"D": "C"}
 _PURSED = 0.5  # a consonant is drawn with pursed lips where the dominance blend rounds them this far
 
 # A sound's shapes; then the length from which it takes the second set, having had time to get there.
@@ -127,10 +129,13 @@ class _Run(NamedTuple):
     end: int
 
 
-def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tuple[Cue, ...]:
+def cues(
+    timeline: Timeline, drawings: Mapping[str, str], *, fps: float, opening: Callable[[Floats], Floats] = np.ones_like
+) -> tuple[Cue, ...]:
     """The drawings for a line, from 0 to its end with no gaps. Each starts on a frame, and the last is the rest.
 
     `drawings` names the drawing for each shape that the set has. A timeline that was read from drawings keeps them.
+    `opening` gives the gain that the delivery puts on the opening at some times.
     A pinned drawing shows on its frames whatever is said.
     """
     shown = stand_ins(drawings)
@@ -140,7 +145,9 @@ def cues(timeline: Timeline, drawings: Mapping[str, str], *, fps: float) -> tupl
     else:
         hold = max(round(HOLD * fps), 1)
         phones = _steady(timeline.phones)
-        runs = _join(_place(_beats(phones, timeline.prosody, hold / fps), fps=fps, hold=hold, frames=last), shown)
+        runs = _join(
+            _place(_beats(phones, timeline.prosody, opening, hold / fps), fps=fps, hold=hold, frames=last), shown
+        )
         runs = list(_break_holds(runs, _syllables(phones, fps), shown, hold=hold, longest=_FROZEN * fps))
         runs = _tween(runs, shown, hold=hold)
     runs = _join([*runs, _Run(REST, last, last + 1)], shown)
@@ -193,8 +200,11 @@ def _drawn_beats(phones: Sequence[Phone]) -> list[_Beat]:
     ]
 
 
-def _beats(phones: Sequence[Phone], prosody: Prosody | None, hold: float) -> list[_Beat]:
+def _beats(
+    phones: Sequence[Phone], prosody: Prosody | None, opening: Callable[[Floats], Floats], hold: float
+) -> list[_Beat]:
     beats: list[_Beat] = []
+    gains = opening(np.array([(phone.start + phone.end) / 2 for phone in phones])).tolist() if phones else []
     for index, (phone, rounding) in enumerate(zip(phones, lip_rounding(phones).tolist(), strict=True)):
         if phone.phoneme == SILENCE:
             parted = 0 < index < len(phones) - 1 and phone.end - phone.start < _LONG_PAUSE and beats[-1].shape != "A"
@@ -202,7 +212,7 @@ def _beats(phones: Sequence[Phone], prosody: Prosody | None, hold: float) -> lis
         elif phone.phoneme == VOICE:
             parts = list(_voice_beats(phone, prosody))
         else:
-            parts = _speech_beats(phone, rounding)
+            parts = _speech_beats(phone, rounding, gains[index])
         for shape, start, end, rank in parts:
             if beats and beats[-1].shape == shape:
                 beats[-1] = _Beat(shape, beats[-1].start, end - _LEAD, min(rank, beats[-1].rank))
@@ -212,12 +222,14 @@ def _beats(phones: Sequence[Phone], prosody: Prosody | None, hold: float) -> lis
     return [beat for beat in beats if beat.rank < _Rank.FILLER or beat.end - beat.start >= hold / 2]
 
 
-def _speech_beats(phone: Phone, rounding: float) -> list[_Beat]:
+def _speech_beats(phone: Phone, rounding: float, gain: float) -> list[_Beat]:
     phoneme, start, end, _ = phone
     short, long_from, long = _LOOKS[phoneme]
     shapes = long if end - start >= long_from else short
     if phoneme in VOWELS:
         rank = _Rank.STRONG if end - start >= _STRESSED else _Rank.WEAK
+        if gain < _WHISPERED or (gain > _SHOUTED and rank == _Rank.STRONG):
+            shapes = (_WIDER if gain > 1 else _NARROWER).get(shapes[0], shapes[0]) + shapes[1:]
         if len(shapes) == 1:
             return [_Beat(shapes, start, end, rank)]
         turn = max(start + _GLIDE * (end - start), end - _WAVER)  # a singer holds the first vowel and glides late

@@ -32,6 +32,8 @@ def directed(performance: Floats, directions: Sequence[Direction], times: Floats
     """The performance with these blinks, glances and nods in place of those that came by themselves."""
     performance = performance.copy()
     for direction, near in _near(directions, ("blink", "glance", "nod"), times):
+        if direction.kind == "blink":  # however short it is, some frame must show the eyes shut
+            direction = direction._replace(end=max(direction.end, direction.start + _SHUTTING + 1 / fps))
         for channel, fade, wanted in _wishes(direction, times[near], fps):
             column = performance[near, COLUMN[channel]]
             column += _held(direction, times[near], fade) * (wanted - column)
@@ -64,9 +66,9 @@ def _wishes(direction: Direction, times: Floats, fps: float) -> Iterator[tuple[s
         part = ((times - direction.start) / length).clip(0, 1)
         yield "nod", _HEAD_FADE, _NOD * direction.strength * np.minimum(ease(part / 0.4), ease((1 - part) / 0.6))
     else:
-        # A longer span holds the eyes shut. However short it is, they are shut on one frame.
+        # A longer span holds the eyes shut.
         quick = min(length / BLINK[0, -1], 1)
         shut = direction.start + quick * _SHUTTING
         opens = max(direction.end - quick * _OPENING, shut + 1 / fps)
         lids = np.minimum(ease(1 + (times - shut) / _SHUTTING / quick), ease(1 - (times - opens) / _OPENING / quick))
-        yield "blink", max(_LID_FADE, 1 / fps), min(direction.strength, 1) * lids
+        yield "blink", _LID_FADE, min(direction.strength, 1) * lids

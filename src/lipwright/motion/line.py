@@ -11,12 +11,12 @@ import numpy as np
 from lipwright.model.arrays import Bools, Floats
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
-from lipwright.model.timeline import FRAME_RATE, Phone, Prosody, Timeline, Turn, Word, fill_gaps
+from lipwright.model.timeline import FRAME_RATE, NEUTRAL, Phone, Prosody, Timeline, Turn, Word, fill_gaps
 from lipwright.motion.directions import directed, gains_at
-from lipwright.motion.expressions import FADE, shares_of, spans_of, strengths
+from lipwright.motion.expressions import EXPRESSIONS, FADE, shares_of, spans_of, strengths
 from lipwright.motion.gestures import MEMORY, NO_MARKS, RISE_ROWS
 from lipwright.motion.labels import ONE_HOT, labels_of, linear_keys, shares_between
-from lipwright.motion.manner import USUAL_EFFORT
+from lipwright.motion.manner import USUAL_EFFORT, manner_of, widening
 from lipwright.motion.mouth import REACH, USUAL_DB, level
 from lipwright.motion.performer import Line, perform, rows_of, tuning_for
 from lipwright.motion.sounds import NO_NOISE_DB, Sounds
@@ -57,7 +57,7 @@ def perform_line(
     tuning, tracks = tuning_for(style, fps, smoothing), _tracks(timeline, count, style)
     tuning = tuning._replace(seed=(tuning.seed + _take(timeline)) % SEEDS)
     keys = linear_keys(timeline) if style.blend == "linear" else None
-    labels, base = labels_of(timeline, count, fps), shares_of(style.expression, style.intensity, names)
+    labels = labels_of(timeline, count, fps)
     for start in range(0, len(times), BLOCK):
         block = times[start : start + BLOCK]
         low = min(max(int((block[0] - MEMORY) * FRAME_RATE), -1), count - 1)
@@ -67,14 +67,28 @@ def perform_line(
         sounds = Sounds(shares[None], *(track[None, known] for track in tracks))
         rows = rows_of(tuning, sounds, (numbers[None, RISE_ROWS:] + 1) / FRAME_RATE, NO_MARKS)
         rows = rows._replace(averaged=rows.averaged[:, RISE_ROWS:], held=rows.held[:, RISE_ROWS:])
-        near = [span for span in timeline.expressions if span.start < block[-1] and span.end + FADE > block[0]]
-        shown = strengths(spans_of(near, names), block, base) if near or base[1:].any() else None
+        shown = _shown(timeline, style, names, block)
         gains = gains_at(timeline.directions, block) if timeline.directions else None
         line = Line(timeline.duration, FORESIGHT, gains, waits)
         performance = perform(tuning, rows, block, np.array([low / FRAME_RATE]), shown, line)
         if timeline.directions:
             performance = directed(performance, timeline.directions, block, fps)
         yield Block(slice(start, start + BLOCK), performance, shown)
+
+
+def openings(timeline: Timeline, style: Style, times: Floats) -> Floats:
+    """The gain that effort, emotion and directions put on the opening at these times, for a mouth of drawings."""
+    names, efforts = tuple(EXPRESSIONS), timeline.prosody.effort if timeline.prosody else None
+    effort = np.zeros(len(times), np.float32)
+    if efforts is not None and len(efforts):
+        effort = efforts.take((times * FRAME_RATE).astype(int), mode="clip") - USUAL_EFFORT
+    blocks = [slice(start, start + BLOCK) for start in range(0, len(times), BLOCK)]
+    wider = [
+        widening(effort[block, None], manner_of(_shown(timeline, style, names, times[block]), len(times[block])))
+        for block in blocks
+    ]
+    jaw, _, acting = gains_at(timeline.directions, times).T
+    return jaw * (1 + style.acting * acting * np.concatenate(wider)[:, 0])
 
 
 def overheard(timeline: Timeline) -> Timeline:
@@ -105,6 +119,15 @@ def _prosody(timeline: Timeline, style: Style) -> Prosody:
             f"The {style.driver} driver needs the recording. Give the audio, or use the phones driver."
         )
     return timeline.prosody
+
+
+def _shown(timeline: Timeline, style: Style, names: Sequence[str], times: Floats) -> Floats | None:
+    """The strength of each expression, or None if the face is neutral throughout."""
+    first, last = float(times[0]), float(times[-1])
+    near = [span for span in timeline.expressions if span.start < last and span.end + FADE > first]
+    if not near and style.expression == NEUTRAL:
+        return None
+    return strengths(spans_of(near, names), times, shares_of(style.expression, style.intensity, names))
 
 
 def _tracks(

@@ -149,8 +149,9 @@ def move_mouth(
     shapes = _stressed(_blend(means, tuning.dominances), means[:, 0], acting) * awake
     # Lips that touch take the same way there in a scream as in talk.
     free = 1 - peaks[:, :AWAKE].max(axis=1, keepdims=True)
-    wider = clamp(acting * widening(means[:, 0, EFFORT : EFFORT + 1], delivery.manner), *WIDENING) * free
-    shapes = shapes + wider * shapes * _BY_EFFORT + np.maximum(wider, 0) * shapes[:, :1] * _GAPE
+    wider = clamp(acting * widening(means[:, 0, EFFORT : EFFORT + 1], delivery.manner), *WIDENING)
+    more = np.maximum(wider, 0) * free
+    shapes = shapes + (np.minimum(wider, 0) + more) * shapes * _BY_EFFORT + more * shapes[:, :1] * _GAPE
     shapes = shapes + acting * delivery.breath * (1 - awake) * _BREATH
     if possibly(~tuning.by_phones):
         by_band = crossfade(means[:, 0, BAND : BAND + 1]) @ _LADDER

@@ -13,7 +13,7 @@ from lipwright.model.rig import TURN_DEGREES, Rig
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
 from lipwright.motion.channels import COLUMN, GAZE_DEGREES, MOUTH, NOD_DEGREES
 from lipwright.motion.expressions import FADE, ease
-from lipwright.motion.line import by_loudness, overheard, perform_line
+from lipwright.motion.line import by_loudness, openings, overheard, perform_line
 from lipwright.motion.performer import contact, settled
 from lipwright.motion.style import Style
 from lipwright.rigs.face import Face, face_for
@@ -111,7 +111,7 @@ def _draw(timeline: Timeline, rig: Rig, times: Floats, fps: float, style: Style)
     sounds = timeline if style.driver == "phones" else by_loudness(timeline, style)
     if style.offset:
         sounds = _delayed(sounds, style.offset)
-    shown = cues(sounds, rig.drawings, fps=fps)
+    shown = cues(sounds, rig.drawings, fps=fps, opening=lambda at: openings(timeline, style, at - style.offset))
     return Clip(rig, fps, _one_hot(shown, rig, times), np.zeros(len(times), bool), shown, timeline)
 
 

@@ -193,7 +193,8 @@ class Face:
     """
 
     def __init__(self, rig: Rig, style: Style) -> None:
-        name = rig.files[-1].stem if rig.files else ""
+        path = rig.head.path if rig.head else rig.path
+        name = path.stem if path else ""
         self.style = replace(style, seed=style.seed + zlib.crc32(name.encode(errors="replace")))
         self.rig, self.tables, self.dials = rig, face_tables(rig), dials_of(self.style)
         self.expressions = expression_names(rig)
