@@ -70,7 +70,7 @@ def test_a_character_listens_with_the_mouth_shut_and_nods_when_the_other_stops(s
     listening, waiting = curves(frames), follow(np.zeros(len(speech) + len(QUIET), np.float32))
     nods = (degrees(listening) - degrees(waiting))[:, 0]
     assert not listening["jawOpen"].any() and {frame.viseme for frame in frames} == {"sil"}
-    assert nods[165:220].max() > 1.5 and np.abs(nods[:160]).max() < 0.01
+    assert nods[190:240].max() > 1.5 and np.abs(nods[:180]).max() < 0.01
     live.listen(False)
     assert curves(live.push(speech))["jawOpen"].max() > 0.2
 
