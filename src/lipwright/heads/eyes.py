@@ -28,7 +28,8 @@ def covers_eye(body: Body, mouth: FoundMouth, slicer: Slicer, morph: Morph, side
     """The height of the eye that a shape hides by bringing a lid down, in mouth widths. 0 if it leaves the eye open."""
     unit, (left, up, forward) = mouth.scale * HUMAN_WIDTH, mouth.axes
     drops = -morph.offsets @ up * eye_region(mouth.in_widths(body.positions[morph.vertices]), side)
-    if (drop := float(drops.max(initial=0))) < 0.06 * unit:
+    # What moves back more than down is being put away inside the head.
+    if (drop := float(drops.max(initial=0))) < max(0.06 * unit, -0.5 * (morph.offsets @ forward).min(initial=0)):
         return 0.0
     lid = body.positions[morph.vertices[drops > 0.6 * drop]]
     ends = slicer.cut(float(np.median(lid @ left)) + 1e-3 * unit).ends
@@ -39,12 +40,14 @@ def covers_eye(body: Body, mouth: FoundMouth, slicer: Slicer, morph: Morph, side
     labels = outlines(before @ up, before @ forward, unit) * len(body.starts) + body.surface_of(ends.vertices[:, 0, 0])
     labels = np.unique(labels, return_inverse=True)[1]
     behind = (before @ forward).min(axis=1) < float((lid @ forward).max()) + 0.1 * unit
-    shown, still_shown = (
-        np.bincount(labels[behind][front_profile(at @ up, at @ forward, heights).segments], minlength=len(labels))
-        for at in (before[behind], after[behind])
-    )
-    hidden = (shown - still_shown)[still_shown < 0.25 * shown].sum() * 3.5 * drop / _SCAN
-    return float(hidden / unit) if hidden > 0.4 * drop else 0.0
+    open_eye, shut_eye = (front_profile(at @ up, at @ forward, heights) for at in (before[behind], after[behind]))
+    shown, left_shown = (np.bincount(labels[behind][p.segments], minlength=len(labels)) for p in (open_eye, shut_eye))
+    gone = (left_shown < 0.25 * shown)[labels[behind][open_eye.segments]]
+    if (hidden := gone.sum() * 3.5 * drop / _SCAN) < 0.4 * drop:
+        return 0.0
+    # An eye that only shrinks may be a drawn one that blinks, or an iris that is being put away.
+    lowered = shut_eye.of((before - after)[behind] @ up)[np.isin(shut_eye.y, open_eye.y[gone])] > 0.1 * drop
+    return float(hidden / unit * (0.3 + 0.7 * lowered.sum() / gone.sum()))
 
 
 def find_lids(body: Body, mouth: FoundMouth, slicer: Slicer, centre: Floats) -> Lids | None:

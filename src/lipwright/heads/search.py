@@ -16,10 +16,10 @@ from lipwright.heads.sections import Slicer, joined, pieces, weld
 from lipwright.model.arrays import Bools, Floats, Ints
 from lipwright.model.head import Morph
 
-SURE = 0.45  # a score that ends the search
+_SURE, _CERTAIN = 0.45, 0.8  # the scores that end the search for other suspects, and for other sides to look from
 _LEAST_NAMED, _LEAST_UNNAMED = 0.06, 0.25  # the scores below which a parting is not taken for a mouth
 _MOST_TRACED, _MOST_NAMED = 6, 3
-_BATCH, _MOST_SUSPECTS = 8, (200, 16, 24)  # that are looked at together, and in all at each stage of `_frames`
+_BATCH, _MOST_SUSPECTS = 8, (200, 32, 48)  # that are looked at together, and in all at each stage of `_frames`
 _CORE_POINTS = 3000
 _Y, _Z = np.eye(3)[1:]
 
@@ -37,6 +37,7 @@ class _Movement(NamedTuple):
     vertices: Ints
     strength: Floats  # of each vertex's move, from 0 to 1
     core: Floats  # the positions of the vertices that move most
+    most: float  # the longest move
 
 
 class _Glance(NamedTuple):
@@ -61,17 +62,22 @@ def find_mouth(body: Body, suspects: Sequence[Suspect], skull: int | None) -> Fo
     search = _Search(body, body.triangles, skull)
     named = _movements(body, [suspect for suspect in suspects if suspect.named])
     shapes = [movement for movement in named if movement.suspect.morph]
-    if mouth := search.lips([*shapes[:_MOST_NAMED], *named[len(shapes) :]]):
+    agreed = [movement.suspect.morph or STILL for movement in shapes] if _agree(shapes) else []
+    if mouth := search.lips([*shapes[:_MOST_NAMED], *named[len(shapes) :]], agreed):
         return mouth
     if shapes:
         # A mask or a lock of hair may hide the lips, so look again at only the surfaces that move.
         moving = np.isin(body.surface_of(body.triangles[:, 0]), body.surface_of(shapes[0].vertices))
-        if not moving.all() and (mouth := _Search(body, body.triangles[moving], skull).lips(shapes[:1])):
+        if not moving.all() and (mouth := _Search(body, body.triangles[moving], skull).lips(shapes[:1], agreed)):
             return mouth
-    if _agree(shapes) and (mouth := search.patch(shapes)):
+    if agreed and (mouth := search.patch(shapes)):
         return mouth
-    others = _movements(body, [suspect for suspect in suspects if not suspect.named])
-    return search.lips(others) or search.patch([*shapes, *others[: _MOST_SUSPECTS[0]]])
+    others = _movements(body, [suspect for suspect in suspects if suspect.morph and not suspect.named])
+    mouth = search.lips([*shapes[_MOST_NAMED:], *others]) or search.patch([*shapes, *others])
+    bones = [suspect for suspect in suspects if not suspect.morph and not suspect.named]
+    if bones and (not mouth or (mouth.drawn and len(shapes) + len(others) < 3)):
+        return search.lips(_movements(body, bones[: _MOST_SUSPECTS[0]])) or mouth
+    return mouth
 
 
 class _Search:
@@ -79,47 +85,62 @@ class _Search:
         self._body, self._triangles, self._skull = body, triangles, skull
         self._slicers: dict[bytes, Slicer] = {}
 
-    def lips(self, movements: Sequence[_Movement]) -> FoundMouth | None:
+    def lips(self, movements: Sequence[_Movement], vouching: Sequence[Morph] = ()) -> FoundMouth | None:
+        """`vouching` are shapes that are known to open the mouth, so none of them may narrow it."""
         doubtful: list[_Sighting] = []
-        for stage, most in enumerate(_MOST_SUSPECTS):
-            for start in range(0, min(len(movements), most), _BATCH):
-                sightings = [
+        for start in range(0, min(len(movements), _MOST_SUSPECTS[0]), _BATCH):
+            sightings: list[_Sighting] = []
+            for stage, most in enumerate(_MOST_SUSPECTS):
+                if start >= most or any(sighting.score > _CERTAIN for sighting in sightings):
+                    break
+                sightings += [
                     sighting
                     for movement in movements[start : start + _BATCH]
                     for axes, prior in _frames(self._body, movement, stage)
                     if (sighting := self._look(movement, axes, prior))
                 ]
-                if all(sighting.score < SURE for sighting in sightings):
-                    doubtful += sightings
-                elif mouth := self._trace(sightings):
-                    return mouth
-        return self._trace(doubtful)
+            if all(sighting.score < _SURE for sighting in sightings):
+                doubtful += sightings
+            elif mouth := self._trace(sightings, vouching):
+                return mouth
+        return self._trace(doubtful, vouching)
 
-    def _trace(self, sightings: Sequence[_Sighting]) -> FoundMouth | None:
-        for _, movement, glance, seam in _ranked(sightings)[:_MOST_TRACED]:
-            mouth, suspect = trace_mouth(glance.view, glance.middle, seam), movement.suspect
-            if (
-                mouth
-                and _opens(self._body, mouth, movement)
-                and (suspect.named or _is_on_a_face(self._body, mouth, suspect, self._skull))
-            ):
+    def _trace(self, sightings: Sequence[_Sighting], vouching: Sequence[Morph]) -> FoundMouth | None:
+        for _, (suspect, *_), glance, seam in _ranked(sightings)[:_MOST_TRACED]:
+            mouth = trace_mouth(glance.view, glance.middle, seam)
+            if not mouth or not _opens(self._body, mouth, suspect.morph):
+                continue
+            if any(mouth.gap_moves(morph).max() < -200 * mouth.width for morph in vouching):
+                continue
+            if suspect.named or _is_on_a_face(self._body, mouth, suspect, self._skull):
                 return mouth
         return None
 
     def patch(self, movements: Sequence[_Movement]) -> FoundMouth | None:
         """A drawn mouth. With no name to vouch for it, it must be a flat band on the head that grows downwards."""
-        found = []
-        for movement in (each for each in movements if each.suspect.morph):
-            for axes, prior in _frames(self._body, movement, 0):
-                glance = self._glance(movement, axes)
-                mouth = glance and trace_patch(glance.view, glance.middle, glance.top, glance.bottom)
-                if glance and mouth and (movement.suspect.named or self._is_band(mouth, movement)):
+        for stage, most in enumerate(_MOST_SUSPECTS):
+            found = []
+            for movement in (each for each in movements[:most] if each.suspect.named or not stage):
+                for axes, prior in _frames(self._body, movement, stage):
+                    glance = self._glance(movement, axes)
+                    mouth = glance and trace_patch(glance.view, glance.middle, glance.top, glance.bottom)
+                    if not glance or not mouth:
+                        continue
                     growth = float(mouth.gap_moves(movement.suspect.morph or STILL)[0])
-                    found.append((prior * glance.symmetry**4 * growth, mouth))
-        return max(found, key=lambda each: each[0])[1] if found else None
+                    if growth < 2000 * mouth.width and (
+                        movement.suspect.named or self._is_band(mouth, movement, movements)
+                    ):
+                        found.append((prior * glance.symmetry**4 * growth, mouth))
+            if found:
+                return max(found, key=lambda each: each[0])[1]
+        return None
 
-    def _is_band(self, mouth: FoundMouth, movement: _Movement) -> bool:
-        if self._skull is None or self._body.hold([self._skull], movement.vertices).mean() < 0.5:
+    def _is_band(self, mouth: FoundMouth, movement: _Movement, movements: Sequence[_Movement]) -> bool:
+        """It must lie on the head's bone, or else be moved by several shapes, as a mouth with visemes is."""
+        if self._skull is None:
+            if not _agree([movement, *(other for other in movements if other.suspect.morph and other is not movement)]):
+                return False
+        elif self._body.hold([self._skull], movement.vertices[movement.strength > 0.3]).mean() < 0.5:
             return False
         _, high, deep = np.ptp(
             mouth.in_widths(self._body.positions[movement.vertices[movement.strength > 0.05]]), axis=0
@@ -148,10 +169,16 @@ class _Search:
     def _look(self, movement: _Movement, axes: Floats, prior: float) -> _Sighting | None:
         glance = self._glance(movement, axes)
         seam = glance and glance.view.seam(glance.middle, glance.top, glance.bottom)
-        if not glance or not seam or (sharpness := seam.step / glance.view.drop.max()) <= STEP:
+        if not glance or not seam or seam.step <= STEP * glance.view.drop.max():
             return None
         level = np.exp(-((np.ptp(seam.sides.z) / glance.view.reach) ** 2))  # lips lie one above the other
-        return _Sighting(float(prior * glance.symmetry * level * np.sqrt(min(sharpness, 1))), movement, glance, seam)
+        # From under the chin a mouth parts as well, but a shape moves it less, and a hinge lies above it, not behind.
+        if bones := movement.suspect.bones:
+            arm = np.array([glance.middle, seam.height, seam.sides.z.mean()]) - axes @ self._body.world[bones[0], :3, 3]
+            clarity = seam.step * max(arm[2] / (np.linalg.norm(arm) + 0.1 * glance.view.reach), 0.1)
+        else:
+            clarity = seam.step / movement.most
+        return _Sighting(float(prior * glance.symmetry * level * np.sqrt(min(clarity, 1))), movement, glance, seam)
 
 
 def _ranked(sightings: Sequence[_Sighting]) -> list[_Sighting]:
@@ -172,10 +199,10 @@ def _movements(body: Body, suspects: Sequence[Suspect]) -> list[_Movement]:
             strength = hold[vertices := np.flatnonzero(hold)]
         if strength.any():
             size = float(np.sqrt(strength.sum() * strength.max())) if morph else 0.0
-            strength = strength / strength.max()
+            strength = strength / (most := float(strength.max()))
             core = vertices[strength > 0.3]
             core = np.random.default_rng(0).choice(core, _CORE_POINTS) if len(core) > _CORE_POINTS else core
-            sized.append((size, _Movement(suspect, vertices, strength, body.positions[core])))
+            sized.append((size, _Movement(suspect, vertices, strength, body.positions[core], most)))
     return [movement for _, movement in sorted(sized, key=lambda pair: -pair[0])]
 
 
@@ -185,7 +212,8 @@ def _agree(movements: Sequence[_Movement]) -> bool:
         return False
     middles = np.array([movement.core.mean(axis=0) for movement in movements])
     near = np.linalg.norm(middles - middles[0], axis=1) < 0.5 * np.ptp(movements[0].core, axis=0).max()
-    return bool(near.sum() >= 3)
+    sizes = np.array([np.ptp(movement.core, axis=0).max() for movement in movements])
+    return bool((near & (sizes < 2 * sizes[0])).sum() >= 3)
 
 
 def _frames(body: Body, movement: _Movement, stage: int) -> Iterator[tuple[Floats, float]]:
@@ -224,10 +252,10 @@ def _symmetry(points: Floats, middle: float | None = None) -> float:
     return float((filled & filled[::-1]).sum() / filled.sum())
 
 
-def _opens(body: Body, mouth: FoundMouth, movement: _Movement) -> bool:
+def _opens(body: Body, mouth: FoundMouth, morph: Morph | None) -> bool:
     """Whether these lips have a mouth's proportions, and are parted by what showed them."""
     rest, width = mouth.gaps(body.positions), 1000 * mouth.width
-    if not (morph := movement.suspect.morph):
+    if not morph:
         return bool(rest.min() > -0.15 * width)
     opened = (rest + mouth.gap_moves(morph)).min()
     rises = dict(zip(LANDMARKS, 1000 * mouth.landmarks.moves(morph) @ mouth.axes[1], strict=True))
@@ -244,7 +272,9 @@ def _is_on_a_face(body: Body, mouth: FoundMouth, suspect: Suspect, skull: int | 
     places = mouth.in_widths(body.positions)
     if suspect.bones:
         hinge = mouth.in_widths(body.world[suspect.bones[0], :3, 3])
-        if not (-6 < hinge[2] < 0.2 and abs(hinge[1]) < 2 and places[body.hold(suspect.bones) > 0.5, 1].min() > -2.5):
+        x, y, z = places[body.hold(suspect.bones) > 0.5].T
+        compact = (np.abs(x) < 2.5) & (y > -2.5) & (y < 1.5) & (z > -6)
+        if not (abs(hinge[0]) < 0.25 and abs(hinge[1]) < 2 and -6 < hinge[2] < 0.2 and compact.all()):
             return False
     # The two lips are one skin, joined at the corners.
     near = np.abs(places).max(axis=1) < 2

@@ -16,7 +16,7 @@ from lipwright.rigs.solving.casting import exclusive_of, shows
 from lipwright.rigs.solving.controls import Controls, Hints, find_controls, with_face_bones, with_skeleton
 from lipwright.rigs.solving.measures import Effect, effect_of, effects_of, rest_gap
 from lipwright.rigs.solving.skeleton import shutting_pose
-from lipwright.rigs.solving.survey import OPENING, Survey, face_frame, shapes_of, survey_head
+from lipwright.rigs.solving.survey import OPENING, Survey, face_frame, likely_openers, shapes_of, survey_head
 from lipwright.rigs.solving.upper_face import find_blinks
 
 __all__ = ["Hints", "Solution", "measured", "moves_mouth", "shapes_of", "solve_head"]
@@ -51,6 +51,8 @@ def solve_head(head: Head, hints: Hints = _NO_HINTS) -> Solution:
         rig = speech.with_drives(rig, {channel: solved[channel] for channel in lacking if solved.get(channel)})
     if mouth and (not rig.convention or rig.convention == speech.SOLVED or controls.misnamed):
         rig = replace(rig, likely=speech.likely_controls(all_effects()))
+    elif not rig.convention and (openers := likely_openers(body)):
+        rig = replace(rig, likely={"open the mouth": openers[: speech.MOST_LIKELY]})
     rig = replace(rig, frame=face_frame(survey, controls.skull, fit.opener_of(rig)))
     if not rig.convention or not hints.fit or rig.mixing.exclusive:
         return Solution(with_skeleton(rig, survey), survey, notes=rig.notes)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from lipwright.heads.body import Body
 from lipwright.model.head import Head
+from lipwright.model.rig import RESTS_OPEN_MM
 from lipwright.rigs.conventions import VOWELS, choose_speech
 from lipwright.rigs.roles import Cast, find_roles
-from lipwright.rigs.solving.measures import Effect, effect_of
-from lipwright.rigs.solving.survey import Survey
+from lipwright.rigs.solving.measures import Effect, effect_of, rest_gap
+from lipwright.rigs.solving.survey import Survey, shapes_of
 
 _MOUTH = ("jaw", "mouth", "lips", "viseme_", "phone_", "V_")
 # What a shape must do to deserve its name. The margins allow for every style of face.
@@ -23,6 +24,7 @@ _PROOFS: dict[str, Callable[[Effect], bool]] = {
     "mouthUpperUp": lambda e: e.side_gap > -0.5,
     "eyeBlink": lambda e: e.size < 0.5 * e.elsewhere + 1,
 }
+_WEAK_MM = 5.0  # a shape that opens less than this is no "ah" if another opens far more
 _SHUFFLED = 0.3  # the part of the names that must be wrong before none is believed
 
 
@@ -69,12 +71,17 @@ def checked(survey: Survey, roles: Mapping[str, str]) -> tuple[dict[str, str], t
             idle += cast[role] * (not _PROOFS[role](effect))
         elif not _PROOFS[role](effect) or (role.startswith(_MOUTH) and effect.elsewhere > 3 * effect.size + 3):
             wrong += cast[role]
+    for role in (role for role in ("jawOpen", "viseme_aa") if cast[role] and rest_gap(survey) < RESTS_OPEN_MM):
+        opened = effect_of(survey, survey.mixed(dict.fromkeys(cast[role], 1.0))).gap
+        others = (effect_of(survey, survey.morph(name)) for name in shapes_of(survey.body.head))
+        if 1 < opened < _WEAK_MM and any(e.gap > 4 * opened and e.elsewhere < 0.3 * e.gap for e in others):
+            wrong += cast[role]
     oo, ee = (effect_of(survey, survey.mixed(dict.fromkeys(cast[f"viseme_{vowel}"], 1.0))) for vowel in "UI")
     if oo.width - oo.forward > ee.width - ee.forward + 5:  # every vowel may be wide on a cartoon, but not in this order
         wrong += [*cast["viseme_U"] * (oo.width > 2), *cast["viseme_I"] * (ee.width < -2)]
     if len({roles[name].removesuffix("Left").removesuffix("Right") for name in wrong}) > max(_SHUFFLED * tried, 1):
-        return {}, tuple(wrong)
-    return {name: role for name, role in roles.items() if name not in (*wrong, *idle)}, tuple(wrong)
+        return {}, tuple(dict.fromkeys(wrong))
+    return {name: role for name, role in roles.items() if name not in (*wrong, *idle)}, tuple(dict.fromkeys(wrong))
 
 
 def _working(body: Body, groups: Iterable[Sequence[str]]) -> dict[str, str]:

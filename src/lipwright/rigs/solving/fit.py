@@ -157,6 +157,12 @@ def fit_lips(rig: Rig) -> Rig:
         parted = float(gap(lips, half + vector(rig, drives[channel])) - gap(lips, half))
         if (lack := _LEAST_MM[channel] * lips.scale - parted) > 0:
             drives[channel] = added(drives[channel], jaw, min(lack / per_jaw, 0.3))
+    # Lips that overlap at rest would swallow the little that "oo" opens them.
+    if (
+        per_jaw > 0
+        and (lack := _VOWEL_MM * lips.scale - float(gap(lips, saying(replace(rig, drives=drives), "U")))) > 0
+    ):
+        drives["round"] = added(drives.get("round", {}), jaw, min(lack / per_jaw, 0.3))
     return replace(rig, drives=drives)
 
 

@@ -27,6 +27,7 @@ class Effect(NamedTuple):
     cheeks: float = 0.0  # out
     elsewhere: float = 0.0  # the largest move away from the mouth: of eyes, brows, hair or body
     hidden: float = 0.0  # how much further than the lips anything near them moves: teeth, tongue
+    tongue: float = 0.0  # how much further forward than the lips anything behind them comes
     size: float = 0.0  # the largest move of the lips or the chin
 
 
@@ -41,6 +42,7 @@ def effect_of(survey: Survey, morph: Morph) -> Effect:
     size = float(np.linalg.norm(moves[: LANDMARKS.index("cheek_left")], axis=1).max())
     sizes = np.sqrt(np.einsum("vi,vi->v", morph.offsets, morph.offsets)) * millimetres
     away = survey.away[morph.vertices]
+    thrust = morph.offsets[survey.inside[morph.vertices]] @ mouth.axes[2] * millimetres
     rest = mouth.gaps(survey.body.positions)
     return Effect(
         gap=float((rest + mouth.gap_moves(morph)).min() - rest.min()) / mouth.scale,
@@ -58,6 +60,7 @@ def effect_of(survey: Survey, morph: Morph) -> Effect:
         cheeks=x["cheek_left"] - x["cheek_right"] - 0.5 * (x["corner_left"] - x["corner_right"]),
         elsewhere=float(sizes[away].max(initial=0)),
         hidden=max(float(sizes[~away].max(initial=0)) - 2 * size, 0),
+        tongue=max(float(thrust.max(initial=0)) - max(z["upper"], z["lower"], 0) - 1, 0),
         size=size,
     )
 

@@ -23,13 +23,16 @@ _BITE = Effect(gap=2, side_gap=2, tuck=4, lift=1.5, chin=1)
 _CARE = np.array(
     Effect(
         gap=1.5, side_gap=0.2, width=0.5, forward=0.3, tuck=0.15, lift=0.3, chin=0.3, corners=0.3, sideways=1.5,
-        tilt=1.5, upper_tilt=1.5, lower_tilt=1.5, cheeks=0.15, elsewhere=0.6, hidden=0.3, size=0.0,
+        tilt=1.5, upper_tilt=1.5, lower_tilt=1.5, cheeks=0.15, elsewhere=0.6, hidden=0.3, tongue=0.8, size=0.0,
     )
 )  # fmt: skip
 _COST = 0.12  # of each millimetre that a control moves the lips, so that no two controls are set against each other
+_WEAK_MM = 3.0  # a control that moves the lips this little costs double: it is mostly for something else
 _LEAST_MM = 0.25  # a control that would move the lips less than this is left out
 _STEPS = 150
 _WIDTH = Effect._fields.index("width")
+_MIRROR = np.array(Effect(*[1] * len(Effect._fields))._replace(sideways=-1, tilt=-1, upper_tilt=-1, lower_tilt=-1))
+_LARGEST = np.isin(Effect._fields, ("elsewhere", "hidden", "tongue", "size"))  # of two sides, where the others add up
 
 
 def solve_visemes(effects: Mapping[str, Effect], rest: float, named: Mapping[str, Collection[str]]) -> dict[str, Pose]:
@@ -42,25 +45,44 @@ def solve_visemes(effects: Mapping[str, Effect], rest: float, named: Mapping[str
     targets[VISEMES.index("PP") - 1, 0] = min(-rest - 0.3, 0) * (rest > 0)
     targets[:, 1] -= max(rest, 0)
     # More rounding or spreading than any one control gives could only come from piling whole shapes on each other.
-    widths = [0.0, *(e.width * (2 if abs(e.sideways) > 0.2 * abs(e.width) else 1) for e in effects.values())]
+    choices = _paired(effects)
+    widths = [0.0, *(effect.width for effect in choices.values())]
     targets[:, _WIDTH] = targets[:, _WIDTH].clip(0.8 * min(widths), 0.8 * max(widths))
-    favoured = np.array([[control in named.get(viseme, ()) for control in effects] for viseme in VISEMES[1:]])
-    poses = _nearest(effects, targets, np.where(favoured, 0.2, 1))
+    favoured = [[choice[0] in named.get(viseme, ()) for choice in choices] for viseme in VISEMES[1:]]
+    poses = _nearest(choices, targets, np.where(favoured, 0.2, 1))
     return dict(zip(VISEMES[1:], poses, strict=True))
 
 
 def solve_closing(effects: Mapping[str, Effect], millimetres: float) -> Pose:
     """The pose that best narrows the gap by this much, and does little else."""
     target = Effect(gap=-millimetres, side_gap=-millimetres)
-    return _nearest(effects, np.array([target]), np.ones((1, len(effects))))[0]
+    choices = _paired(effects)
+    return _nearest(choices, np.array([target]), np.ones((1, len(choices))))[0]
 
 
-def _nearest(effects: Mapping[str, Effect], targets: Floats, prices: Floats) -> list[Pose]:
+def _paired(effects: Mapping[str, Effect]) -> dict[tuple[str, ...], Effect]:
+    """Each control alone, but a one-sided one only together with its mirror image, so that no sound is lopsided."""
+    rows = {name: np.array(effect) for name, effect in effects.items()}
+    sided = {name: row for name, row in rows.items() if np.abs(row[_MIRROR < 0]).max() > 0.25 * effects[name].size}
+    choices: dict[tuple[str, ...], Effect] = {(name,): effects[name] for name in rows if name not in sided}
+    while sided:
+        row = sided.pop(name := next(iter(sided)))
+        misses = {other: float(np.linalg.norm(twin - row * _MIRROR)) for other, twin in sided.items()}
+        if misses and misses[twin := min(misses, key=misses.__getitem__)] < 0.3 * np.linalg.norm(row):
+            both = np.where(_LARGEST, np.maximum(row, rows[twin]), row + sided.pop(twin))
+            choices[name, twin] = Effect(*both.tolist())
+        else:  # a face may be lopsided by design
+            choices[name,] = effects[name]
+    return choices
+
+
+def _nearest(effects: Mapping[tuple[str, ...], Effect], targets: Floats, prices: Floats) -> list[Pose]:
     """For each target, a few weights from 0 to 1. Each round makes the controls that were little used dearer."""
     if not effects:
         return [{} for _ in targets]
     sizes = np.array([max(effect.size, 1e-6) for effect in effects.values()])
     columns = np.array(list(effects.values())) * _CARE / sizes[:, None]  # so the unknowns are in millimetres
+    prices = prices * (1 + _WEAK_MM / sizes)
     amounts, costs = np.zeros(prices.shape), _COST * prices
     for _ in range(3):
         amounts = _descend(columns, targets * _CARE, costs, sizes, amounts)
@@ -68,7 +90,8 @@ def _nearest(effects: Mapping[str, Effect], targets: Floats, prices: Floats) -> 
     kept = np.where(amounts > _LEAST_MM, sizes, 0)
     weights = _descend(columns, targets * _CARE, 0.2 * costs, kept, amounts) / sizes
     return [
-        {name: weight for name, weight in zip(effects, row, strict=True) if weight > 1e-3} for row in weights.tolist()
+        {name: weight for choice, weight in zip(effects, row, strict=True) if weight > 0.01 for name in choice}
+        for row in weights.tolist()
     ]
 
 

@@ -17,7 +17,7 @@ from lipwright.rigs.solving.survey import Survey
 SOLVED = "shapes solved from the mesh"
 _LEAST_AH_MM = 2.0
 _CONTRAST_MM = 2.0  # between the widths of "ee" and "oo", for a viewer to tell them apart
-_MOST_LIKELY = 4
+MOST_LIKELY = 4
 _EMOTIONS = ("happy", "sad", "angry", "surprised", "relaxed")
 
 
@@ -26,7 +26,7 @@ def on_the_lips(effects: Mapping[str, Effect], roles: Mapping[str, str]) -> dict
     return {
         name: effect
         for name, effect in effects.items()
-        if effect.size > 0.5 and effect.elsewhere < 2 + 0.5 * effect.size * (roles.get(name) not in _EMOTIONS)
+        if effect.size > 0.5 and effect.elsewhere < 2 + effect.size * (roles.get(name) not in _EMOTIONS)
     }
 
 
@@ -123,4 +123,4 @@ def likely_controls(effects: Mapping[str, Effect]) -> dict[str, tuple[str, ...]]
     ranked = {
         task: sorted((n for n in mm if mm[n] > 2), key=mm.__getitem__, reverse=True) for task, mm in tasks.items()
     }
-    return {task: tuple(controls[:_MOST_LIKELY]) for task, controls in ranked.items() if controls}
+    return {task: tuple(controls[:MOST_LIKELY]) for task, controls in ranked.items() if controls}

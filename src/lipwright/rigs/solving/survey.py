@@ -1,5 +1,6 @@
 """A head as measured: its mouth, the way that it faces, and what each of its controls does to the mesh."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,9 @@ NodePose = Mapping[int, BoneMove]  # a pose of bones, by node
 # The roles whose shapes are sure to open a mouth.
 OPENING = frozenset(
     "jawOpen mouthOpen mouthMedium mouthLarge V_Open aa_02 aa_ah_ax_01 viseme_aa viseme_O viseme_E".split()
+)
+_OF_A_MOUTH = re.compile(
+    "mouth|mth|jaw|lip|talk|speak|speech|vis[ei]m|phonem|beak|口|嘴|입|mund|bouche|boca|bocca", re.I
 )
 _USUAL_WEIGHT = 0.4  # at which a pose of bones is measured: an arc is not quite a line
 _FACE_HEIGHT = 5  # in mouth widths
@@ -49,6 +53,12 @@ class Survey:
         """For each vertex, whether it lies where speech has no business: at the eyes, or off the head."""
         x, y, z = self.places.T
         return (y > 1) | (x * x + y * y + z * z > 25)
+
+    @cached_property
+    def inside(self) -> Bools:
+        """For each vertex, whether it lies behind the lips."""
+        x, y, z = self.places.T
+        return (np.abs(x) < 0.3) & (np.abs(y) < 0.5) & (z < -0.2) & (z > -1.5)
 
     @cached_property
     def slicer(self) -> Slicer:
@@ -97,11 +107,17 @@ def survey_head(
     if not search or not body.surfaces:
         return blind
     skull, controls = named_skull(body), (*shapes_of(body.head), *poses)
-    suspects = [Suspect(blind.morph(name), named=roles.get(name) in OPENING) for name in controls]
+    suspects = [Suspect(blind.morph(name), named=_may_open(name, roles)) for name in controls]
     suspects += [Suspect(None, (jaw,), named=True)] if jaw is not None else []
     suspects += [Suspect(None, (node,)) for node in _small_bones(body, skull) if node != jaw]
     mouth = find_mouth(body, suspects, skull)
     return replace(blind, mouth=mouth, axes=mouth.axes) if mouth else blind
+
+
+def _may_open(control: str, roles: Mapping[str, str]) -> bool:
+    if OPENING.isdisjoint(roles.values()):
+        return control not in roles and bool(_OF_A_MOUTH.search(control))
+    return roles.get(control) in OPENING
 
 
 def face_frame(survey: Survey, skull: int | None, speaking: Iterable[str]) -> FaceFrame | None:
@@ -123,6 +139,18 @@ def face_frame(survey: Survey, skull: int | None, speaking: Iterable[str]) -> Fa
         moved = body.positions[morph.vertices[sizes >= 0.3 * sizes.max()]] @ axes.T
         centre = np.array([*moved.mean(axis=0)[:2], moved[:, 2].max()])
     return FaceFrame(centre @ axes, axes, float(high[1] - low[1]) or 1.0)
+
+
+def likely_openers(body: Body) -> tuple[str, ...]:
+    """Where no mouth was found: the shapes that are named after one, or else that move the middle of a mesh down."""
+    moving = {name: morph for name in shapes_of(body.head) if len((morph := body.shape(name)).vertices)}
+    drops = {}
+    for name, morph in moving.items():
+        across, down = body.positions[morph.vertices, 0], -morph.offsets[:, 1]
+        middle = np.abs(across - (across.min() + across.max()) / 2) <= 0.05 * np.ptp(across)
+        if (drop := float(down[middle].max(initial=0))) > 0.8 * np.abs(morph.offsets).max():
+            drops[name] = drop
+    return tuple(filter(_OF_A_MOUTH.search, moving)) or tuple(sorted(drops, key=drops.__getitem__, reverse=True))
 
 
 def _small_bones(body: Body, skull: int | None) -> list[int]:

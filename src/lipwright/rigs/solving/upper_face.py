@@ -26,24 +26,25 @@ _BROWS = {"browInnerUp": (0.16, 0.03), "browOuterUp": (0.02, 0.14), "browDown": 
 def find_blinks(survey: Survey, shapes: Iterable[str]) -> dict[str, str]:
     """The roles of the shapes that best shut the eyes and do nothing else."""
     assert survey.mouth
-    best: dict[str, tuple[float, str]] = {}
+    scores: dict[str, dict[str, float]] = {}
     for name in shapes:
         morph = survey.morph(name)
         if (effect := effect_of(survey, morph)).size >= 0.15 * effect.elsewhere:
             continue
-        rises = morph.offsets @ survey.axes[1]
-        covered = {
-            side: covers_eye(survey.body, survey.mouth, survey.slicer, morph, way) for side, way in _SIDES.items()
-        }
-        for side in filter(covered.__getitem__, covered):
-            # Of the shapes that shut an eye, a smile lifts the lower lid, and a blink drops the upper.
-            score = covered[side] * (1 + 0.01 * all(covered.values())) / (1 - 0.5 * max(rises.max(), 0) / rises.min())
-            if score > best.get(side, (0.0, ""))[0]:
-                best[side] = (score, name)
-    if len(best) < 2:
+        rises, across = morph.offsets @ survey.axes[1], survey.places[morph.vertices, 0]
+        for side, way in _SIDES.items():
+            if covered := covers_eye(survey.body, survey.mouth, survey.slicer, morph, way):
+                # Of the shapes that shut an eye, a smile also lifts the lower lid, and an expression moves the brow.
+                lifts = max(rises.max(), 0) / -rises.min()
+                moved = np.count_nonzero((way * across > 0) & (np.abs(rises) > -0.05 * rises.min()))
+                scores.setdefault(name, {})[side] = covered / (1 + 0.5 * lifts) / max(moved, 1) ** 0.25
+    both = {(name, name): sum(sides.values()) for name, sides in scores.items() if len(sides) == 2}
+    left, right = ({name: sides[side] for name, sides in scores.items() if sides.keys() == {side}} for side in _SIDES)
+    pairs = {(one, other): 0.99 * (left[one] + right[other]) for one in left for other in right} | both
+    if not pairs:
         return {}
-    both = best["Left"][1] == best["Right"][1]
-    return {name: "eyeBlink" + ("" if both else side) for side, (_, name) in best.items()}
+    one, other = max(pairs, key=pairs.__getitem__)
+    return {one: "eyeBlink"} if one == other else {one: "eyeBlinkLeft", other: "eyeBlinkRight"}
 
 
 def find_eyeballs(survey: Survey, skull: int | None) -> dict[str, int]:
@@ -125,7 +126,7 @@ def _blink(survey: Survey, bones: list[int], centre: Floats, eye: int | None) ->
         pivot = body.world[eye, :3, 3]
     x, y, _ = ((body.centres[bones] - margins.mean(axis=0)) @ survey.axes.T / lids.opening).T
     on_margin = body.holds(lids.margins)[:, bones]
-    beside = (np.abs(x) < 1.8) & (y > 0.1) & (y < 1) & (on_margin[1] < 0.1)
+    beside = (np.abs(x) < 1.8) & (y > 0.1) & (y < 0.7) & (on_margin[1] < 0.1)
     upper = topmost(body, np.array(bones)[beside | (on_margin[0] > np.maximum(on_margin[1], 0.15))].tolist())
     hold = float(body.holds(lids.margins.take([0]))[0, upper].sum())
     if hold < 0.25:
