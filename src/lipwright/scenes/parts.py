@@ -27,8 +27,8 @@ from lipwright.speech.script import Script
 
 # All tuned.
 _LEAST_PHRASE = 0.3  # seconds; a shorter sound that is in nobody's lines is a noise
-_TEXT_SHARE = 0.6  # where two voices meet: how far the text outweighs what is heard
-_TEXT_REACH = 7  # frames by which a sound may lie from where the text expects it
+_TEXT_REACH = 40  # frames by which a sound may lie from where the text expects it, where two voices meet
+_UNEXPECTED = 0.001  # there, the chance of a sound that the text does not have, against 1 for the likeliest
 _TAG_LEAD = 0.5  # seconds by which a tag may show before its line
 _QUOTED = 40  # characters
 
@@ -169,7 +169,7 @@ def _in_excerpt(script: Script, excerpt: Excerpt) -> Script:
 
 
 def _led_by_text(chances: Floats, script: Script, covered: Sequence[Interval], phonetics: Phonetics) -> Floats:
-    """The listener hears whichever voice is louder. So where two meet, the sounds that the text expects count most."""
+    """The listener hears whichever voice is louder. So where two meet, the text counts as much as it does."""
     whole = Timeline((), (Word("", 0.0, len(chances) / FRAME_RATE),))
     try:
         phones = spread(whole, Script(script.tokens, ()), *phonetics, name="").phones
@@ -184,5 +184,6 @@ def _led_by_text(chances: Floats, script: Script, covered: Sequence[Interval], p
         for shift in range(-_TEXT_REACH, _TEXT_REACH + 1):
             laid = indices[np.searchsorted(ends, rows + shift + 0.5).clip(max=len(ends) - 1)]
             expected[np.arange(len(rows)), laid] += 1 - abs(shift) / (_TEXT_REACH + 1)
-        led[rows] = (1 - _TEXT_SHARE) * chances[rows] + _TEXT_SHARE * expected / expected.sum(1, keepdims=True)
+        agreed = np.sqrt((chances[rows] + 1e-9) * (expected / expected.max(1, keepdims=True) + _UNEXPECTED))
+        led[rows] = agreed / agreed.sum(1, keepdims=True)
     return led

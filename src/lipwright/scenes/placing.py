@@ -23,7 +23,7 @@ from lipwright.speech.script import Script, Token, key_of
 # All tuned.
 CUE_MARGIN = 1.0  # seconds by which a subtitle's words may lie outside it
 _MARGIN_QUIET = 0.6  # there, silence is this likely beside the best phone: other voices cost little to pass over
-_SPOKEN_FIT, _SPOKEN_PACE = 0.45, 0.035  # a label is said if its sounds fit so well, and take so long for each letter
+_SPOKEN_FIT = 0.3  # a label is said if it is found, and its sounds fit so well
 _LEAST_HEARD = 0.4  # the share of a passage's letters without which its words may have fitted by chance
 _MOSTLY = 0.8
 
@@ -167,7 +167,7 @@ def _spoken_labels(placed: Sequence[Placed], labels: Sequence[Placed]) -> set[st
 def _is_clear(words: Sequence[Word]) -> bool:
     seconds = sum(word.end - word.start for word in words)
     fit = sum(word.confidence * (word.end - word.start) for word in words)
-    return fit >= _SPOKEN_FIT * seconds and seconds >= _SPOKEN_PACE * sum(len(word.text) for word in words)
+    return fit >= _SPOKEN_FIT * seconds
 
 
 def _with_labels_said(passages: Sequence[Passage], spoken: set[str]) -> Iterator[Passage]:

@@ -12,6 +12,12 @@ from typing import NamedTuple
 from lipwright.model.dialogue import Dialogue, Passage
 
 SCENE_HEADING = re.compile(r"(?:\d+\w?\.?\s+)?(?:INT|EXT|EST|INT\.?/EXT|EXT\.?/INT|I/E)[. ]")
+# A screenplay's transitions and shots, and the keys of Fountain's title page.
+_NO_NAME = re.compile(
+    r"\b(?:TO|POV|OMITTED|CONTINUED|MONTAGE|LATER)\b|-$| - (?:DAY|NIGHT)\b"
+    r"|^(?:FADE|CUT|DISSOLVE|SMASH|CLOSE|CLOSEUP|ANGLE|INSERT|INTERCUT|FLASHBACK|SUPER|THE END|END OF|ACT|WIDE|ON)\b"
+    r"|^(?i:title|credit|authors?|source|draft date|date|contact|copyright|scene(?: \w+)?|int|ext)$"
+)
 # What a script adds to a name for the crew, and not for the actor.
 _TECHNICAL = re.compile(r"[(\[]\s*(?:[VO]\.? ?[OSC]\.?|cont(?:['’]?d|inued|inuing)?\.?|more)\s*[)\]]", re.IGNORECASE)
 _TITLE = r"(?i:mrs?|ms|dr|prof|st|sgt|lt|capt|col|gen|mme|mlle|[a-z])\."
@@ -58,7 +64,8 @@ def is_name(words: str) -> bool:
     parts = words.split()
     capitals = all(not part[0].islower() or part in _PARTICLES for part in parts)
     numbered = len(parts) == 2 and parts[1].lstrip("#").isdecimal()
-    return len(parts) <= _MOST_WORDS and any(map(str.isalpha, words)) and (capitals or numbered or len(parts) == 1)
+    is_short = len(parts) <= _MOST_WORDS and any(map(str.isalpha, words))
+    return is_short and (capitals or numbered or len(parts) == 1) and not _NO_NAME.search(words)
 
 
 def without_technical(asides: str) -> str:
@@ -76,7 +83,7 @@ class Labels:
             rivals[_BRACKETS] = _bracketed_names(parts)
         most = len(_names(_COLON, parts))
         for pattern, names in rivals.items():
-            if len(names) > max(most, 1):
+            if len(names) > max(most, pattern is _PLAY):
                 self._pattern, self._spellings, most = pattern, _spellings(names), len(names)
 
     def split(self, line: str) -> Iterator[Piece]:

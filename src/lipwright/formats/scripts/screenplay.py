@@ -10,14 +10,10 @@ from lipwright.model.dialogue import Dialogue, Passage
 
 # Fountain's boneyard and notes. One that is never closed takes the rest of the file.
 _HIDDEN = re.compile(r"/\*.*?(?:\*/|\Z)|\[\[.*?(?:\]\]|\Z)", re.DOTALL)
-_PAGE_FURNITURE = re.compile(r"\d{1,3}[A-Z]?\.|\(MORE\)|\(?CONTINUED\)?:?(?: \(\d+\))?")
+_PAGE_FURNITURE = re.compile(r"\d{1,3}[A-Z]?\.|\(MORE\)|(?:\d+\w? )?\(?CONTINUED\)?:?(?: \(\d+\))?(?: \d+\w?)?")
 _CUE = re.compile(
     r"(?P<forced>@)?(?P<name>[^\W_][^()\[\]!?,;:^\"]{0,39}?)[.:]?(?P<asides>(?: ?\([^()]{0,80}\)){0,3}):?"
     r"(?: ?\^| \d{1,2}:\d\d(?::\d\d)?)?"  # dual dialogue, or the time that a transcription service adds
-)
-_SHOT = re.compile(
-    r"\bTO:?$|^(?:FADE|CUT|DISSOLVE|SMASH|CLOSE|ANGLE|INSERT|INTERCUT|BACK TO|MONTAGE|FLASHBACK|SUPER|TITLE|LATER"
-    r"|MOMENTS LATER|THE END|END OF|ACT|SCENE|WIDE|POV|ON)\b| - (?:DAY|NIGHT)\b"
 )
 _EMPHASIS = re.compile(r"(?<!\\)[*_]+|^~|\\(?=[*_])")
 _OUTDENT = 4  # columns by which action starts further left than a speech
@@ -69,7 +65,7 @@ def _starts_block(rows: Sequence[_Row], at: int) -> bool:
 
 def _cue(text: str) -> re.Match[str] | None:
     cue = _CUE.fullmatch(text)
-    if cue and not cue["forced"] and (SCENE_HEADING.match(text) or _SHOT.search(text) or not is_name(cue["name"])):
+    if cue and not cue["forced"] and (SCENE_HEADING.match(text) or not is_name(cue["name"])):
         return None
     return cue
 

@@ -17,6 +17,7 @@ _WORD_TIME = re.compile(f"<({_CLOCK})>")
 _MARKUP = re.compile(r"<rt>[^<]*+|</?[a-z][^<>\n]*+>|\{\\[^{}\n]*+\}", re.IGNORECASE)
 _UNDERLINED = re.compile("<u>([^<]*+)</u>", re.IGNORECASE)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?[ \t]++([^<>\n]++)>", re.IGNORECASE)
+_HAS_WORDS = re.compile(r"(?:^|[\])])[^\w\[(]*+\w")  # outside brackets
 _SENTENCE_END = re.compile(r"[.!?。！？][\"”')\]]?$")
 _NOT_A_CUE = re.compile(r"\n[^\S\n]*+\n(?:NOTE|STYLE|REGION)\b(?:[^\n]|\n(?![^\S\n]*+\n))*+")
 
@@ -30,44 +31,48 @@ def read(text: str) -> Timeline:
 
 
 def read_dialogue(text: str) -> Dialogue:
-    """The cues with their speakers, who are named by WebVTT's voices or else by labels in the text."""
+    """The cues with their speakers, who are named by WebVTT's voices or by labels in the text."""
     cues = ordered(_whole_cues(text))
-    if _VOICE.search(text):
-        spellings: dict[str, str] = {}
-        pieces = [list(_voiced(cue.label, spellings)) for cue in cues]
-    else:
-        lines = [[_unstyled(line) for line in cue.label.split("\n")] for cue in cues]
-        labels = Labels((line for its in lines for line in (*its, "")), brackets=True)
-        pieces = [[piece for line in its for piece in labels.split(line)] for its in lines]
+    parts = [_VOICE.split(cue.label) for cue in cues]  # the text before any voice, then each voice and its text
+    lines = [[_unstyled(line) for line in unvoiced.split("\n")] for unvoiced, *_ in parts]
+    labels = Labels((line for its in lines for line in (*its, "")), brackets=True)
     passages: list[Passage] = []
-    guessed: list[float] = []
+    spellings: dict[str, str] = {}
+    doubts, unnamed = [], []
     speaker = other = ""
-    for cue, its in zip(cues, pieces, strict=True):
-        turns = _turns(its)
+    names_every_cue = False
+    for cue, its, (_, *voices) in zip(cues, lines, parts, strict=True):
+        turns = _turns([*(piece for line in its for piece in labels.split(line)), *_voiced(voices)])
         for number, (turn, share) in enumerate(zip(turns, _shares(cue, turns), strict=True)):
+            named = turn.speaker and spellings.setdefault(key_of(turn.speaker), turn.speaker)
+            names_every_cue |= named == speaker != ""
             # Two dashes in a cue are the speaker who has the word and the one who answers.
             changes = turn.dashed and other and (number > 0 or len(turns) == 1)
-            if (now := turn.speaker or (other if changes else speaker)) != speaker:
+            if (now := named or (other if changes else speaker)) != speaker:
                 speaker, other = now, speaker
             if words := timeline_of(words=_words(share)).words:
-                if not turn.speaker and passages and _SENTENCE_END.search(passages[-1].text):
-                    guessed.append(share.start)
+                if not named and _HAS_WORDS.search(words[0].text):
+                    if turn.dashed or not speaker:
+                        doubts.append(share.start)
+                    elif passages and _SENTENCE_END.search(passages[-1].text):
+                        unnamed.append(share.start)
                 passages.append(Passage(speaker, " ".join(word.text for word in words), words, turn.label))
-    notes = []
-    if guessed and other:
-        message = (
-            f"{len(guessed):,} of the cues name no speaker, the first at {guessed[0]:.2f} s. Each goes to the speaker "
-            "before it or, after a dash, to the one before that. Add the name where that is wrong."
-        )
-        notes.append(Note("timing", guessed[0], guessed[0], message))
-    return Dialogue(tuple(passages), notes=tuple(notes))
+    # Most files name a speaker only at a change. In the others, a cue without a name may be anybody's.
+    doubts = sorted(doubts + unnamed) if names_every_cue else doubts
+    return Dialogue(tuple(passages), notes=(_unnamed_cues(doubts),) if doubts and other else ())
 
 
-def _voiced(cue: str, spellings: dict[str, str]) -> Iterator[Piece]:
-    before, *parts = _VOICE.split(cue)
-    yield Piece("", "", _unstyled(before), dashed=False)
-    for name, said in zip(map(_plain, parts[::2]), parts[1::2], strict=True):
-        yield Piece(spellings.setdefault(key_of(name), name), "", _unstyled(said), dashed=False)
+def _unnamed_cues(starts: Sequence[float]) -> Note:
+    message = (
+        f"{len(starts):,} of the cues name no speaker, the first at {starts[0]:.2f} s. Each goes to the speaker before "
+        "it or, after a dash, to the one before that. Add the name where that is wrong."
+    )
+    return Note("timing", starts[0], starts[0], message)
+
+
+def _voiced(parts: Sequence[str]) -> Iterator[Piece]:
+    for name, said in zip(parts[::2], parts[1::2], strict=True):
+        yield Piece(_plain(name), "", _unstyled(said), dashed=False)
 
 
 def _turns(pieces: Sequence[Piece]) -> list[Piece]:
