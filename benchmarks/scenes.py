@@ -1,7 +1,7 @@
 """How well each speaker of a scene gets their own lines: python benchmarks/scenes.py FOLDER
 
-FOLDER holds short recordings with transcripts, named SPEAKER_LINE.flac and SPEAKER_LINE.txt. They are joined into scenes
-of two speakers, in which every third turn starts before the last has ended. A speaker's timeline of the scene is
+FOLDER holds short recordings with transcripts, named SPEAKER_LINE.flac and SPEAKER_LINE.txt. They are joined into
+scenes of two speakers, in which every third turn starts before the last has ended. A speaker's timeline of the scene is
 compared with the timelines of their lines alone, frame by frame.
 """
 

@@ -93,7 +93,7 @@ def picked(lines: Sequence[Line], failures: Sequence[Failure], settings: Setting
     """The lines that `settings.lines` and `settings.speaker` choose. A scene's name chooses all its speakers."""
     lines, failures = list(lines), list(failures)
     if wanted := {folded(name): name for name in settings.lines}:
-        names = [name for each in (*lines, *failures) for name in (each.name, getattr(each, "scene", "")) if name]
+        names = [name for line in lines for name in (line.name, line.scene) if name] + [bad.name for bad in failures]
         if unknown := [wanted[key] for key in wanted.keys() - set(map(folded, names))]:
             raise WrongCall(f"There is no line {min(unknown)}. The lines are {_some(names)}.")
         lines = [line for line in lines if folded(line.name) in wanted or folded(line.scene) in wanted]

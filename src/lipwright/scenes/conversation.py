@@ -11,7 +11,7 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Timeline
 from lipwright.scenes import parts
 from lipwright.scenes.intervals import Intervals
-from lipwright.scenes.placing import PhoneticsOf, PlacedScript, joined, place, script_of
+from lipwright.scenes.placing import PhoneticsOf, PlacedScript, joined, place, script_of, speech_in
 from lipwright.scenes.retyping import retyped
 from lipwright.speech.analyse import Heard, analyse
 from lipwright.speech.unknown_words import fill_unknown_words
@@ -85,4 +85,4 @@ class Conversation:
     def _has_speech_outside_cues(self) -> bool:
         pieces = [piece for passage in self.dialogue.passages for piece in passage.pieces]
         cues = Intervals.of((piece.start - _CUE_SLACK, piece.end + _CUE_SLACK) for piece in pieces)
-        return bool(pieces and parts.speech_in(self.hear()).without(cues).starts)
+        return bool(pieces and speech_in(self.hear()).without(cues).starts)

@@ -12,15 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.scenes.intervals import Interval, Intervals
-from lipwright.scenes.placing import Placed
+from lipwright.scenes.placing import PAUSE, Placed
 from lipwright.speech.script import Script
 
 # Seconds, and all tuned.
-PAUSE = 0.2  # a shorter silence does not end a phrase
 _USUAL_PACE = 0.07  # for each letter
 _FIRM_FIT, _FIRM_PACE = 0.45, 0.03  # a word that fits worse, or is squeezed shorter for each letter, may lie elsewhere
 _LEAST_COVERED, _MOST_COVERED = 0.15, 3.0  # of a passage's end that another voice is taken to cover
-_SLOWEST = 1.5  # times the usual pace, in the part of a cue that is covered
+_SLOWEST = 1.5  # times the usual pace, in the part of a cue that is covered; and the fastest is its inverse
 _CUE_SLACK = 0.25  # speech that goes on for longer after a cue is someone else's
 _AD_LIB_GAP, _AD_LIB_MOST = 1.0, 3.0
 _LEAST_SPEECH = 0.3
@@ -97,9 +96,9 @@ def _edges(placed: Sequence[Placed]) -> list[tuple[_Edge, _Edge] | None]:
     totals: dict[str, tuple[float, float]] = {}
     for each, words in zip(placed, firm, strict=True):
         # The usual pace counts as ten letters, so that one drawn-out word does not set a speaker's.
-        seconds, letters = totals.get(each.passage.speaker, (10 * _USUAL_PACE, 10))
+        seconds, count = totals.get(each.passage.speaker, (10 * _USUAL_PACE, 10))
         seconds += sum(end - start for start, end in words.values())
-        totals[each.passage.speaker] = seconds, letters + sum(len(each.script.tokens[at].text) for at in words)
+        totals[each.passage.speaker] = seconds, count + sum(len(each.script.tokens[at].text) for at in words)
     shared = _shared(placed, list(map(_cue_of, placed)))
     edges: list[tuple[_Edge, _Edge] | None] = []
     for each, words in zip(placed, firm, strict=True):
@@ -148,9 +147,10 @@ def _over_covered_words(end: float, edge: _Edge | None, speech: Intervals) -> fl
         return end
     wanted = edge.firm + min(edge.rest, _MOST_COVERED)
     if edge.cue is not None:
-        wanted = min(edge.cue, edge.firm + edge.rest * (_SLOWEST if edge.cue_is_shared else 1))
+        slowest = edge.firm + edge.rest * (_SLOWEST if edge.cue_is_shared else 1)
+        wanted = min(max(edge.cue, edge.firm + edge.rest / _SLOWEST), slowest, edge.cue + _CUE_SLACK)
     wanted = min(wanted, speech.covered_until(end, bridge=PAUSE))
-    return wanted if wanted > end + _LEAST_COVERED else end
+    return wanted if wanted > end + (0 if edge.cue_is_shared else _LEAST_COVERED) else end
 
 
 def _with_rephrased(

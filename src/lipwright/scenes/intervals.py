@@ -35,7 +35,7 @@ class Intervals(NamedTuple):
     @classmethod
     def of_frames(cls, chosen: Bools, *, bridge: float = 0.0) -> "Intervals":
         edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) / FRAME_RATE
-        return cls.of(map(tuple, edges.reshape(-1, 2).tolist()), bridge=bridge)
+        return cls.of(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True), bridge=bridge)
 
     @property
     def stretches(self) -> list[Interval]:

@@ -16,11 +16,10 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.model.timeline import FRAME_RATE, Note, Timeline, Turn, Word, fill_gaps
 from lipwright.scenes.excerpt import Excerpt
-from lipwright.scenes.extents import PAUSE, extents_of
+from lipwright.scenes.extents import extents_of
 from lipwright.scenes.intervals import Interval, Intervals
-from lipwright.scenes.placing import PlacedScript, joined, script_of
+from lipwright.scenes.placing import PAUSE, PlacedScript, joined, script_of, speech_in
 from lipwright.speech.analyse import Heard, analyse, listen, spread
-from lipwright.speech.force import QUIET
 from lipwright.speech.pronounce import Phonetics
 from lipwright.speech.prosody import measure
 from lipwright.speech.script import Script
@@ -31,10 +30,6 @@ _TEXT_REACH = 40  # frames by which a sound may lie from where the text expects 
 _UNEXPECTED = 0.001  # there, the chance of a sound that the text does not have, against 1 for the likeliest
 _TAG_LEAD = 0.5  # seconds by which a tag may show before its line
 _QUOTED = 40  # characters
-
-
-def speech_in(heard: Heard) -> Intervals:
-    return Intervals.of_frames(heard.chances[:, QUIET] < 0.5, bridge=PAUSE)
 
 
 def is_for(dialogue: Dialogue, label: str, speaker: str) -> bool:
@@ -91,8 +86,8 @@ class Sharing:
     def _notes(self, speaker: str, covered: Intervals) -> Iterator[Note]:
         yield from self._dialogue.notes
         if covered.starts and speaker != EVERYONE:
-            (start, end), *more = covered.stretches
-            places = f", and in {len(more):,} more of the lines" if more else ""
+            (start, end), *later = covered.stretches
+            places = f", and in {len(later):,} more places" if later else ""
             message = (
                 f"Two voices speak at once from {start:.2f} to {end:.2f} s{places}. There the lips follow the text."
             )

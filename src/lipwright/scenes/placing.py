@@ -25,6 +25,8 @@ CUE_MARGIN = 1.0  # seconds by which a subtitle's words may lie outside it
 _MARGIN_QUIET = 0.6  # there, silence is this likely beside the best phone: other voices cost little to pass over
 _SPOKEN_FIT = 0.3  # a label is said if it is found, and its sounds fit so well
 _LEAST_HEARD = 0.4  # the share of a passage's letters without which its words may have fitted by chance
+_STRAY_GAP, _STRAY_LETTERS = 0.6, 8
+PAUSE = 0.2  # seconds; a shorter silence does not end a phrase
 _MOSTLY = 0.8
 
 
@@ -55,6 +57,11 @@ class PlacedScript(NamedTuple):
         present = {each.passage.speaker for each in self.placed if each.passage.pieces or each.is_heard}
         heard = {name for label in present if len(members.get(label, ())) == 1 for name in members[label]}
         return tuple(name for name in self.dialogue.names if name in heard)
+
+
+def speech_in(heard: Heard) -> Intervals:
+    """Where any voice is heard."""
+    return Intervals.of_frames(heard.chances[:, QUIET] < 0.5, bridge=PAUSE)
 
 
 def script_of(passage: Passage) -> Script:
@@ -100,11 +107,24 @@ def _laid(heard: Heard, passages: Sequence[Passage], phonetics_of: PhoneticsOf) 
         if not during or (word.start < during[1] + CUE_MARGIN and word.end > during[0] - CUE_MARGIN):
             found[origin] = word._replace(start=found.get(origin, word).start)  # a token may be several words
     firsts = accumulate((len(script.tokens) for script in scripts), initial=0)
-    placed = [
-        Placed(passage, script, {at: found[first + at] for at in range(len(script.tokens)) if first + at in found})
-        for passage, script, first in zip(owners, scripts, firsts, strict=False)
-    ]
+    speech, placed = speech_in(heard), []
+    for passage, script, first in zip(owners, scripts, firsts, strict=False):
+        words = {at: found[first + at] for at in range(len(script.tokens)) if first + at in found}
+        placed.append(Placed(passage, script, _without_strays(words, speech)))
     return placed[1::2], placed[::2]
+
+
+def _without_strays(words: dict[int, Word], speech: Intervals) -> dict[int, Word]:
+    """A short word at either end, with other speech between it and the rest, has fitted there by chance."""
+    groups: list[dict[int, Word]] = []
+    reached = 0.0
+    for at, word in words.items():
+        if not groups or sum(end - start for start, end in speech.within(reached, word.start)) > _STRAY_GAP:
+            groups.append({})
+        groups[-1][at], reached = word, word.end
+    sizes = [sum(len(word.text) for word in group.values()) for group in groups]
+    solid = [at for at, size in enumerate(sizes) if size >= min(_STRAY_LETTERS, max(sizes))]
+    return {at: word for group in (groups[solid[0] : solid[-1] + 1] if solid else ()) for at, word in group.items()}
 
 
 def _label_of(passage: Passage) -> Script:

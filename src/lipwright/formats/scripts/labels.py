@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lipwright.model.dialogue import Dialogue, Passage
+from lipwright.model.emotions import words_in
 
 SCENE_HEADING = re.compile(r"(?:\d+\w?\.?\s+)?(?:INT|EXT|EST|INT\.?/EXT|EXT\.?/INT|I/E)[. ]")
 # A screenplay's transitions and shots, and the keys of Fountain's title page.
@@ -139,14 +140,15 @@ def _names(pattern: re.Pattern[str], parts: Iterable[str]) -> list[str]:
 
 
 def _bracketed_names(parts: list[str]) -> list[str]:
-    """A name has a capital and is followed by words. What mostly stands alone is a sound."""
+    """A name has a capital and is followed by words. What mostly stands alone is a sound, and [Angry] is a tag."""
     balance: dict[str, int] = {}
     for part, following in zip(parts, [*parts[1:], ""], strict=False):
         if found := _BRACKETS.match(part):
             is_followed = any(map(str.isalpha, part[found.end() :] or following))
             balance[found["name"].strip()] = balance.get(found["name"].strip(), 0) + (1 if is_followed else -1)
     names = _names(_BRACKETS, parts)
-    return [name for name in names if balance[name] > 0 and not name[0].islower() and not _SOUND.search(name)]
+    names = [name for name in names if balance[name] > 0 and not name[0].islower()]
+    return [name for name in names if not (_SOUND.search(name) or words_in(name, wholly=True))]
 
 
 def _spellings(names: list[str]) -> dict[str, str]:

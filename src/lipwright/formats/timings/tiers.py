@@ -52,7 +52,7 @@ def dialogue_of_tiers(tiers: Sequence[Tier]) -> Dialogue:
     timelines = {who: timeline_of_tiers(own) for who, own in speakers.items()}
     if all(timeline.phones for timeline in timelines.values()):
         return Dialogue(aligned=timelines)
-    passages = []
+    passages: list[Passage] = []
     for who, timeline in timelines.items():
         if not timeline.words:
             raise LipwrightError(f"{who} has phones and no words, and another speaker only words. Give both alike.")
