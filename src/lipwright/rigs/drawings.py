@@ -36,6 +36,8 @@ _NAMINGS = (
     {"B": "small", "C": "half mid medium", "D": "open wide large"},
 )
 _PICTURES = (".jpeg", ".jpg", ".png")  # of two with one name the later is used, since PNG has alpha
+# The pictures of a character that may lie among its mouths.
+_PARTS = {"body": "body", "eyes": r"eyes([\W_]?open)?", "blink": r"eyes[\W_]?(closed|shut)|blink"}
 _AT_REST = "x rest idle neutral sil silence closed close shut"
 
 
@@ -70,7 +72,18 @@ def _shared(names: list[str]) -> int:
 
 
 def find_pictures(folder: Path) -> dict[str, Path]:
-    """A folder's pictures, by their names without the suffix."""
+    """A folder's mouths, by their names without the suffix."""
+    parts = re.compile("|".join(_PARTS.values()), re.IGNORECASE)
+    return {name: path for name, path in _pictures(folder).items() if not parts.fullmatch(name)}
+
+
+def find_parts(folder: Path) -> dict[str, Path]:
+    """A folder's "body", "eyes" and "blink", as far as it has them."""
+    found = _pictures(folder).items()
+    return {part: path for part, names in _PARTS.items() for name, path in found if re.fullmatch(names, name.lower())}
+
+
+def _pictures(folder: Path) -> dict[str, Path]:
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
