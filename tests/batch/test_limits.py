@@ -39,8 +39,8 @@ ROWS = {
     "Project file": ("batch.settings:MAX_BYTES", MEGABYTE),
     "State of": ("batch.state:MAX_BYTES", MEGABYTE),
     "Recording on the page": ("studio.page:MAX_SECONDS", 60),
-    "Head on the page": ("studio.scene:MAX_TRIANGLES", 1),
-    "Request to the editor": ("studio.server:MAX_REQUEST_BYTES", MEGABYTE),
+    "Head on the page or in a video": ("video.model:MAX_TRIANGLES", 1),
+    "Request to the editor": ("serve.places:MAX_MESSAGE_BYTES", MEGABYTE),
     "Text for `say`": ("say:MAX_CHARACTERS", 1),
 }
 

@@ -1,5 +1,6 @@
 """`lipwright demo`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,9 +8,10 @@ import click
 from lipwright.api import bake
 from lipwright.cli.options import FOLDER
 from lipwright.cli.stage_options import open_for_a_person
+from lipwright.media import audio
 from lipwright.motion import Style
 from lipwright.studio import DEMO_LINE, HEAD
-from lipwright.studio.preview import save_preview
+from lipwright.studio.preview import Casting, Viewing, save_preview
 
 
 @click.command("demo")
@@ -19,7 +21,8 @@ def command(output: Path) -> None:
     model, html = output / "demo.glb", output / "demo.html"
     clip = bake(DEMO_LINE, rig=HEAD)
     clip.save(model)
-    save_preview(clip, html, style=Style())
+    cast, voice = [Casting(clip.timeline, clip.rig, Style())], partial(audio.load, DEMO_LINE)
+    save_preview(DEMO_LINE.name, cast, voice, html, Viewing(), fps=clip.fps)
     click.echo(
         f'Baked "{clip.timeline.text}"\n'
         f"Wrote {model}: the head with its animation, for any engine or glTF viewer.\n"

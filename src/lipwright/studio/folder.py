@@ -1,137 +1,169 @@
-"""The lines that the editor was given: finding, opening, ranking and saving them, never outside their folder."""
+"""The lines that the editor was given: opening, ranking and saving them."""
 
 import hashlib
+import os
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
-from lipwright.api import align
-from lipwright.batch.lines import Finder
+from lipwright.batch.opening import OpenLine, open_lines
 from lipwright.batch.review import review
-from lipwright.batch.settings import Settings
+from lipwright.batch.settings import Settings, read_project
 from lipwright.formats import timings
-from lipwright.formats.timings import timeline_json
-from lipwright.heads.gltf.container import Json
 from lipwright.media import audio
-from lipwright.media.companions import EDITS, TRANSCRIPT, beside
-from lipwright.media.files import read_bytes, real, write_files
+from lipwright.media.companions import TRANSCRIPT, beside
+from lipwright.media.files import PathLike, read_bytes, real
+from lipwright.media.outputs import is_read_only
 from lipwright.model.errors import LipwrightError
-from lipwright.model.timeline import Prosody, Timeline, fill_gaps
-from lipwright.speech.prosody import measure
+from lipwright.model.rig import Rig
+from lipwright.model.timeline import Note, Timeline
+from lipwright.rigs import load_rig
 from lipwright.studio.page import check_length
+from lipwright.video.wire import Json
 
 Version = tuple[tuple[int, int, int] | None, ...]
+_SCENE_SPEAKERS = 16  # whose timelines are remembered at once
+
+
+class _Rank(NamedTuple):
+    concern: float
+    summary: str
+    troubled: bool
+
+
+_UNHEARD = _Rank(-1.0, "", False)
+# Last, so that the editor opens on a line that it can show. Opening this one gives the reason.
+_UNREADABLE = _Rank(-2.0, "cannot be read", True)
 
 
 class Folder:
     """The page names a line, and the name is only ever looked up among those that were found at the start."""
 
-    def __init__(self, path: Path, *, language: str | None = None, pronunciations: Path | None = None) -> None:
-        self._language, self._pronunciations = language, pronunciations
-        if path.is_dir():
-            self._root = real(path)
-            lines, _ = Finder(Settings()).find([self._root], skip=())
-            recordings = [line.source for line in lines if real(line.source).is_relative_to(self._root)]
-            if not recordings:
-                raise LipwrightError(f"{path} holds no recording of its own, only links. Give the folder they lead to.")
-        else:
-            self._root = real(path.parent)
-            recordings = [self._inside(self._root / path.name)]
-            check_length(str(path), audio.duration(path))
+    def __init__(self, source: Path, settings: Settings) -> None:
+        self.source = source
+        self.project = read_project(settings.path) if settings.path else Settings()  # without the command's options
+        lines, failures, notes = open_lines([source], settings)
+        self.notes = [*notes, *(failure.message for failure in failures)]
+        self.rig: Callable[[PathLike | Rig], Rig] = cache(load_rig)
+        self._root = real(source) if source.is_dir() else None
+        lines = [line for line in lines if not self._root or real(line.source).is_relative_to(self._root)]
+        if lines and not lines[0].has_sound:
+            raise LipwrightError(f"{source} holds times and no sound. Give the recording, and this file as --timing.")
+        if not lines:
+            links = f"{source} holds no recording of its own, only links. Give the folder they lead to."
+            raise LipwrightError(failures[0].message if failures else links)
+        for rig in dict.fromkeys(filter(None, (line.settings.rig for line in lines))):
+            self.rig(rig)  # so that a wrong one is refused at the start
         # A name that is not valid Unicode could not come back from the page.
-        self._recordings = {
-            recording.relative_to(self._root).as_posix().encode("utf-8", "backslashreplace").decode(): recording
-            for recording in recordings
-        }
-        self.unranked = deque(self._recordings)
-        self._ranks: dict[str, tuple[float, str, bool]] = {}
-        self._heard = lru_cache(maxsize=4)(self._hear)
-        self._prosodies: dict[str, Prosody | None] = {}
+        self._lines = {line.name.encode("utf-8", "backslashreplace").decode(): line for line in lines}
+        self.unranked = deque(self._lines)
+        self._ranks: dict[str, _Rank] = {}
+        self._heard = lru_cache(_SCENE_SPEAKERS)(self._hear)
 
-    def recording(self, name: str) -> Path:
-        if name not in self._recordings:
+    def line(self, name: str) -> OpenLine:
+        if name not in self._lines:
             raise LipwrightError(f"There is no line {name!r} here. Reload the page.")
-        return self._inside(self._recordings[name])
+        line = self._lines[name]
+        root = self._root or real(line.source.parent)
+        for path in (line.edits, beside(line.source, TRANSCRIPT), *([line.source] if self._root else [])):
+            if path.is_symlink() and not real(path).is_relative_to(root):
+                raise LipwrightError(f"{path} is a link that leads out of {root}. Put the file itself there.")
+        return line
+
+    def cast(self, name: str) -> list[str]:
+        """The lines of all the speakers of this one's scene, or else this one alone."""
+        scene = self.line(name).scene
+        return [other for other, line in self._lines.items() if line.scene == scene] if scene else [name]
 
     def listing(self) -> list[Json]:
         """Worst first, and the lines still to be heard last."""
-        ranks = {name: self._ranks.get(name, (-1.0, "", False)) for name in self._recordings}
-        ordered = sorted(ranks.items(), key=lambda item: -item[1][0])
-        return [{"name": name, "summary": summary, "troubled": troubled} for name, (_, summary, troubled) in ordered]
+        ranks = sorted(((name, self._ranks.get(name, _UNHEARD)) for name in self._lines), key=lambda pair: -pair[1][0])
+        return [{"name": name, "summary": rank.summary, "troubled": rank.troubled} for name, rank in ranks]
 
     def rank(self, name: str) -> None:
+        """A line keeps its first place in the list, so that the next line is still the next worst after a save."""
         try:
-            found = review(self._current(name))
+            edited = self.is_edited(name)
+            found = review(self.open(name), edited=edited)
         except LipwrightError:
-            # Last, so that the editor opens on a line that it can show. Opening this one gives the reason.
-            self._ranks[name] = (-2.0, "cannot be read", True)
+            self._ranks[name] = _UNREADABLE
             return
         kinds = ", ".join(dict.fromkeys(finding.kind.replace("_", " ") for finding in found.findings))
-        edited = beside(self.recording(name), EDITS).is_file()
         summary = kinds or ("edited" if edited else f"{found.confidence:.0%} sure")
-        self._ranks[name] = (0.0 if edited and not kinds else found.concern, summary, bool(kinds))
+        concern = self._ranks[name].concern if name in self._ranks else 0.0 if edited and not kinds else found.concern
+        self._ranks[name] = _Rank(concern, summary, bool(kinds))
 
     def open(self, name: str) -> Timeline:
-        """The line as a bake would take it. Edits of an earlier take are cut or padded to fit this one."""
-        timeline = self._current(name)
-        self._prosodies = {name: timeline.prosody}
-        if not any(note.kind == "stale_edits" for note in timeline.notes):
-            return timeline
-        sound = audio.load(self.recording(name))
-        message = "The audio has changed since these edits were saved. Realign, or check them and save."
-        return replace(
-            timeline,
-            phones=fill_gaps(timeline.phones, sound.duration),
-            words=tuple(word for word in timeline.words if word.end <= sound.duration),
-            expressions=tuple(
-                held._replace(end=min(held.end, sound.duration))
-                for held in timeline.expressions
-                if held.start < sound.duration
-            ),
-            notes=tuple(
-                note._replace(message=message) if note.kind == "stale_edits" else note for note in timeline.notes
-            ),
-            audio_digest=sound.digest,
-        )
+        """The line as a bake would take it. Where a bake would refuse its edits, a note says why."""
+        line = self.line(name)
+        stats = (path.stat() if path.is_file() else None for path in (*line.files, line.edits))
+        return self._heard(name, tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats))
 
-    def voiced(self, name: str, timeline: Timeline) -> Timeline:
-        """A timeline from the page, with the recording's loudness and pitch, which the page does not hold."""
-        prosody = self._prosodies.get(name) or measure(audio.load(self.recording(name)))
-        self._prosodies = {name: prosody}
-        return replace(timeline, prosody=prosody)
-
-    def realign(self, name: str, text: str) -> Timeline:
-        sound = audio.load(self.recording(name))
-        return align(sound, text=text, speaker="all", language=self._language, pronunciations=self._pronunciations)
+    def is_edited(self, name: str) -> bool:
+        """Whether it has saved edits that are of use."""
+        return self.line(name).edits.is_file() and not any(map(_is_stale, self.open(name).notes))
 
     def revision(self, name: str) -> str:
         """Stands for the content of the line's saved edits; "" where it has none."""
-        path = self._companion(name, EDITS)
+        path = self.line(name).edits
         return hashlib.sha256(read_bytes(path, limit=timings.MAX_BYTES)).hexdigest() if path.is_file() else ""
 
     def save(self, name: str, timeline: Timeline, revision: str) -> bool:
         """False, with nothing written, if the saved edits are no longer those of `revision`."""
         if revision != self.revision(name):
             return False
-        notes = tuple(note for note in timeline.notes if note.kind != "stale_edits")
-        text = timeline_json.dumps(replace(timeline, notes=notes, prosody=None))
-        write_files({self._companion(name, EDITS): text.encode("utf-8")})
+        line = self.line(name)
+        if line.edits.is_file() and is_read_only(line.edits):
+            raise LipwrightError(f"{line.edits} is read-only, so it is kept. Make it writable, and save again.")
+        if line.edits.is_file() and not self.is_edited(name):
+            _spare_name(line.edits).write_bytes(line.edits.read_bytes())
+        line.save(timeline)
         return True
 
-    def _current(self, name: str) -> Timeline:
-        paths = self.recording(name), self._companion(name, EDITS), self._companion(name, TRANSCRIPT)
-        stats = (path.stat() if path.is_file() else None for path in paths)
-        return self._heard(name, tuple(stat and (stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats))
-
     def _hear(self, name: str, _version: Version) -> Timeline:
-        check_length(name, audio.duration(self.recording(name)))
-        return align(self.recording(name), speaker="all", language=self._language, pronunciations=self._pronunciations)
+        line = self._lines[name]
+        start, end = line.cut or (0.0, None)
+        check_length(name, (end or audio.duration(line.source)) - start)
+        try:
+            timeline = line.timeline()
+        except LipwrightError:
+            if not line.edits.is_file():
+                raise
+            return _despite_edits(line)
+        if any(map(_is_stale, timeline.notes)):
+            return _setting_aside(line, timeline, "was saved for another take")
+        return timeline
 
-    def _companion(self, name: str, suffix: str) -> Path:
-        return self._inside(beside(self.recording(name), suffix))
 
-    def _inside(self, path: Path) -> Path:
-        if not real(path).is_relative_to(self._root):
-            raise LipwrightError(f"{path} is a link that leads out of {self._root}. Put the file itself there.")
-        return path
+def _despite_edits(line: OpenLine) -> Timeline:
+    """A line whose edits a bake refuses: they are damaged, or the transcript has changed since."""
+    heard = line.timeline(edits=False)
+    try:
+        saved = timings.read_timing(line.edits, audio=line.sound())
+    except LipwrightError:
+        return _setting_aside(line, heard, "is damaged, or is from a later Lipwright")
+    message = "The transcript has changed since these edits were saved. Realign, or check them and save."
+    notes = (*saved.notes, Note("mismatch", 0.0, saved.duration, message))
+    return replace(saved, text=heard.text, transcript=heard.transcript, prosody=heard.prosody, notes=notes)
+
+
+def _setting_aside(line: OpenLine, heard: Timeline, cause: str) -> Timeline:
+    message = (
+        f"{line.edits.name} {cause}, so the line was heard afresh. "
+        f"Saving keeps that file as {_spare_name(line.edits).name}."
+    )
+    notes = (note for note in heard.notes if not _is_stale(note))
+    return replace(heard, notes=(*notes, Note("stale_edits", 0.0, heard.duration, message)))
+
+
+def _is_stale(note: Note) -> bool:
+    return note.kind == "stale_edits"
+
+
+def _spare_name(edits: Path) -> Path:
+    names = (edits.with_name(f"{edits.name}{f'.{number}' if number > 1 else ''}.bak") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))

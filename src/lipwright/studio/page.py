@@ -1,24 +1,28 @@
-"""The page as one HTML text, with its code, its faces and, for a preview, its line inside."""
+"""The page as one HTML text, with its code and, for a preview, its faces and its line inside."""
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from string import Template
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from lipwright.formats.timings import timeline_json
-from lipwright.heads.gltf.container import Json
 from lipwright.media import audio
 from lipwright.media.wav import wav_bytes
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import VOWELS
-from lipwright.model.timeline import Timeline
+from lipwright.model.timeline import DirectionKind, Timeline
 from lipwright.motion import Style
 from lipwright.studio.stage import Stage
-from lipwright.studio.wire import encoded
+from lipwright.video import wire
+from lipwright.video.options import Camera
+from lipwright.video.saving import Voice
+from lipwright.video.wire import Json
+from lipwright.video.wording import wording
 
 WEB = Path(__file__).parent / "web"
 DOUBTFUL = 0.4  # the confidence under which a phone is marked: 2% of clear speech, of which over half is wrong
@@ -26,41 +30,57 @@ MAX_SECONDS = 3600
 # The sound is stored plain, since every browser plays that and seeks in it exactly; a long one gives up its treble.
 FULL_RATE, FULL_RATE_SECONDS = 44_100, 120
 SILENT_RATE = 8000
+_STYLES = ("controls.css", "page.css", "tools.css", "narrow.css")
 
 
-def page(mode: Literal["preview", "editor"], stage: Stage, **data: object) -> bytes:
+class Role(NamedTuple):
+    """One speaker's share of a recording, and the face that plays it."""
+
+    timeline: Timeline
+    stage: Stage
+    style: Style
+
+
+def page(mode: Literal["preview", "editor"], **data: object) -> bytes:
     shared = {
-        "fps": stage.fps,
-        "scene": stage.scene,
-        "mouths": {drawing: encoded(png) for drawing, png in stage.mouths.items()},
-        "notes": stage.notes,
         "vowels": sorted(VOWELS),
         "doubtful": DOUBTFUL,
+        "directions": get_args(DirectionKind),
+        "camera": Camera()._asdict(),
     }
-    # A page opened from a file may import no other file, so each module is an address that holds its own text.
-    modules = [*WEB.glob("*.js"), *(WEB.glob("editor/*.js") if mode == "editor" else ())]
-    addresses = {
-        f"studio/{path.stem}": f"data:text/javascript;charset=utf-8;base64,{encoded(path.read_bytes())}"
-        for path in sorted(modules)
-    }
-    scripts = {"modules": json.dumps({"imports": addresses}), "start": f'import "studio/{mode}";'}
-    hashes = " ".join(f"'sha256-{encoded(hashlib.sha256(text.encode()).digest())}'" for text in scripts.values())
+    modules = [*wire.RENDERER, *WEB.glob("*.js"), *(WEB.glob("editor/*.js") if mode == "editor" else ())]
+    scripts = {"modules": wire.import_map(modules), "start": f'import "lipwright/{mode}";'}
+    hashes = (f"'sha256-{wire.encoded(hashlib.sha256(text.encode()).digest())}'" for text in scripts.values())
     reach = "'self'" if mode == "editor" else "'none'"
     html = Template((WEB / "page.html").read_text(encoding="utf-8")).substitute(
         scripts,
         mode=mode,
-        policy=f"default-src 'none'; script-src {hashes} data:; style-src 'unsafe-inline'; img-src blob: data:; "
+        policy=f"default-src 'none'; script-src {' '.join(hashes)} data:; style-src 'unsafe-inline'; img-src data:; "
         f"media-src blob:; connect-src {reach}",
-        style="".join((WEB / name).read_text(encoding="utf-8") for name in ("controls.css", "page.css")),
-        data=json.dumps(shared | data).replace("<", "\\u003c"),  # so no text of the user's can end the element
+        style="".join((WEB / name).read_text(encoding="utf-8") for name in _STYLES),
+        data=wire.embedded(shared | data),
     )
     return html.encode("utf-8")
 
 
-def preview(stage: Stage, name: str, timeline: Timeline, recording: Path | None, style: Style) -> bytes:
-    check_length(name, timeline.duration)
-    line = {"name": name, "timeline": document(timeline), "animation": stage.animation(timeline, style)}
-    return page("preview", stage, line=line, wav=encoded(wav(recording, timeline.duration)))
+def preview(name: str, roles: Sequence[Role], voice: Voice | None, camera: Camera, *, flat: bool) -> bytes:
+    """`camera` and `flat` are the view that it opens with."""
+    check_length(name, seconds := roles[0].timeline.duration)
+    cast = [
+        {
+            "speaker": timeline.speaker,
+            "face": stage.document["id"],
+            "timeline": document(timeline),
+            "wording": wording(timeline),
+            "frames": {"first": 0}
+            | stage.poses(timeline, style)
+            | stage.shots(timeline, style, known=stage.document["layers"]),
+        }
+        for timeline, stage, style in roles
+    ]
+    faces = {role.stage.document["id"]: role.stage.document for role in roles}
+    sound = wire.encoded(wav(voice, seconds))
+    return page("preview", name=name, cast=cast, faces=faces, wav=sound, camera=camera._asdict(), flat=flat)
 
 
 def check_length(name: str, seconds: float) -> None:
@@ -73,10 +93,8 @@ def document(timeline: Timeline) -> Json:
     return json.loads(timeline_json.dumps(replace(timeline, prosody=None)))
 
 
-def wav(recording: Path | None, seconds: float) -> bytes:
+def wav(voice: Voice | None, seconds: float) -> bytes:
     """The sound as 16-bit mono; silence where there is no recording, since the page keeps time by it."""
-    if recording:
-        sound = audio.load(recording, FULL_RATE if seconds <= FULL_RATE_SECONDS else audio.ANALYSIS_RATE)
-    else:
-        sound = audio.Audio(np.zeros(round(seconds * SILENT_RATE) + 1, np.float32), SILENT_RATE)
-    return wav_bytes(sound)
+    if voice:
+        return wav_bytes(voice(FULL_RATE if seconds <= FULL_RATE_SECONDS else audio.ANALYSIS_RATE))
+    return wav_bytes(audio.Audio(np.zeros(round(seconds * SILENT_RATE) + 1, np.float32), SILENT_RATE))

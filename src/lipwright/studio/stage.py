@@ -1,87 +1,147 @@
-"""The faces that the page shows for a rig, and a timeline animated for them."""
+"""What the page shows for a rig, in 3D and in 2D, and a timeline's frames for each."""
 
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Collection
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from lipwright.heads.gltf.container import Json
-from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
 from lipwright.model.rig import Rig
-from lipwright.model.timeline import Phone, Timeline
-from lipwright.motion import Style
+from lipwright.model.timeline import NEUTRAL, Phone, Timeline
+from lipwright.motion import EXPRESSIONS, Style
+from lipwright.motion.cues import stand_ins
+from lipwright.motion.style import LIFE
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
+from lipwright.rigs.face import face_for
 from lipwright.studio import HEAD
-from lipwright.studio.scene import scene
-from lipwright.studio.wire import encoded
-from lipwright.video import mouth_pictures
+from lipwright.video import cartoon, wire
+from lipwright.video.cutout import Layer, Shot
+from lipwright.video.model import model_of
+from lipwright.video.options import VideoOptions
+from lipwright.video.pictures import read_cutout, to_png
+from lipwright.video.wire import Json
 
 TELLING_PHONES = ("AA", "M", "UW", "IY", "F")  # open, shut, round, wide, and lip on teeth
+PROBE = Timeline(tuple(map(Phone, (SILENCE, *TELLING_PHONES, SILENCE), count(), count(1))))  # a second of each
 
 
-@dataclass(frozen=True, eq=False)
 class Stage:
-    rig: Rig  # the user's, whose main curves are drawn
-    curves: list[int]
-    solid: Rig | None  # that of the 3D head: the user's own where it can be drawn, and None beside a 2D mouth
-    scene: Json | None
-    flat: Rig
-    mouths: dict[str, bytes]
-    notes: tuple[str, ...]
-    fps: float
+    def __init__(self, rig: Rig, fps: float) -> None:
+        self.rig, self.fps = rig, float(fps)
+        self.flat = rig if rig.drawings else load_rig("rhubarb")
+        self.solid: Rig | None = None  # that of the 3D head: the user's own where it can be drawn
+        self.notes = rig.notes
+        self._model: Json | None = None
+        self._layers: dict[int, tuple[str, Json]] = {}  # by the identity of a picture, which its cutout keeps
+        if rig.pictures:
+            self._cutout = read_cutout(rig.drawings, rig.pictures, VideoOptions(), None)
+        else:
+            self._cutout = cartoon.whole_face(self.flat.drawings)
+        if not rig.drawings:
+            try:
+                self._show(rig)
+            except LipwrightError as error:
+                self.notes += (f"{error} The bundled head stands in for it.",)
+                self._show(load_rig(HEAD))
 
-    def animation(self, timeline: Timeline, style: Style) -> Json:
-        cues = animate(timeline, self.flat, fps=self.fps, style=style).cues
+    @cached_property
+    def document(self) -> Json:
+        """All that the page needs once for a face. Its `id` is the same for the same face."""
+        drawings, shown = self.flat.drawings, set(stand_ins(self.flat.drawings).values())
+        layers: Json = {}
+        mouths = {
+            shape: {"drawing": drawing, "layers": self._stack(Shot(drawing, False, NEUTRAL), layers)}
+            for shape, drawing in drawings.items()
+            if shape in shown
+        }
+        document = {
+            "fps": self.fps,
+            "notes": self.notes,
+            "expressions": self._expressions(),
+            "model": self._model,
+            "controls": len(self.solid.controls) if self.solid else 0,
+            "curves": [self.rig.controls[column] for column in self._curves],
+            "size": self._cutout.size,
+            "pixelArt": self._cutout.pixel_art,
+            "mouths": mouths,
+            "layers": layers,
+        }
+        return document | {"id": _digest(wire.embedded(document).encode())}
+
+    def poses(self, timeline: Timeline, style: Style, frames: range | None = None) -> Json:
+        """The weights of the head's controls, and the main curves of the user's rig, each from 0 to 1."""
         if not self.solid:
-            return {"cues": cues}
-        weights = {rig: animate(timeline, rig, fps=self.fps, style=style).weights for rig in {self.rig, self.solid}}
+            return {}
+        rigs = {self.rig, self.solid}
+        weights = {rig: animate(timeline, rig, fps=self.fps, style=style, frames=frames).weights for rig in rigs}
+        bounds = [self.rig.bounds.get(self.rig.controls[column], (0, 1)) for column in self._curves]
+        low, high = np.reshape(bounds, (-1, 2)).T
+        curves = ((weights[self.rig][:, self._curves] - low) / (high - low)).clip(0, 1)
         return {
-            "cues": cues,
-            "face": _curves(self.solid, weights[self.solid], list(range(len(self.solid.controls)))),
-            "curves": _curves(self.rig, weights[self.rig], self.curves),
+            "poses": wire.weights(weights[self.solid]),
+            "curves": wire.weights(curves),
+            "highest": curves.max(axis=0, initial=0).tolist(),
         }
 
+    def shots(self, timeline: Timeline, style: Style, frames: range | None = None, known: Collection[str] = ()) -> Json:
+        """The 2D pictures: the different shots, which of them each frame shows, and their layers but the `known`."""
+        shots = self._cutout.shots(animate(timeline, self.flat, fps=self.fps, style=style), style, frames)
+        numbers = {shot: number for number, shot in enumerate(dict.fromkeys(shots))}
+        layers: Json = {}
+        return {
+            "shots": [{"drawing": shot.drawing, "layers": self._stack(shot, layers)} for shot in numbers],
+            "shown": [numbers[shot] for shot in shots],
+            "layers": {name: layer for name, layer in layers.items() if name not in known},
+        }
 
-def set_stage(rig: Rig, *, fps: float) -> Stage:
-    flat = rig if rig.drawings else load_rig("rhubarb")
-    pictures = mouth_pictures(flat)
-    if rig.drawings:
-        return Stage(rig, [], None, None, flat, pictures, rig.notes, fps)
-    solid, notes = rig, rig.notes
-    try:
-        drawn = _scene(rig)
-    except LipwrightError as error:
-        solid, notes = load_rig(HEAD), (*notes, f"{error} The bundled head stands in for it.")
-        drawn = _scene(solid)
-    return Stage(rig, _main_controls(rig), solid, drawn, flat, pictures, notes, fps)
+    def _show(self, rig: Rig) -> None:
+        if not rig.head:
+            raise LipwrightError(f"The curves are those of {rig.name}, which has no head.")
+        self._model, notes = model_of(rig, rig.head)
+        self.solid, self.notes = rig, (*self.notes, *notes)
+
+    def _stack(self, shot: Shot, used: Json) -> list[str]:
+        """The names of a shot's layers, which are added to those `used`."""
+        named = [self._named(layer) for layer in self._cutout.layers(shot)]
+        used.update(named)
+        return [name for name, _ in named]
+
+    def _named(self, layer: Layer) -> tuple[str, Json]:
+        if id(layer.picture) not in self._layers:
+            png = to_png(layer.picture)
+            name = f"{_digest(png)} {layer.at}"
+            self._layers[id(layer.picture)] = name, {"png": wire.encoded(png), "at": layer.at}
+        return self._layers[id(layer.picture)]
+
+    def _expressions(self) -> dict[str, str]:
+        """What can be placed, each with its label."""
+        own = self._cutout.expressions if self.rig.drawings else self.rig.expressions
+        names = sorted([*EXPRESSIONS, *own], key=lambda name: name == NEUTRAL)
+        if self.rig.drawings:
+            shown = {NEUTRAL, *(name for name in names if self._cutout.shown_for(name) != NEUTRAL)}
+        else:
+            shown = set(filter(face_for(self.rig, Style()).can_show, names))
+        return {name: name if name in shown else f"{name} (not on this face)" for name in names}
+
+    @cached_property
+    def _curves(self) -> list[int]:
+        """For each telling sound, the control that it moves most, of those that no earlier sound has taken."""
+        if self.rig.drawings:
+            return []
+        still = Style(**dict.fromkeys(LIFE, False))  # type: ignore[arg-type]
+        weights = animate(PROBE, self.rig, fps=10, style=still).weights
+        chosen: list[int] = []
+        for pose in np.abs(weights[15:-10:10] - weights[0]):
+            for column in chosen:  # the other side of a pair would only hide its twin's curve
+                pose[(weights == weights[:, [column]]).all(axis=0)] = 0
+            if pose.max() > 0.02:
+                chosen.append(int(pose.argmax()))
+        return chosen
 
 
-def _scene(rig: Rig) -> Json:
-    if not rig.head:
-        raise LipwrightError(f"The curves are those of {rig.name}, which has no head.")
-    return scene(rig, rig.head, _main_controls(rig))
-
-
-def _main_controls(rig: Rig) -> list[int]:
-    """For each telling sound, the control that it moves most, of those that no earlier sound has taken."""
-    sounds = (SILENCE, *TELLING_PHONES, SILENCE)
-    probe = Timeline(tuple(map(Phone, sounds, count(), count(1))))
-    still = Style(blinks=False, saccades=False, brows=False, nods=False)
-    weights = animate(probe, rig, fps=10, style=still).weights
-    chosen: list[int] = []
-    for pose in np.abs(weights[15:-10:10] - weights[0]):
-        for column in chosen:  # the other side of a pair would only hide its twin's curve
-            pose[(weights == weights[:, [column]]).all(axis=0)] = 0
-        if pose.max() > 0.02:
-            chosen.append(int(pose.argmax()))
-    return chosen
-
-
-def _curves(rig: Rig, weights: Floats, columns: list[int]) -> Json:
-    names = [rig.controls[column] for column in columns]
-    low, high = np.array([rig.bounds.get(name, (0, 1)) for name in names], np.float32).reshape(-1, 2).T
-    shares = ((weights[:, columns] - low) / (high - low)).clip(0, 1)
-    return {"names": names, "weights": encoded((shares * 255).round().astype(np.uint8).tobytes())}
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

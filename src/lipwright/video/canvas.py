@@ -31,11 +31,16 @@ def oval(x: float, y: float, width: float, height: float) -> Floats:
 
 
 class Canvas:
-    """Takes points in pixels from `origin`, with y downwards."""
+    """Takes points in pixels from `origin`, with y downwards, and draws them `scale` times as large.
 
-    def __init__(self, size: tuple[int, int], origin: tuple[float, float]) -> None:
-        self._origin = origin
-        self._image = Image.new("RGBA", (size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING))
+    Everything is bent, so that it rises by `bend` at 100 pixels to each side of the origin.
+    """
+
+    def __init__(self, size: tuple[int, int], origin: tuple[float, float], scale: float, bend: float = 0.0) -> None:
+        self._origin, self._scale, self._bend = origin, scale * _OVERSAMPLING, bend
+        self._image = Image.new(
+            "RGBA", (round(size[0] * scale) * _OVERSAMPLING, round(size[1] * scale) * _OVERSAMPLING)
+        )
 
     def fill(self, outline: Floats, colour: str) -> None:
         ImageDraw.Draw(self._image).polygon(self._pixels(outline), colour)
@@ -43,7 +48,7 @@ class Canvas:
     def stroke(self, line: Floats, width: float, colour: str = INK, *, taper: float = 0.0) -> None:
         """A line as a round brush makes it, thinner by the share `taper` at its ends."""
         draw, pixels = ImageDraw.Draw(self._image), self._pixels(line)
-        widths = _OVERSAMPLING * width * (1 - taper * np.linspace(-1, 1, len(line)) ** 2)
+        widths = self._scale * width * (1 - taper * np.linspace(-1, 1, len(line)) ** 2)
         for before, here, across in zip([pixels[0], *pixels], pixels, widths.tolist(), strict=False):
             draw.line([before, here], colour, round(across))
             draw.circle(here, max(across / 2 - 0.5, 0.5), colour)
@@ -61,4 +66,5 @@ class Canvas:
         return self._image.reduce(_OVERSAMPLING)
 
     def _pixels(self, points: Floats) -> list[tuple[float, float]]:
-        return [(x, y) for x, y in ((points + self._origin) * _OVERSAMPLING).tolist()]
+        bent = points - (points[:, :1] / 100) ** 2 * (0, self._bend)
+        return [(x, y) for x, y in ((bent + self._origin) * self._scale).tolist()]

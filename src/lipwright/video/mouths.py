@@ -1,6 +1,5 @@
 """Lipwright's own set of mouths. The upper teeth stay put, as a skull's do, and the jaw drops from them."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from lipwright.model.arrays import Floats
 from lipwright.video.canvas import INK, Canvas, arch, loop, oval
 
 SIZE = (320, 256)
-_ORIGIN = (160, 92)  # where the lips meet at rest
+ORIGIN = (160, 92)  # where the lips meet at rest
 _LINE = 5.0
 _UPPER_LIP, _LOWER_LIP, _SHINE, _CREASE = "#d9475a", "#ee6470", "#fbb0ae", "#b8604f"
 _THROAT, _TONGUE, _UNDER_TONGUE, _TEETH, _TEETH_SHADE = "#571a30", "#f4808f", "#d65a75", "#fffaf2", "#e3d5d3"
@@ -44,9 +43,9 @@ _MOUTHS = {
 }
 
 
-@cache
-def draw_mouth(shape: str) -> Image.Image:
-    mouth, canvas = _MOUTHS[shape], Canvas(SIZE, _ORIGIN)
+def draw_mouth(shape: str, scale: float = 1.0, smile: float = 0.0) -> Image.Image:
+    """`smile` is the pixels by which the corners of a wide mouth rise."""
+    mouth, canvas = _MOUTHS[shape], Canvas(SIZE, ORIGIN, scale, smile)
     top = arch(mouth.width, mouth.corners, mouth.top, point=mouth.point)
     bottom = arch(mouth.width, mouth.corners, mouth.bottom, point=mouth.point)
     _draw_lips(canvas, mouth, top)

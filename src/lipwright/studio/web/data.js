@@ -2,28 +2,52 @@
 
 export const boot = JSON.parse(document.getElementById("data").textContent);
 export const SILENCE = "SIL";
-const SPAN_LISTS = ["phones", "words", "expressions", "notes"];
+/** The lanes of spans that a person places: expressions, and one for each kind of direction. */
+export const PLACED = ["expressions", ...boot.directions];
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const rounded = (seconds) => Math.round(seconds * 1e6) / 1e6;
 export const isDoubtful = (phone) => phone.confidence < boot.doubtful && phone.phoneme !== SILENCE;
 
-export function decode(base64, Type = Uint8Array) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Type(bytes.buffer);
-}
+/** The frame that shows at a time, counted from 0. It forgives a time that a file has rounded. */
+export const frameAt = (time, fps) => Math.floor(time * fps + 1e-3);
+/** Rounded down, so that a span from here holds the frame, and a span up to here does not. */
+export const timeOfFrame = (frame, fps) => Math.floor((frame / fps) * 1e6 + 1e-4) / 1e6;
 
 function mapSpans(timeline, convert) {
-  return { ...timeline, ...Object.fromEntries(SPAN_LISTS.map((name) => [name, timeline[name].map(convert)])) };
+  const mapped = Object.entries(timeline).map(([key, value]) => [
+    key,
+    Array.isArray(value) ? value.map(convert) : value,
+  ]);
+  return Object.fromEntries(mapped);
 }
 
-/** From the JSON of a timeline file, and back to its text. */
-export const readTimeline = (file) =>
-  mapSpans(file, ({ start_time: start, duration, ...rest }) => ({ ...rest, start, end: rounded(start + duration) }));
-const stored = ({ start, end, ...rest }) => ({ ...rest, start_time: start, duration: rounded(end - start) });
-export const writeTimeline = (timeline) => JSON.stringify(mapSpans(timeline, stored));
+/** From the JSON of a timeline file. Each kind of direction gets a list of its own. */
+export function readTimeline(file) {
+  const timed = ({ start_time: start, duration, ...rest }) => ({ ...rest, start, end: rounded(start + duration) });
+  const { directions, ...timeline } = mapSpans(file, timed);
+  const lane = (kind) => directions.filter((direction) => direction.kind === kind).reduce(placed, []);
+  return { turns: [], ...timeline, ...Object.fromEntries(boot.directions.map((kind) => [kind, lane(kind)])) };
+}
+
+/** The text of a timeline's file. */
+export function writeTimeline(timeline) {
+  const file = { ...timeline, directions: boot.directions.flatMap((kind) => timeline[kind]) };
+  for (const kind of boot.directions) delete file[kind];
+  const stored = ({ start, end, ...rest }) => ({ ...rest, start_time: start, duration: rounded(end - start) });
+  return JSON.stringify(mapSpans(file, stored));
+}
+
+/** The ordered spans with others in place of all that lay from `start` to `end`. */
+export function replaced(spans, { start, end }, ...others) {
+  const before = spans.map((span) => (span.end > start ? { ...span, end: start } : span));
+  const after = spans.map((span) => (span.start < end ? { ...span, start: end } : span));
+  return [...before, ...others, ...after].filter((span) => span.end > span.start);
+}
+
+/** The spans of a lane never overlap: a new one trims those that it covers. */
+export const placed = (spans, span) =>
+  spans.at(-1)?.end > span.start ? replaced(spans, span, span) : [...spans, span];
 
 /** The index of the first of the ordered spans that ends after `time`. */
 export function firstAfter(spans, time) {
@@ -40,28 +64,4 @@ export function firstAfter(spans, time) {
 export function indexAt(spans, time) {
   const index = firstAfter(spans, time);
   return spans[index]?.start <= time ? index : -1;
-}
-
-/** Baked curves, a byte for each weight, played as an engine plays them: in a straight line from frame to frame. */
-export class Curves {
-  constructor({ names, weights }, fps) {
-    Object.assign(this, { names, fps, bytes: decode(weights) });
-    this.frames = this.bytes.length / names.length;
-    this.highest = names.map((_, column) => {
-      let highest = 0;
-      for (let frame = 0; frame < this.frames; frame++) highest = Math.max(highest, this.weight(frame, column));
-      return highest;
-    });
-  }
-
-  weight(frame, column) {
-    return this.bytes[Math.min(frame, this.frames - 1) * this.names.length + column] / 255;
-  }
-
-  at(time) {
-    const frame = Math.floor(time * this.fps + 1e-6);
-    const share = Math.max(time * this.fps - frame, 0);
-    const between = (column) => this.weight(frame, column) * (1 - share) + this.weight(frame + 1, column) * share;
-    return Float32Array.from(this.names, (_, column) => between(column));
-  }
 }

@@ -13,6 +13,18 @@ export function press(button, pressed) {
   return button;
 }
 
+/** A slider with its name and its number. `show(value)` sets it, or hides it if there is no value. */
+export function slider(name, properties) {
+  const [input, output] = [element("input", { type: "range", ...properties }), element("output")];
+  const label = element("label", { className: "slider" }, element("span", {}, name), input, output);
+  label.show = (value) => {
+    label.hidden = value === undefined;
+    input.value = value;
+    output.value = value?.toFixed(properties.step < 1 ? 2 : 0);
+  };
+  return label;
+}
+
 export function fill(parent, children) {
   const fragment = new DocumentFragment();
   for (const child of children) fragment.append(child); // spreading a long list would overflow the stack
@@ -34,7 +46,7 @@ export function onNextFrame(draw) {
 
 /** Follow the pointer that went down in `event` until it is let go. */
 export function drag(event, move, end = () => {}) {
-  const target = event.currentTarget;
+  const { target } = event;
   target.setPointerCapture(event.pointerId);
   target.addEventListener("pointermove", move);
   const stop = () => {

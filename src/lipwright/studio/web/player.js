@@ -1,6 +1,6 @@
 // The recording and the playhead.
 
-import { clamp } from "studio/data";
+import { clamp } from "lipwright/data";
 
 const WAV_HEADER = 44;
 const PEAK_SAMPLES = 64;

@@ -1,8 +1,9 @@
 // The timeline's view: scrolling, zoom and the pointer.
 
-import { clamp, indexAt } from "studio/data";
-import { $, drag, element, fill } from "studio/dom";
-import { CURVE_COLOURS, HEIGHT, LANES, paint } from "studio/lanes";
+import { clamp, frameAt, indexAt } from "lipwright/data";
+import { $, drag, element, fill } from "lipwright/dom";
+import { lanesOf, paint } from "lipwright/lanes";
+import { touches } from "lipwright/touch";
 
 const MARGIN = 12;
 const READABLE_SCALE = 260; // pixels a second at which most phones' names fit
@@ -10,44 +11,68 @@ const MAX_SCALE = 3000;
 
 export class TimelineView {
   scale = READABLE_SCALE;
-  /** The editor's say over the pointer: for a place, a `cursor` and a `start(event)`, or null. */
+  lanes = [];
+  /** The editor's say over the pointer: a `cursor`, the `lane` and `spans` that it holds, and `start(event)`; or null. */
   handleAt = () => null;
   #scroller = $("scroller");
   #canvas = $("lanes");
+  #touch;
 
   constructor(viewer) {
     this.viewer = viewer;
     new ResizeObserver(() => this.zoom(1)).observe(this.#scroller);
     this.#scroller.onscroll = viewer.changed;
     this.#scroller.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    this.#touch = touches(this.#canvas, {
+      tap: (event) => this.pick(this.place(event)),
+      swipe: (across) => (this.#scroller.scrollLeft -= across),
+      pinch: (factor, clientX) => this.zoom(factor, clientX - this.#canvas.getBoundingClientRect().left),
+    });
     this.#canvas.onpointerdown = (event) => this.#press(event);
     this.#canvas.onpointermove = (event) => {
       if (!event.buttons) this.#canvas.style.cursor = this.handleAt(this.place(event))?.cursor ?? "";
     };
     this.#canvas.ondblclick = (event) => {
-      const { lane, index } = this.place(event);
-      if (index >= 0) viewer.audition(viewer.timeline[lane][index]);
+      const { lane, index, time } = this.place(event);
+      const span = lane === "drawing" ? viewer.actor.animation.cues(time, time)[0] : viewer.timeline[lane]?.[index];
+      if (span) viewer.audition(span);
     };
-    this.#canvas.style.height = `${HEIGHT}px`;
   }
 
   get width() {
     return this.#scroller.clientWidth;
   }
 
+  /** The span of time that is in sight. */
+  get shown() {
+    const { time, width } = this.#view;
+    return { start: time(0), end: time(width) };
+  }
+
   /** The mapping between time and the canvas as it stands. Asking the scroller for each point would be slow. */
   get #view() {
-    const { scale, width } = this;
+    const { scale, width, lanes } = this;
     const origin = MARGIN - this.#scroller.scrollLeft;
-    return { scale, width, x: (time) => origin + time * scale, time: (x) => (x - origin) / scale };
+    const height = lanes.length && lanes.at(-1).top + lanes.at(-1).height + 2;
+    return { scale, width, height, lanes, x: (time) => origin + time * scale, time: (x) => (x - origin) / scale };
   }
 
   /** The time under the pointer, the lane, and the index of the span there or -1. */
   place({ clientX, clientY }) {
     const { left, top } = this.#canvas.getBoundingClientRect();
     const time = this.#view.time(clientX - left);
-    const lane = Object.keys(LANES).findLast((name) => LANES[name].top <= clientY - top);
+    const lane = this.lanes.findLast((lane) => lane.top <= clientY - top)?.name;
     return { time, lane, index: indexAt(this.viewer.timeline?.[lane] ?? [], time) };
+  }
+
+  /** What a click does: it moves the playhead, and selects what is there. */
+  pick({ time, lane, index }) {
+    const { viewer } = this;
+    const { range } = viewer.player;
+    if (range && (time < range.start || time > range.end)) viewer.mark(0, 0);
+    viewer.goTo(lane === "drawing" ? frameAt(time, viewer.fps) / viewer.fps : time);
+    if (index >= 0 && lane !== "turns") viewer.select(lane, index);
+    viewer.dispatchEvent(new CustomEvent("pick", { detail: lane }));
   }
 
   reset() {
@@ -69,39 +94,37 @@ export class TimelineView {
 
   reveal(time) {
     const x = this.#view.x(time);
-    if (x < 0 || x > this.width - MARGIN) this.#scroller.scrollLeft += x - 0.15 * this.width;
-  }
-
-  label(curveNames) {
-    const label = (text, top, color = "") => {
-      const made = element("div", { title: text }, text);
-      Object.assign(made.style, { top: `${top}px`, color });
-      return made;
-    };
-    fill($("legend"), [
-      ...Object.values(LANES)
-        .filter(({ title }) => title)
-        .map(({ title, top, height }) => label(title, top + height / 2 - 7)),
-      ...curveNames.map((name, index) =>
-        label(name, LANES.curves.top + 4 + LANES.curves.height * index, CURVE_COLOURS[index]),
-      ),
-    ]);
+    if (x < 0 || x > this.width) this.#scroller.scrollLeft += x - 0.15 * this.width;
   }
 
   draw() {
+    this.#arrange(lanesOf(this.viewer));
     const view = this.#view;
-    const [width, height] = [view.width, HEIGHT].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [view.width, view.height].map((side) => Math.round(side * devicePixelRatio));
     if (this.#canvas.width !== width || this.#canvas.height !== height) {
-      Object.assign(this.#canvas, { width, height }).style.width = `${view.width}px`;
+      Object.assign(this.#canvas, { width, height });
+      Object.assign(this.#canvas.style, { width: `${view.width}px`, height: `${view.height}px` });
     }
     const pen = this.#canvas.getContext("2d");
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     paint(pen, view, this.viewer);
   }
 
+  #arrange(lanes) {
+    if (JSON.stringify(lanes) === JSON.stringify(this.lanes)) return;
+    this.lanes = lanes;
+    const label = ({ title, top, height, ink = "" }) => {
+      const made = element("div", { title }, title);
+      Object.assign(made.style, { top: `${top}px`, lineHeight: `${height}px`, color: ink });
+      return made;
+    };
+    fill($("legend"), lanes.map(label));
+  }
+
   #wheel(event) {
     event.preventDefault();
-    if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(-clamp(event.deltaY, -50, 50) / 150), event.offsetX);
+    const x = event.clientX - this.#canvas.getBoundingClientRect().left;
+    if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(-clamp(event.deltaY, -50, 50) / 150), x);
     else this.#scroller.scrollLeft += event.deltaX + event.deltaY;
   }
 
@@ -111,17 +134,19 @@ export class TimelineView {
     const place = this.place(event);
     const timeOf = (moved) => clamp(this.place(moved).time, 0, viewer.player.duration);
     const handle = this.handleAt(place);
-    if (event.shiftKey) {
+    // A finger swipes, except on the ruler and on what it has selected before.
+    const holdsSelection =
+      handle && handle.lane === viewer.selection?.lane && handle.spans.includes(viewer.selection.index);
+    if (event.pointerType === "touch" && !(event.isPrimary && (place.lane === "ruler" || holdsSelection))) {
+      this.#touch(event);
+    } else if (event.shiftKey) {
       const anchor = timeOf(event);
       viewer.mark(anchor, anchor);
       drag(event, (moved) => viewer.mark(Math.min(anchor, timeOf(moved)), Math.max(anchor, timeOf(moved))));
     } else if (handle) {
       handle.start(event);
     } else {
-      const { range } = viewer.player;
-      if (range && (place.time < range.start || place.time > range.end)) viewer.mark(0, 0);
-      if (place.lane === "phones" && place.index >= 0) viewer.select("phones", place.index);
-      viewer.player.scrub(place.time);
+      this.pick(place);
       drag(event, (moved) => viewer.player.scrub(timeOf(moved)));
     }
   }

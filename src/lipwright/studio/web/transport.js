@@ -1,14 +1,14 @@
 // The buttons and keys that move through a line.
 
-import { firstAfter, isDoubtful } from "studio/data";
-import { $, complain, press } from "studio/dom";
-import { bind } from "studio/keys";
-import { clockText } from "studio/lanes";
+import { firstAfter, frameAt, isDoubtful } from "lipwright/data";
+import { $, complain, press } from "lipwright/dom";
+import { bind } from "lipwright/keys";
+import { clockText } from "lipwright/lanes";
 
 export function connectTransport(viewer) {
   const { player, view, stage } = viewer;
   const toggle = () => (player.playing ? player.pause() : player.play());
-  const step = (frames) => viewer.goTo((Math.round(player.time * viewer.fps) + frames) / viewer.fps);
+  const step = (frames) => viewer.goTo((frameAt(player.time, viewer.fps) + frames) / viewer.fps);
   const loop = () => {
     player.looping = !player.looping;
     viewer.changed();
@@ -26,6 +26,9 @@ export function connectTransport(viewer) {
     const later = phones.findIndex((phone) => phone.start > player.time && isDoubtful(phone));
     visit(later < 0 ? phones.findIndex(isDoubtful) : later);
   };
+  const markStart = () =>
+    viewer.mark(player.time, player.range?.end > player.time ? player.range.end : player.duration);
+  const markEnd = () => viewer.mark(player.range?.start < player.time ? player.range.start : 0, player.time);
   const [zoomIn, zoomOut, fit] = [1.5, 1 / 1.5, 0].map((factor) => () => view.zoom(factor));
   const help = () => $("keys").showModal();
 
@@ -34,6 +37,8 @@ export function connectTransport(viewer) {
     back: () => step(-1),
     forward: () => step(1),
     loop,
+    "mark-start": markStart,
+    "mark-end": markEnd,
     doubt: nextDoubt,
     "zoom-in": zoomIn,
     "zoom-out": zoomOut,
@@ -56,14 +61,14 @@ export function connectTransport(viewer) {
     end: () => viewer.goTo(player.duration),
   });
   bind("[ ] Esc", "Start, end or clear the marked range", {
-    "[": () => viewer.mark(player.time, player.range?.end ?? player.duration),
-    "]": () => viewer.mark(player.range?.start ?? 0, player.time),
+    "[": markStart,
+    "]": markEnd,
     escape: () => viewer.mark(0, 0),
   });
   bind("L", "Loop", { l: loop });
   bind("1 2 3", "Full, half or quarter speed", { 1: speed(1), 2: speed(0.5), 3: speed(0.25) });
   bind("+ − 0", "Zoom in, out, or to the whole line", { "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: fit });
-  bind("V", "3D head or 2D mouth", { v: () => (stage.flat = !stage.flat) });
+  bind("V", "3D head or 2D drawings", { v: () => (stage.flat = !stage.flat) });
   bind("?", "This list", { "?": help }, { withoutLine: true });
 }
 
@@ -72,8 +77,8 @@ export function drawTransport({ player, fps, doubts }) {
   press($("loop"), player.looping);
   for (const button of $("speeds").children) press(button, Number(button.value) === player.speed);
   $("time").textContent = clockText(player.time, 2);
-  $("length").textContent = ` / ${clockText(player.duration, 2)}`;
-  $("frame").textContent = ` · frame ${Math.floor(player.time * fps + 1e-6)}`;
+  Object.assign($("length"), { textContent: ` / ${clockText(player.duration, 2)}`, title: `${player.duration} s` });
+  $("frame").textContent = ` · frame ${frameAt(player.time, fps) + 1}`; // as Moho and a PNG sequence count
   $("doubt").textContent = doubts ? `${doubts} doubtful` : "None doubtful";
   $("doubt").disabled = !doubts;
 }

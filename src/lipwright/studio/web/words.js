@@ -1,44 +1,55 @@
-// The words, lit as they are spoken, and the notes about the line.
+// The transcript, lit word by word as it is spoken, and the notes about the line.
 
-import { boot, indexAt } from "studio/data";
-import { $, element, fill } from "studio/dom";
+import { firstAfter } from "lipwright/data";
+import { $, element, fill } from "lipwright/dom";
 
 export class Words {
   /** Set by the editor, which lets a note be dismissed. */
   dismiss = null;
-  #shown = {};
+  #elements = []; // by the word's place in the timeline
+  #notes = {};
   #lit;
+  #followed;
 
   constructor(viewer) {
     this.viewer = viewer;
-    $("words").onclick = ({ target }) => {
-      const word = viewer.timeline.words[[...$("words").children].indexOf(target)];
-      if (word) viewer.goTo(word.start);
+    const onWord = (act) => (event) => {
+      const word = viewer.timeline.words[this.#elements.indexOf(event.target)];
+      if (word) act(word);
     };
+    // The list stays where it is under the pointer, or the second click of two would fall on another word.
+    $("words").onclick = onWord((word) => {
+      viewer.goTo(word.start);
+      this.#followed = this.#elements[viewer.timeline.words.indexOf(word)];
+    });
+    $("words").ondblclick = onWord((word) => viewer.audition(word));
+  }
+
+  /** Each piece is some text, and the place of the word that it spells or null. */
+  write(pieces) {
+    this.#elements = [];
+    const node = ([text, word]) => (word === null ? text : (this.#elements[word] = element("span", {}, text)));
+    fill($("words"), pieces.map(node));
+    this.viewer.changed();
   }
 
   draw({ words, notes }, time) {
-    if (words !== this.#shown.words) this.#listWords(words);
-    if (notes !== this.#shown.notes) this.#listNotes(notes);
-    this.#shown = { words, notes };
-    const lit = $("words").children[indexAt(words, time)];
-    if (lit === this.#lit) return;
-    this.#lit?.classList.remove("now");
-    this.#lit = lit;
-    lit?.classList.add("now");
-    if (lit) $("words").scrollTop = lit.offsetTop - $("words").clientHeight / 2;
+    const { face } = this.viewer.actor;
+    if (notes !== this.#notes.ofLine || face !== this.#notes.face) this.#listNotes(notes, face);
+    // In a pause, the list shows the word that comes next.
+    const index = Math.min(firstAfter(words, time + 1e-6), words.length - 1);
+    const near = this.#elements[index];
+    const lit = words[index]?.start <= time + 1e-6 && time < words[index].end ? near : undefined;
+    if (lit !== this.#lit) {
+      this.#lit?.classList.remove("now");
+      (this.#lit = lit)?.classList.add("now");
+    }
+    if (near && near !== this.#followed) $("words").scrollTop = near.offsetTop - $("words").clientHeight / 2;
+    this.#followed = near;
   }
 
-  #listWords(words) {
-    const before = this.#shown.words;
-    if (before?.length === words.length && words.every(({ text }, index) => text === before[index].text)) return;
-    fill(
-      $("words"),
-      words.flatMap(({ text }) => [element("span", {}, text), " "]),
-    );
-  }
-
-  #listNotes(notes) {
+  #listNotes(notes, face) {
+    this.#notes = { ofLine: notes, face };
     const row = (...buttons) => element("div", { className: "note" }, ...buttons);
     const ofLine = notes.map((note) => {
       const made = row(element("button", { onclick: () => this.viewer.goTo(note.start) }, note.message));
@@ -46,6 +57,6 @@ export class Words {
         made.append(element("button", { ariaLabel: "Dismiss", onclick: () => this.dismiss(note) }, "×"));
       return made;
     });
-    fill($("notes"), [...ofLine, ...boot.notes.map((message) => row(element("button", {}, message)))]);
+    fill($("notes"), [...ofLine, ...face.notes.map((message) => row(element("button", {}, message)))]);
   }
 }

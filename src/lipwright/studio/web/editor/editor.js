@@ -1,52 +1,45 @@
 // The editor: a viewer, with the tools that change its line.
 
-import { boot } from "studio/data";
-import { $, element } from "studio/dom";
-import { connectFolder } from "studio/folder";
-import { connectHandles } from "studio/handles";
-import { bind } from "studio/keys";
-import { connectMicrophone } from "studio/microphone";
-import { Session } from "studio/session";
-import { connectTools } from "studio/tools";
-import { Viewer } from "studio/viewer";
+import { connectAnimator } from "lipwright/animator";
+import { $, complain } from "lipwright/dom";
+import { connectExport } from "lipwright/exporting";
+import { connectFolder } from "lipwright/folder";
+import { connectHandles } from "lipwright/handles";
+import { bind } from "lipwright/keys";
+import { connectMicrophone } from "lipwright/microphone";
+import { connection } from "lipwright/server";
+import { Session } from "lipwright/session";
+import { connectTools } from "lipwright/tools";
+import { connectTranscript } from "lipwright/transcript";
+import { Viewer } from "lipwright/viewer";
 
-const viewer = await Viewer.create();
+const viewer = new Viewer();
 const session = new Session(viewer);
 const [undo, redo, save] = [() => session.undo(), () => session.redo(), () => session.save()];
-let typingIn = null;
 
 function draw() {
-  const { busy, unsaved, hasFile, name } = session;
+  const { busy, locked, unsaved, hasFile, name } = session;
   $("status").textContent = busy || (unsaved ? "Not saved" : hasFile ? "Saved" : name ? "Not edited" : "");
   $("status").classList.toggle("unsaved", unsaved && !busy);
   $("undo").disabled = !session.history.canUndo;
   $("redo").disabled = !session.history.canRedo;
-  if (busy) typingIn ??= document.querySelector("textarea:focus");
-  for (const part of document.querySelectorAll(".needs-line")) part.inert = Boolean(busy) || !name;
-  if (busy) return;
-  typingIn?.focus(); // or the rest of a sentence, typed after Ctrl+S, would be taken for commands
-  typingIn = null;
+  for (const part of document.querySelectorAll(".needs-line")) part.inert = locked;
 }
 
-connectHandles(viewer, session);
-connectTools(viewer, session);
-connectMicrophone(viewer, session);
+const parts = [connectAnimator, connectHandles, connectTranscript, connectTools, connectExport, connectMicrophone];
+for (const connect of parts) connect(viewer, session);
 session.addEventListener("change", draw);
 draw();
 
 $("undo").onclick = undo;
 $("redo").onclick = redo;
 $("save").onclick = save;
-for (const [label, formats] of Object.entries(boot.formats)) {
-  const options = Object.entries(formats).map(([value, title]) => element("option", { value }, title));
-  $("export").append(element("optgroup", { label }, ...options));
-}
-$("export").onchange = ({ target }) => {
-  session.export(target.value);
-  target.value = "";
-};
-bind("Ctrl+Z", "Undo; with Shift, redo", { "ctrl+z": ({ shiftKey }) => (shiftKey ? redo() : undo()), "ctrl+y": redo });
-bind("Ctrl+S", "Save", { "ctrl+s": save }, { whileTyping: true });
+// Typing is part of the line's history, so the browser's own undo would only fight it.
+const history = { "ctrl+z": ({ shiftKey }) => (shiftKey ? redo() : undo()), "ctrl+y": redo };
+bind("Ctrl+Z", "Undo; with Shift, redo", history, { whileTyping: "#text, #phoneme" });
+bind("Ctrl+S", "Save", { "ctrl+s": save }, { whileTyping: "*" });
+connection.addEventListener("lost", ({ detail }) => session.fail(new Error(detail)));
+connection.addEventListener("found", () => complain(""));
 addEventListener("beforeunload", (event) => {
   if (session.unsaved) event.preventDefault();
 });

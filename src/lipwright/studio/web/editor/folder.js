@@ -1,8 +1,8 @@
 // The folder's lines, worst first.
 
-import { $, complain, element, fill, press } from "studio/dom";
-import { bind } from "studio/keys";
-import { call } from "studio/server";
+import { $, complain, element, fill, press } from "lipwright/dom";
+import { bind } from "lipwright/keys";
+import { call } from "lipwright/server";
 
 const POLL_MILLISECONDS = 1500;
 const MOST_SHOWN = 500; // the search field reaches the rest
@@ -11,6 +11,7 @@ const MOST_SHOWN = 500; // the search field reaches the rest
 export async function connectFolder(session) {
   let lines = [];
   let polling;
+  let heading = null; // the line that the keys have asked for, while it opens
   const matching = () => lines.filter(({ name }) => name.toLowerCase().includes($("filter").value.toLowerCase()));
 
   function draw() {
@@ -35,10 +36,13 @@ export async function connectFolder(session) {
   }
   const update = () => refresh().catch((error) => complain(error.message));
 
-  function step(way) {
+  async function step(way) {
     const found = matching();
-    const next = found[found.findIndex(({ name }) => name === session.name) + way];
-    if (next) session.open(next.name);
+    const next = found[found.findIndex(({ name }) => name === (heading ?? session.name)) + way]?.name;
+    if (!next) return;
+    heading = next;
+    await session.open(next);
+    if (heading === next) heading = null;
   }
 
   let shown;
@@ -54,7 +58,7 @@ export async function connectFolder(session) {
     "Page Up, Down",
     "Previous or next line",
     { pageup: () => step(-1), pagedown: () => step(1) },
-    { withoutLine: true },
+    { withoutLine: true, whileTyping: "input" },
   );
   await refresh();
   return lines.map(({ name }) => name);

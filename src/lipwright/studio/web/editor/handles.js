@@ -1,10 +1,11 @@
-// What can be dragged in the editor's timeline: the boundaries of phones and words, and expressions.
+// What can be dragged in the editor's timeline: the boundaries of phones, and words and placed spans whole or by an edge.
 
-import { firstAfter } from "studio/data";
-import { drag } from "studio/dom";
-import { moveBoundary, shiftExpression } from "studio/edits";
+import { PLACED, firstAfter } from "lipwright/data";
+import { drag } from "lipwright/dom";
+import { shift } from "lipwright/edits";
 
 const REACH = 6; // pixels
+const SLACK = 2; // pixels that a click may slip without becoming a drag
 
 export function connectHandles(viewer, session) {
   const { view, player } = viewer;
@@ -22,33 +23,32 @@ export function connectHandles(viewer, session) {
   }
 
   /** Each move edits the timeline as it was when the drag began. */
-  function handle(cursor, lane, index, grabbed, edit) {
-    const start = (event) => {
-      const { timeline } = session;
-      const gesture = Symbol();
-      viewer.select(lane, index);
-      drag(event, (moved) => {
-        const { time } = view.place(moved);
-        if (time === grabbed && timeline === session.timeline) return;
-        session.edit(edit(timeline, time - grabbed), gesture);
-        if (lane === "phones" && !player.playing) player.scrub(session.timeline.phones[index].start);
-      });
+  function start(event, place, index, edges) {
+    const { lane, time: grabbed } = place;
+    const { timeline } = session;
+    const gesture = Symbol();
+    let dragged = false;
+    const move = (moved) => {
+      dragged ||= Math.abs(moved.clientX - event.clientX) > SLACK;
+      if (!dragged) return;
+      session.edit(shift(timeline, lane, index, edges, view.place(moved).time - grabbed, viewer.fps), gesture);
+      if (edges !== "both" && !player.playing) player.scrub(session.timeline[lane][index][edges]);
     };
-    return { cursor, start };
+    viewer.select(lane, index);
+    drag(event, move, () => dragged || view.pick({ ...place, index }));
   }
 
-  view.handleAt = ({ lane, time, index }) => {
-    const { timeline } = session;
-    if (lane === "expressions") {
-      const [held, edges] = edgeNear(timeline.expressions, time) ?? [index, "both"];
-      const shift = (from, seconds) => shiftExpression(from, held, edges, seconds);
-      return held < 0 ? null : handle(edges === "both" ? "grab" : "col-resize", lane, held, time, shift);
-    }
-    const near = (lane === "phones" || lane === "words") && edgeNear(timeline[lane], time);
-    if (!near) return null;
-    const edge = timeline[lane][near[0]][near[1]];
-    const phone = firstAfter(timeline.phones, edge + 1e-4);
-    if (!phone || !(Math.abs(timeline.phones[phone]?.start - edge) < 1e-4)) return null;
-    return handle("col-resize", "phones", phone, time, (from, seconds) => moveBoundary(from, phone, edge + seconds));
+  view.handleAt = (place) => {
+    const { lane, time } = place;
+    if (!["phones", "words", ...PLACED].includes(lane)) return null;
+    const [index, edges] = edgeNear(session.timeline[lane], time) ?? [place.index, "both"];
+    if (index < 0 || (lane === "phones" && edges === "both")) return null;
+    const beside = { start: index - 1, end: index + 1 }[edges];
+    return {
+      lane,
+      spans: [index, beside],
+      cursor: edges === "both" ? "grab" : "col-resize",
+      start: (event) => start(event, place, index, edges),
+    };
   };
 }

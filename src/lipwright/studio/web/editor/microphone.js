@@ -1,8 +1,7 @@
 // The microphone's sound goes to the live path in Python, and the frames that come back pose the face.
 
-import { boot } from "studio/data";
-import { $, complain, press } from "studio/dom";
-import { bind } from "studio/keys";
+import { $, complain, press } from "lipwright/dom";
+import { bind } from "lipwright/keys";
 
 export function connectMicrophone(viewer, session) {
   let listening = null; // aborting it releases all that was taken
@@ -30,7 +29,7 @@ export function connectMicrophone(viewer, session) {
     stream.getTracks()[0].onended = () => stop("The microphone was disconnected.");
     const context = new AudioContext();
     release(() => context.close());
-    await context.audioWorklet.addModule(import.meta.resolve("studio/capture"));
+    await context.audioWorklet.addModule(import.meta.resolve("lipwright/capture"));
     if (signal.aborted) return;
     const capture = new AudioWorkletNode(context, "capture", {
       numberOfOutputs: 0,
@@ -39,28 +38,28 @@ export function connectMicrophone(viewer, session) {
     });
     context.createMediaStreamSource(stream).connect(capture);
 
-    const { flat } = viewer.stage;
-    const socket = new WebSocket(`ws://${location.host}${location.pathname}microphone`);
+    const { flat, actor } = viewer;
+    const query = new URLSearchParams({ line: session.name, flat: flat ? "yes" : "" });
+    const socket = new WebSocket(`ws://${location.host}${location.pathname}microphone?${query}`);
     release(() => socket.close());
-    const rig = flat && boot.scene ? "rhubarb" : undefined; // the server's own is the head, where there is one
     const start = {
       type: "start",
       sample_rate: context.sampleRate,
       encoding: "f32le",
-      rig,
       style: session.history.state.strengths,
     };
     let controls;
     const receive = ({ data }) => {
       const message = JSON.parse(data);
       if (message.type === "error") return stop(message.message);
-      if (viewer.stage.flat !== flat) return stop();
+      if (viewer.flat !== flat || viewer.actor !== actor) return stop();
       if (message.type === "ready") {
         controls = message.controls;
         capture.port.onmessage = ({ data: samples }) => signal.aborted || socket.send(samples);
       } else {
         const { weights, viseme } = message.frames.at(-1);
-        show({ weights, drawing: controls[weights.indexOf(1)], label: viseme === "sil" ? "Listening" : viseme });
+        const mouth = Object.values(actor.face.mouths).find(({ drawing }) => drawing === controls[weights.indexOf(1)]);
+        show({ weights, layers: mouth?.layers, label: viseme === "sil" ? "Listening" : viseme });
       }
     };
     socket.addEventListener("open", () => socket.send(JSON.stringify(start)), { signal });
@@ -78,5 +77,5 @@ export function connectMicrophone(viewer, session) {
   }
 
   $("microphone").onclick = toggle;
-  bind("M", "Microphone on or off", { m: toggle }, { withoutLine: true });
+  bind("M", "Microphone on or off", { m: toggle });
 }
