@@ -1,90 +1,99 @@
-"""How well the listener hears: python benchmarks/hearing.py SETS
+"""How well the listeners hear: python benchmarks/hearing.py SETS [ROW...]
 
-SETS has the folders english, languages and singing (ID.flac, ID.phones.tsv, and ID.txt for English), acted (ID.flac
-and ID.txt) and voices (sound alone).
+SETS has some of the folders english, languages and singing. Each holds ID.flac or ID.wav, with ID.phones.tsv and, for
+the rows with a transcript, ID.txt. Each figure comes with its margin of error (95%), found by drawing speakers at
+random. A folder's lines.tsv names them; without one, the speaker is the part of ID before "_".
 """
 
-import json
-import sys
-from collections import Counter
+import argparse
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+import conditions
 import numpy as np
 import score
 
 import lipwright
 from lipwright.media import audio
 
-ROOM_SECONDS, ROOM_DB, NOISE_DB = 0.4, -5, -10
+RATE, DRAWS = conditions.RATE, 500
 
 
-def in_noisy_room(sound: audio.Audio, seed: int) -> audio.Audio:
-    """A tail of decaying noise below the direct sound, and then pink noise."""
-    rng, count, tail = np.random.default_rng(seed), len(sound.samples), int(ROOM_SECONDS * sound.rate)
-    room = rng.standard_normal(tail) * 10 ** (-3 * np.arange(tail) / tail)
-    room *= 10 ** (ROOM_DB / 20) / np.linalg.norm(room)
-    room[0] = 1
-    wet = np.fft.irfft(np.fft.rfft(sound.samples, 2 * count) * np.fft.rfft(room, 2 * count))[:count]
-    white = np.fft.rfft(rng.standard_normal(count))
-    pink = np.fft.irfft(white / np.sqrt(np.arange(1, len(white) + 1)), count)
-    return audio.Audio((wet + pink * wet.std() / pink.std() * 10 ** (NOISE_DB / 20)).astype(np.float32), sound.rate)
+class Take(NamedTuple):
+    path: Path
+    speaker: str
 
 
-def visemes(timeline: lipwright.Timeline, length: int | None = None) -> np.ndarray:
-    frames = np.full(length or round(timeline.duration / score.FRAME_S), score.SILENCE)
-    for phone in timeline.phones:
-        frames[round(phone.start / score.FRAME_S) : round(phone.end / score.FRAME_S)] = score.VISEMES.index(
-            phone.viseme
-        )
-    return frames
+def baked(sound: np.ndarray, text: str = "") -> list[str]:
+    phones = lipwright.align(sound, sample_rate=RATE, text=text).phones
+    frames = [round(phone.end / score.FRAME_S) - round(phone.start / score.FRAME_S) for phone in phones]
+    return np.repeat([phone.viseme for phone in phones], frames).tolist()
 
 
-def against_labels(folder: Path, *, text: bool = False, noisy: bool = False) -> dict[str, float]:
-    total = Counter()
-    for number, path in enumerate(sorted(folder.glob("*.flac"))):
-        truth = score.read_frames(path.with_suffix(".phones.tsv"), predicted=False)
-        source = in_noisy_room(audio.load(path), number) if noisy else path
-        total += score.count(truth, visemes(lipwright.align(source, text=None if text else ""), len(truth)))
-    return score.summarise(total)
+def free(sound: np.ndarray, path: Path) -> list[str]:
+    return baked(sound)
 
 
-def with_lyrics(folder: Path) -> dict[str, float]:
-    """The songs come with no text, so their labels are spelled out in romaji, a phrase to a word."""
-    total = Counter()
-    for path in sorted(folder.glob("*.flac")):
-        labels = path.with_suffix(".phones.tsv")
-        sounds = [row.split("\t")[2] for row in labels.read_text("utf-8").splitlines()]
-        lyrics = "".join({"pau": " ", "cl": ""}.get(sound, sound.lower()) for sound in sounds)
-        truth = score.read_frames(labels, predicted=False)
-        total += score.count(truth, visemes(lipwright.align(path, text=lyrics, language="ja"), len(truth)))
-    return score.summarise(total)
+def told(sound: np.ndarray, path: Path) -> list[str]:
+    return baked(sound, path.with_suffix(".txt").read_text("utf-8"))
 
 
-def against_text(folder: Path) -> dict[str, int]:
-    """With no labels, the closures heard freely are paired with those of the aligned transcript."""
-    total = Counter()
-    for path in sorted(folder.glob("*.flac")):
-        total += score.count_closures(visemes(lipwright.align(path)), visemes(lipwright.align(path, text="")))
-    return dict(total)
+def live(sound: np.ndarray, path: Path) -> list[str]:
+    face = lipwright.Live("oculus", RATE, 1 / score.FRAME_S)
+    return [frame.viseme for frame in face.push(sound) + face.flush()]
 
 
-def main(sets: Path) -> None:
-    rows = {
-        "english": against_labels(sets / "english"),
-        "english, with transcript": against_labels(sets / "english", text=True),
-        "english, noisy room": against_labels(sets / "english", noisy=True),
-        "languages": against_labels(sets / "languages"),
-        "singing": against_labels(sets / "singing"),
-        "singing, with lyrics": with_lyrics(sets / "singing"),
-        "acted": against_text(sets / "acted"),
-    }
-    for path in sorted((sets / "voices").glob("*.flac")):
-        frames = visemes(lipwright.align(path, text=""))
-        closures = sum(viseme == score.CLOSED for _, _, viseme in score.runs(frames))
-        rows[f"voices/{path.stem}"] = {"moving": round(100 * np.mean(frames != score.SILENCE)), "closures": closures}
-    for name, figures in rows.items():
-        print(f"{name:28}", json.dumps(figures))
+ROWS = {
+    "english": ("english", conditions.clean, free),
+    "transcript": ("english", conditions.clean, told),
+    "live": ("english", conditions.clean, live),
+    "noisy": ("english", conditions.noisy, free),
+    "cartoon": ("english", conditions.cartoon, free),
+    "languages": ("languages", conditions.clean, free),
+    "singing": ("singing", conditions.clean, free),
+}
+
+
+def takes_in(folder: Path) -> Iterator[Take]:
+    speakers = {}
+    if (listing := folder / "lines.tsv").exists():
+        rows = csv.DictReader(listing.read_text("utf-8").splitlines(), delimiter="\t")
+        speakers = {row["id"]: row["speaker"] for row in rows}
+    for path in sorted(path for path in folder.glob("*") if path.suffix in (".flac", ".wav")):
+        yield Take(path, speakers.get(path.stem, path.stem.split("_")[0]))
+
+
+def counts_by_speaker(takes: list[Take], condition: Callable, hear: Callable) -> list[Counter]:
+    counts = defaultdict(Counter)
+    for number, (path, speaker) in enumerate(takes):
+        labels = score.read_frames(path.with_suffix(".phones.tsv"), predicted=False)
+        sound, truth = condition(audio.load(path).samples, labels, number)
+        guess = [score.VISEMES.index(viseme) for viseme in hear(sound, path)] + [score.SILENCE] * len(truth)
+        counts[speaker] += score.count(truth, np.array(guess[: len(truth)]))
+    return list(counts.values())
+
+
+def with_margins(counts: list[Counter]) -> str:
+    rng, total = np.random.default_rng(0), sum(counts, Counter())
+    table = np.array([[count[name] for name in total] for count in counts])
+    drawn = (table[rng.integers(len(table), size=len(table))].sum(0).tolist() for _ in range(DRAWS))
+    draws = [score.summarise(Counter(dict(zip(total, sums, strict=True)))) for sums in drawn]
+    figures = (
+        f"{name} {value} ± {1.96 * np.std([draw[name] for draw in draws]):.1f}"
+        for name, value in score.summarise(total).items()
+    )
+    return f"{', '.join(figures)} ({total['closures']} closures, {len(counts)} speakers)"
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    options = parser.parse_args()
+    for row in options.rows:
+        folder, condition, hear = ROWS[row]
+        if takes := list(takes_in(options.sets / folder)):
+            print(f"{row:11}", with_margins(counts_by_speaker(takes, condition, hear)), flush=True)

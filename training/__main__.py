@@ -10,8 +10,9 @@ from pathlib import Path
 import torch
 
 from lipwright.media.files import write_files
-from lipwright.speech import listener
+from lipwright.speech import confidence, listener
 from training import sets, stages
+from training.calibrate import calibrate
 from training.network import LAYOUTS, save_listeners
 from training.recipe import Recipe
 
@@ -35,9 +36,11 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="for tapes, labels and checkpoints (8 GB)")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="up to six are of use")
     options = parser.parse_args()
-    run(Recipe(threads=options.threads), options.corpora, options.work)
+    recipe = Recipe(threads=options.threads)
+    run(recipe, options.corpora, options.work)
     shipped = [Path(__file__).with_name(stages.WEIGHTS), *(listener.MODELS / f"{name}.onnx" for name in LAYOUTS)]
     write_files({path: (options.work / "result" / path.name).read_bytes() for path in shipped})
+    write_files({confidence.CALIBRATION: calibrate(recipe, options.corpora, options.work)})
 
 
 if __name__ == "__main__":

@@ -105,7 +105,8 @@ def compare(lines: dict[str, list[Line]], hearers: dict[str, Callable[[Floats], 
                 totals[who] += score.count(
                     truth, np.repeat(GUESS[spans[:, 0]], spans[:, 2] - spans[:, 1])[: len(truth)]
                 )
-        yield from (f"{row:18} {who:14} {n['closures']:5} closures  {score.summarise(n)}" for who, n in totals.items())
+        for who, n in totals.items() if lines[name] else ():
+            yield f"{row:18} {who:14} {n['closures']:5} closures  {score.summarise(n)}"
 
 
 def write_set(lines: list[Line], folder: Path) -> None:

@@ -14,7 +14,7 @@ from lipwright.speech.languages import ENGLISH
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
 # What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
 # is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set.
-_NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (15, 4), (20, 7)
+_NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (20, 5), (22, 6)
 _CLIPPED_SHARE = 0.002
 _LEAST_CLEAR_DB = 20  # between the voice and what lies under it
 _QUOTED_WORDS = 8
