@@ -1,6 +1,6 @@
 /* ---- Faces: the reader of what embed/lipface.py writes. Every platform that we build for is little-endian. ---- */
 
-enum { LW_LISTS = LIPWRIGHT_EXPRESSION_WORDS + 1 };
+enum { LW_LISTS = LIPWRIGHT_SHAPE_NUMBERS + 1 };
 
 typedef struct {
     char magic[8];
@@ -90,7 +90,7 @@ lipwright_face *lipwright_face_create(const void *bytes, size_t size, int *error
     lipwright_face draft = {.sizes = has, .product = lw_best_product()};
     int counts[LW_LISTS] = {has.controls, has.controls, has.controls,    has.shapes, has.shapes, has.shapes,
                             has.bones,    has.bones,    has.expressions, LW_VISEMES, 1,          has.controls,
-                            has.words};
+                            has.words,    has.shapes};
     FOR(list, LW_LISTS) draft.firsts[list + 1] = draft.firsts[list] + counts[list];
     size_t content = size - sizeof header, pointers = LW_ROUNDED(draft.firsts[LW_LISTS] * sizeof(char *));
     int64_t tables = lw_place_face(&draft.arrays, &has, NULL);

@@ -73,7 +73,9 @@ enum {
     /* For each control, the name under which players of VRM 1 know it, or "" if it is no expression. */
     LIPWRIGHT_CONTROL_VRM_NAMES = 11,
     /* What lipwright_voice_express takes: the expressions that the face can show, and words such as "angry". */
-    LIPWRIGHT_EXPRESSION_WORDS = 12
+    LIPWRIGHT_EXPRESSION_WORDS = 12,
+    /* For each blend shape, its place among those of its mesh, in decimal digits, or "" if that is not known. */
+    LIPWRIGHT_SHAPE_NUMBERS = 13
 };
 LIPWRIGHT_API int lipwright_face_count(const lipwright_face *face, int list);
 /* NULL past the end of the list. The text lasts as long as the face. */

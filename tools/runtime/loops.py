@@ -13,6 +13,7 @@ from tools.runtime.graph import Index, Kind, Node, Shape, Size, count, in_order,
 from tools.runtime.spelling import c_type, literal
 
 _ON_STACK = 256  # bytes. Larger arrays lie in the voice's workspace, since a game's threads may have small stacks
+_IN_REGISTERS = 64  # the most sums of a product of matrices that are kept there
 _FREE = (Kind.FORMULA, Kind.VIEW, Kind.TAKE)  # cost nothing to work out again at each use
 _GIVEN = (Kind.INPUT, Kind.TABLE, Kind.RESHAPE)  # lie in memory already
 _CONTIGUOUS = (Kind.RESHAPE, Kind.PRODUCT)  # need their inputs in memory
@@ -175,14 +176,7 @@ class _Writer:
             sizes = f"{count(each.inputs[0].shape)}, {count(each.shape)}"
             return [f"product({name}, {row}, (const int8_t *)lw_weights + {each.detail}, {totals}, {sizes});"]
         if each.kind is Kind.MATMUL:
-            # A row at a time, so the inner loop is contiguous. Most of a performance is 0, and is passed over.
-            (left, right), (outer, rows) = each.inputs, _loops(each.shape[:-1])
-            column, across = target((*rows, "j")), f"FOR(j, {each.shape[-1]})"
-            return [
-                f"{outer}{{ {across} {column} = 0;",
-                f"  FOR(k, {left.shape[-1]}) {{ {c_type(each.dtype)} x = {self._at(left, (*rows, 'k'))};",
-                f"    if (x != 0) {across} {column} += x * {self._at(right, (*rows[:-1], 'k', 'j'))}; }} }}",
-            ]
+            return self._matmul(each, name)
         if each.kind in (Kind.REDUCE, Kind.FIND, Kind.SCAN):
             (source,), (how, axis) = each.inputs, each.detail
             loops, index = _loops(_with(each.shape, axis, 1))
@@ -198,3 +192,16 @@ class _Writer:
                 f"  {target(index)} = at; }}",
             ]
         return [f"{loops}{target(index)} = {self._at(each, index)};"]
+
+    def _matmul(self, each: Node, name: str) -> list[str]:
+        """A row at a time, so the inner loop is contiguous. Most of a performance is 0, and is passed over."""
+        (left, right), (outer, rows) = each.inputs, _loops(each.shape[:-1])
+        kind, width, place = c_type(each.dtype), each.shape[-1], f"{name}[{_offset(each.shape, (*rows, 'j'))}]"
+        narrow = isinstance(width, int) and width <= _IN_REGISTERS
+        cell, across = ("sums[j]", f"LW_EACH(j, {width})") if narrow else (place, f"FOR(j, {width})")
+        return [
+            f"{outer}{{ {f'{kind} sums[{width}]; ' * narrow}{across} {cell} = 0;",
+            f"  FOR(k, {left.shape[-1]}) {{ {kind} x = {self._at(left, (*rows, 'k'))};",
+            f"    if (x != 0) {across} {cell} += x * {self._at(right, (*rows[:-1], 'k', 'j'))}; }}",
+            f"  {f'{across} {place} = {cell}; ' * narrow}}}",
+        ]

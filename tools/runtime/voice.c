@@ -1,4 +1,4 @@
-/* ---- Voices: the order of work around the generated functions. It is that of live/schedule.py, name for name. ---- */
+/* ---- Voices: the order of work around the generated functions. It is that of live/schedule.py and stepping.py. ---- */
 
 struct lipwright_voice {
     const lipwright_face *face;

@@ -101,4 +101,5 @@ def _names(rig: Rig, style: Style) -> list[str]:
         rig.name,
         *(vrm_name(rig, control) for control in rig.controls),
         *face.vocabulary,
+        *(shape.number for shape in shapes),
     ]

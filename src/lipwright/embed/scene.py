@@ -21,6 +21,7 @@ _VRM_NAMES = SPELLINGS | {name.lower(): name for name in GAZE}
 class Shape(NamedTuple):
     name: str
     mesh: str  # "" for any mesh that has the shape
+    number: str  # its place among that mesh's shapes, for engines that cannot read their names
     kind: str  # as LIPWRIGHT_SHAPE_KINDS in lipwright.h
     shares: dict[int, float]  # of each control that drives it
 
@@ -59,8 +60,7 @@ def shapes_of(rig: Rig) -> list[Shape]:
             shares = driven.setdefault((node, name), {})
             shares[column] = shares.get(column, 0) + share
     return [
-        Shape(name, rig.head.nodes[node].name if rig.head and node is not None else "", _kind(rig, shares), shares)
-        for (node, name), shares in driven.items()
+        Shape(name, *_owner(rig, node, name), _kind(rig, shares), shares) for (node, name), shares in driven.items()
     ]
 
 
@@ -91,6 +91,13 @@ def bone_moves(scene: SceneTables, weights: Floats) -> Floats:
     sums = (weights @ scene.moves)[:, 0].T
     turns = multiply(scene.offsets[:, :4], from_vectors(sums[:, :3]))
     return np.concatenate([turns.astype(np.float32), scene.offsets[:, 4:] + sums[:, 3:]], axis=1)
+
+
+def _owner(rig: Rig, node: int | None, shape: str) -> tuple[str, str]:
+    if rig.head is None or node is None:
+        return "", ""
+    mesh = rig.head.nodes[node]
+    return mesh.name, str(mesh.shapes.index(shape))
 
 
 def _kind(rig: Rig, shares: dict[int, float]) -> str:

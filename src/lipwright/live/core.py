@@ -34,13 +34,17 @@ SLEEP_STEPS = 56  # of digital silence, after which no row holds a sound and the
 # Beliefs about the newest sound change from step to step, so the mouth trails them: for the least and the most of
 # these look-aheads, by so many seconds. Tuned.
 _TRAIL = ((0.05, 0.12), (0.02, 0.005))
+# Lips round before a sound, so a stream, which cannot know it in time, would snap to it. They trail for longer. They
+# can be rounded or spread while they touch, so those two channels need not hurry for a closure.
+_TRAILS = np.where(np.array(MOUTH) == "round", 1.8, 1)
+_HURRIES = (~np.isin(MOUTH, ("round", "spread"))).astype(np.float32)
 _ROW_ENDS = np.arange(1 - STRIDE, 1) / FRAME_RATE
 
 
 class LiveTuning(NamedTuple):
     motion: performer.Tuning
     visemes: VisemeTuning
-    kept: Floats  # the share of the last frame's mouth in the next
+    kept: Floats  # for each of the mouth's channels, the share of the last frame in the next
 
 
 class Character(NamedTuple):
@@ -62,7 +66,8 @@ class State(NamedTuple):
 def tune(dials: Dials) -> LiveTuning:
     """`dials` has the style, and "fps", "lookahead", "gate" and the rig's "smoothing"."""
     motion = performer.tune(dials)
-    kept = np.exp(-1 / (dials["fps"] * np.interp(dials["lookahead"], *_TRAIL))) * motion.mouth.by_phones
+    trails = np.interp(dials["lookahead"], *_TRAIL) * _TRAILS
+    kept = np.exp(-1 / (dials["fps"] * trails)) * motion.mouth.by_phones
     return LiveTuning(motion, tune_visemes(dials["lookahead"]), kept.astype(np.float32))
 
 
@@ -144,9 +149,8 @@ def pose(
     weights = pose_face(character.face, tuning.motion.dials, performance, _shown(state, time), silent=silent)
     if possibly(has_drawings := character.drawings[:1] >= 0):
         state = state._replace(drawn=draw(character.drawings, state.drawn, state.viseme, time, end))
-        showing = character.drawings.take(state.drawn.viseme, axis=0)[:, None] == np.arange(
-            weights.shape[1], like=weights
-        )
+        columns = np.arange(weights.shape[1], like=weights)
+        showing = character.drawings.take(state.drawn.viseme, axis=0)[:, None] == columns
         weights = np.where(has_drawings, showing.astype(np.float32), weights)
     return state, weights
 
@@ -158,5 +162,5 @@ def _shown(state: State, time: Floats) -> Floats | None:
 def _steadied(mouth: Floats, last: Floats, kept: Floats) -> Floats:
     """The mouth mixed with the one before, except where the lips touch, which must be whole."""
     touching = np.square(np.square(mouth[:, CONTACT_COLUMNS].max(axis=1, keepdims=True)))
-    mixed = mouth + (last - mouth) * (kept * (1 - touching))
+    mixed = mouth + (last - mouth) * (kept * (1 - touching * _HURRIES))
     return mixed * (mixed > 1e-6)  # or it would decay to the subnormal numbers that slow x86 down

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from lipwright.model.arrays import Floats
+from lipwright.model.phones import VISEMES
 
 
 class Frame(NamedTuple):
@@ -29,3 +32,16 @@ class Frames(NamedTuple):
             Frame(time, dict(zip(controls, row, strict=True)), viseme)
             for time, row, viseme in zip(self.times, self.rows(), self.visemes, strict=True)
         ]
+
+
+class Posed(NamedTuple):
+    """A frame as `core` gives it."""
+
+    time: float
+    weights: Floats
+    viseme: int
+
+
+def as_frames(posed: Sequence[Posed], controls: int) -> Frames:
+    weights = np.array([frame.weights for frame in posed], np.float32).reshape(-1, controls)
+    return Frames([frame.time for frame in posed], weights, [VISEMES[frame.viseme] for frame in posed])

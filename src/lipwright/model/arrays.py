@@ -4,7 +4,7 @@ The live path is traced to a graph by calling it with stand-ins for arrays (`too
 data, so code that is traced may skip work only through `possibly` and `change_where`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,16 +38,16 @@ def map_arrays(function: Callable[..., Any], *trees: Tree) -> Tree:
     """Nested named tuples and dictionaries of arrays, with the function applied to the arrays at each place."""
     if isinstance(first := trees[0], tuple):
         return type(first)(*(map_arrays(function, *parts) for parts in zip(*trees, strict=True)))  # type: ignore[call-overload]
-    if isinstance(first, Mapping):
+    if isinstance(first, dict):
         return {name: map_arrays(function, *(tree[name] for tree in trees)) for name in first}  # type: ignore[index, return-value]
     return function(*trees)
 
 
 def named_arrays(tree: Any, name: str = "") -> dict[str, NDArray[Any]]:
     """The arrays of such a tree in order, each named by the path to it."""
-    if not isinstance(tree, tuple | Mapping):
+    if not isinstance(tree, tuple | dict):
         return {name.lstrip("_"): tree}
-    parts = tree if isinstance(tree, Mapping) else tree._asdict()  # type: ignore[attr-defined]
+    parts = tree if isinstance(tree, dict) else tree._asdict()  # type: ignore[attr-defined]
     return {path: array for key, part in parts.items() for path, array in named_arrays(part, f"{name}_{key}").items()}
 
 
