@@ -34,6 +34,7 @@ from lipwright.model.skeleton import pose_joints
 
 HERE = Path(__file__).parent
 SHAPES = (*MOUTH, "mouthSmileRight")
+FIXED = ("--fixed-fps", 100)  # so that a fade takes as many frames on a busy machine
 ODD_MESH, ODD_LINE = 'He"ad.001 顔', 'a "b"/c:d, [日本]\\'
 PUPPET = """[gd_scene format=3]
 [node name="Puppet" type="Node2D"]
@@ -99,6 +100,7 @@ def project(tmp_path_factory):
     others = [clip_of(rig, seed=2, name=ODD_LINE)]
     case("library", skinned, clip_of(rig, seed=1, name="act1/hello"), others=others, name="dialogue_act1_hello")
     case("preset", skinned, clip_of(rig_of(bone="Jaw")), Options(node="Armature/Skeleton3D/Head"))
+    case("posed", skinned, clip_of(posed_rig(skinned)))
     plain = write_head(folder / "plain.glb", SHAPES, skinned=False)
     edited(plain, add_plain_jaw)
     case("plain", plain, clip_of(rig_of(MOUTH, plain, bone="Jaw")))
@@ -230,6 +232,19 @@ def test_a_presets_clip_finds_every_mesh(spoken):
         assert np.allclose(
             [pose[part] for pose in seen], expected(clip_of(rig_of(), seed=3), "jawOpen", seen), atol=0.023
         )
+
+
+def test_poses_of_bones_are_added_to_the_bodys_animation_in_a_line_and_between_lines(project):
+    clip, report = project[1]["posed"], consumers.report(consumers.godot(project[0], *FIXED, "-s", "godot_bones.gd"))
+    times, seen = np.array(report["line"])[:, 0], np.array(report["line"])[:, 1:]
+    turns, places = pose_joints(clip.rig, np.array([np.interp(times, clip.times, c) for c in clip.weights.T]).T)
+    assert np.ptp(seen[:, 0]) > 0.05 and np.ptp(seen[:, 7]) > 0.03
+    assert np.allclose(seen, np.hstack([turns[:, 0], places[:, 0], turns[:, 1]]), atol=4e-3)
+    assert np.allclose(seen[:, 4:7], places[:, 0], atol=2e-4)
+    jaws, necks = np.array(report["waiting"])[:, 0], np.array(report["waiting"])[:, 7:]
+    assert np.ptp(necks, axis=0).max() > 0.01
+    assert jaws[0] < np.sin(0.2) - 0.01  # the jaw that is modelled open stays shut as the line ends
+    assert report["still"][7:] == pytest.approx([0, 0, 0, 1], abs=1e-4)
 
 
 def test_say_shows_a_sprites_drawings(spoken):

@@ -1,156 +1,222 @@
 class_name LipwrightLiveFace
 extends Node
-## Moves a character's face to whatever a voice plays, through [code]lipwright serve[/code].
+## Moves a character's face to whatever a voice plays. It runs inside the game, through Lipwright's GDExtension.
 ##
-## The voice is routed through a bus of its own, where it is captured. The face is added on top of whatever else
-## animates the character.
+## The face is added on top of whatever else animates the character.
 
-## Emitted when the server has answered, and the face begins to follow the voice.
+## Emitted just after the node has entered the tree. The face follows the voice from the start.
 signal connected
 
 const Target := preload("target.gd")
-const Stream := preload("live_stream.gd")
-## The frames that Godot mixes at a time.
-const MIX := 512
-## A clock that is more seconds than this from the sound jumps to it. Otherwise it is drawn there.
-const JUMP := 0.25
-const PULL := 4.0
+const VoiceBus := preload("voice_bus.gd")
+## Set on a character that this node keeps alive, so that a LipwrightSpeaker does not make it blink twice.
+const GROUP := &"_lipwright_live"
+const FPS := 60.0
+const LOOKAHEAD := 0.05
+## Seconds of sound that the runtime can hold.
+const CAPACITY := 2.0
+## Seconds for which the voice is still listened to after it has stopped, beyond its delay.
+const TAIL := 0.5
+## Decibels of full scale, under which a microphone moves nothing.
+const MICROPHONE_GATE := -50.0
+const NO_GATE := -120.0
+## As a position, the newest sound.
+const NOW := -1.0
+## The lists of lipwright.h.
+enum { CONTROLS = 0, CONTROL_KINDS = 2, SHAPES = 3, SHAPE_MESHES = 4, BONES = 6, SHAPE_NUMBERS = 13 }
 
-## The root of the imported character. By default, this node's parent.
+## The root of the imported character, or the sprite of a 2D mouth. By default, this node's parent.
 @export var character: Node
 ## An AudioStreamPlayer, AudioStreamPlayer2D or AudioStreamPlayer3D, with any kind of stream.
 @export var voice: Node
+## The character's .lipface file. By default, the one that is named after the character's scene, or else the only one.
+@export var face: LipwrightFace
 ## Seconds for which the voice is held back, so that the face is in step with it. Use 0 for a microphone.
 @export_range(0.0, 0.5, 0.005, "suffix:s") var voice_delay := 0.1
-## Fields of Lipwright's Style, such as [code]{"jaw": 1.2, "blinks": false}[/code].
+## Changes to the style that the face was written with, such as [code]{"jaw": 1.2, "blinks": false}[/code].
 @export var style := {}
-@export var port := 8715
-## Started with [code]serve[/code] if no server answers. Leave it empty to start none.
-@export var command := "lipwright"
 
-var _stream: Stream
-var _capture := AudioEffectCapture.new()
-var _bus := "Lipwright %d" % get_instance_id()
-var _latency := 0.0
-var _time := 0.0
-var _expression := {}
-var _shapes := {}  # for each name, the targets on every mesh that has it
+var _runtime: RefCounted
+var _bus: VoiceBus
+var _root: Node
+var _slots: Array[Array] = []  # the Targets of each shape, and then of each bone's turn and move
+var _scale := 1.0  # the scene's unit of length against the face's, which may be centimetres
+var _drawings: Array = []  # the sprite's frame for each control of a 2D mouth
+var _expression := []
+var _lag := 0.0
+var _pushed := 0.0
+var _quiet := INF
 
 
 func _init() -> void:
 	process_priority = 1000  # after the AnimationPlayers and scripts whose work the face is added to
-	_capture.buffer_length = 1.0
 
 
 func _ready() -> void:
-	_find_shapes(character if character else get_parent())
-	if voice == null or _shapes.is_empty():
-		push_error("Lipwright: %s needs a `voice`, and a `character` with blend shapes." % name)
+	_root = character if character else get_parent()
+	var problem := _open()
+	if problem:
+		push_error("Lipwright: %s: %s" % [name, problem])
+		_close()
 		return
-	var start := {"type": "start", "version": 1, "sample_rate": AudioServer.get_mix_rate(), "channels": 2}
 	# Each face gets its own seed, so that a crowd does not blink together.
-	start.merge({"encoding": "f32le", "shapes": _shapes.keys(), "style": style.merged({"seed": get_instance_id()})})
-	_stream = Stream.new(port, command, start)
-	_stream.failed.connect(func(message: String) -> void: push_error("Lipwright: " + message))
-	_stream.started.connect(_on_started)
-	_latency = AudioServer.get_output_latency()
-	_tap()
+	_set_style({"seed": get_instance_id() % 1_000_003})
+	_set_style(style)
+	if _expression:
+		express(_expression[0], _expression[1])
+	_lag = voice_delay + AudioServer.get_output_latency()
+	_bus = VoiceBus.new(voice, voice_delay)
+	_root.add_to_group(GROUP)
+	connected.emit.call_deferred()
 
 
 func _exit_tree() -> void:
 	request_ready()
-	if _stream == null:
-		return
-	_stream.close()
-	_show([])
-	_stream = null
-	var bus := AudioServer.get_bus_index(_bus)
-	if is_instance_valid(voice):
-		voice.bus = AudioServer.get_bus_send(bus)
-	AudioServer.remove_bus(bus)
+	_close()
 
 
 ## Fades to an expression such as "smile", and holds it until another is asked for. "neutral" ends it.
 func express(expression: String, intensity := 1.0) -> void:
-	_expression = {"type": "expression", "name": expression, "intensity": intensity}
-	if _stream and _stream.is_ready:
-		_stream.send(_expression)
+	_expression = [expression, intensity]
+	if _runtime:
+		_complain(expression, _runtime.express(expression, intensity))
 
 
 ## Stops the voice, and closes the mouth at once.
 func interrupt() -> void:
-	if _stream == null:
+	if _runtime == null:
 		return
-	voice.stop()
-	_captured()
-	_stream.interrupt()
-	_time = -voice_delay - _latency
-	_show([])
+	if is_instance_valid(voice):
+		voice.stop()
+	_bus.skip()
+	_runtime.reset()
+	_pushed = 0.0
+	_show(0.0)
 
 
 func _process(delta: float) -> void:
-	if _stream == null:
+	if _runtime == null:
 		return
-	_stream.hear(_captured())
-	_stream.poll(delta)
-	# Sound is mixed in bursts, so its own count of seconds would make the face judder.
-	var heard := _stream.sent - voice_delay - _latency
-	_time += delta / Engine.time_scale if Engine.time_scale > 0.0 else 0.0
-	_time = heard if absf(heard - _time) > JUMP else lerpf(_time, heard, minf(PULL * delta, 1.0))
-	_show(_stream.weights_at(_time))
+	var elapsed := delta / Engine.time_scale if Engine.time_scale > 0.0 else 0.0
+	if is_instance_valid(voice) and voice.playing:
+		if _quiet > 0.0 and not style.has("gate"):
+			_set_style({"gate": MICROPHONE_GATE if voice.stream is AudioStreamMicrophone else NO_GATE})
+		_quiet = 0.0
+	else:
+		_quiet += maxf(elapsed, 1e-6)
+	# The bus captures all the time, so a line that began since the last frame is whole.
+	if _quiet < _lag + TAIL:
+		_pushed = _runtime.push(_bus.take().to_byte_array(), 2, int(AudioServer.get_mix_rate()))
+	else:
+		_bus.skip()
+	_show(elapsed)
 
 
-func _on_started() -> void:
-	if _expression:
-		_stream.send(_expression)
-	connected.emit()
+func _show(elapsed: float) -> void:
+	var parts: Dictionary = _runtime.update(elapsed, maxf(_pushed - _lag, 0.0) if voice_delay > 0.0 else NOW)
+	for slot: int in parts:
+		var part: Variant = parts[slot]
+		if part is Vector3:
+			part *= _scale
+		for target: Target in _slots[slot]:
+			target.add(self, part)
+	if _drawings and is_instance_valid(_root):
+		_root.frame = _drawings[_runtime.drawing()]
 
 
-func _tap() -> void:
-	var bus := AudioServer.bus_count
-	AudioServer.add_bus()
-	AudioServer.set_bus_name(bus, _bus)
-	AudioServer.set_bus_send(bus, voice.bus)
-	AudioServer.add_bus_effect(bus, _capture)
-	if voice_delay > 0.0:
-		var delay := AudioEffectDelay.new()
-		delay.dry = 0.0
-		delay.tap1_delay_ms = 1000.0 * voice_delay
-		delay.tap1_level_db = 0.0
-		delay.tap1_pan = 0.0
-		delay.tap2_active = false
-		AudioServer.add_bus_effect(bus, delay)
-	voice.bus = _bus
+## Gives what is wrong, if anything is.
+func _open() -> String:
+	if voice == null:
+		return "Set `voice` to an AudioStreamPlayer."
+	if not ClassDB.class_exists(&"LipwrightVoice"):
+		return "The runtime is not loaded. Write the add-on with `lipwright embed godot`, and open the project again."
+	var stem := "" if face else LipwrightFace.stem_for(_root)
+	var chosen: LipwrightFace = load(stem + LipwrightFace.SUFFIX) if stem else face
+	if chosen == null:
+		return "Set `face` to the character's .lipface file. `lipwright embed godot --rig CHARACTER` writes it."
+	_runtime = ClassDB.instantiate(&"LipwrightVoice")
+	var problem: String = _runtime.open(chosen.bytes, FPS, LOOKAHEAD, CAPACITY)
+	if problem:
+		return "%s: %s" % [chosen.resource_path, problem]
+	_bind()
+	# A face of shapes whose head turns, but whose shapes are not found, does not speak.
+	var speaking := _slots.slice(0, _runtime.count(SHAPES)) if _runtime.count(SHAPES) else _slots
+	if _drawings.is_empty() and speaking.all(func(targets: Array) -> bool: return targets.is_empty()):
+		return "%s would not move this mouth. Embed it again with this character as the rig." % chosen.resource_path
+	return ""
 
 
-## With surround sound, each pair of speakers puts its block of each mix into the one buffer.
-func _captured() -> PackedVector2Array:
-	var stride := MIX * AudioServer.get_bus_channels(0)
-	var available := _capture.get_frames_available()
-	var sound := _capture.get_buffer(available - available % stride)
-	if stride == MIX:
-		return sound
-	var summed := PackedVector2Array()
-	for first in range(0, sound.size(), stride):
-		var block := sound.slice(first, first + MIX)
-		for index in range(MIX, stride):
-			block[index % MIX] += sound[first + index]
-		summed.append_array(block)
-	return summed
+func _close() -> void:
+	for targets in _slots:
+		for target: Target in targets:
+			target.release(self)
+	if _bus:
+		_bus.close()
+	if is_instance_valid(_root) and _root.is_in_group(GROUP):
+		_root.remove_from_group(GROUP)
+	_slots.clear()
+	_drawings = []
+	_runtime = null
+	_bus = null
+	_pushed = 0.0
 
 
-func _find_shapes(root: Node) -> void:
-	_shapes.clear()
-	for node: Node in [root] + root.find_children("*", "MeshInstance3D", true, false):
-		if not (node is MeshInstance3D and node.mesh is ArrayMesh):
-			continue
-		for index: int in node.get_blend_shape_count():
-			var shape := String(node.mesh.get_blend_shape_name(index))
-			_shapes.get_or_add(shape, []).append(Target.of(node, Animation.TYPE_BLEND_SHAPE, shape))
+func _bind() -> void:
+	if _runtime.item(CONTROL_KINDS, 0) == "drawing" and "frame" in _root:
+		var names := _list(CONTROLS)
+		var numbered := names.all(func(drawing: String) -> bool: return drawing.is_valid_int())
+		_drawings = names.map(func(drawing: String) -> int: return int(drawing)) if numbered else range(names.size())
+	var nodes := {}
+	for node: Node in _root.find_children("*", "Node3D", true, false):
+		nodes.get_or_add(String(node.name), []).append(node)
+	# Godot's importer replaces some characters in names, and gives a number to a bone whose name a mesh has too.
+	# It calls a shape by its number if the file has no name for it, or has one where Godot does not look.
+	for index: int in _runtime.count(SHAPES):
+		var shape: String = _runtime.item(SHAPES, index).replace(":", "_")
+		var mesh: String = _runtime.item(SHAPE_MESHES, index)
+		var found := _targets_on(nodes, mesh, Animation.TYPE_BLEND_SHAPE, shape)
+		if found.is_empty():
+			found = _targets_on(nodes, mesh, Animation.TYPE_BLEND_SHAPE, "morph_" + _runtime.item(SHAPE_NUMBERS, index))
+		_slots.append(found if found else Target.all_of(_root, Animation.TYPE_BLEND_SHAPE, shape))
+	var bones := _list(BONES)
+	var own_length := 0.0
+	var rest_length := 0.0
+	for index in bones.size():
+		var bone: String = bones[index].replace(":", "_").replace("/", "_")
+		for type: Animation.TrackType in [Animation.TYPE_ROTATION_3D, Animation.TYPE_POSITION_3D]:
+			var found := Target.all_of(_root, type, bone)
+			found = found if found else Target.all_of(_root, type, bone + "_2")
+			_slots.append(found if found else _targets_on(nodes, bones[index], type, ""))
+		if _slots[-1]:
+			own_length += _slots[-1][0].beneath.length()
+			rest_length += _runtime.bone_position(index).length()
+	_scale = own_length / rest_length if rest_length > 0.0 else 1.0
 
 
-## With no weights, the character is left as the rest of the game has it.
-func _show(weights: Array) -> void:
-	for control in _stream.controls.size():
-		for target: Target in _shapes.get(_stream.controls[control], []):
-			target.add(self, weights[control] if weights and weights[control] else null)
+func _targets_on(nodes: Dictionary, node_name: String, type: Animation.TrackType, part: String) -> Array[Target]:
+	var found: Array[Target] = []
+	for node: Node in nodes.get(node_name.validate_node_name(), []):
+		var target := Target.of(node, type, part)
+		if target:
+			found.append(target)
+	return found
+
+
+func _list(list: int) -> Array:
+	return range(_runtime.count(list)).map(func(index: int) -> String: return _runtime.item(list, index))
+
+
+func _set_style(fields: Dictionary) -> void:
+	for field: String in fields:
+		var value: Variant = fields[field]
+		if field == "expression":
+			_complain(field, _runtime.express(str(value), float(fields.get("intensity", 1.0))))
+		elif value is String or value is StringName:
+			_complain(field, _runtime.choose(field, String(value)))
+		elif field != "intensity":
+			_complain(field, _runtime.set_number(field, float(value)))
+
+
+func _complain(subject: String, problem: String) -> void:
+	if problem:
+		push_error('Lipwright: %s: "%s": %s' % [name, subject, problem])

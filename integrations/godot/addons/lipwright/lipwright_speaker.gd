@@ -2,7 +2,8 @@ class_name LipwrightSpeaker
 extends Node
 ## Makes a character say lines that Lipwright baked.
 ##
-## The face follows the voice's clock, and is added on top of whatever else animates the character.
+## The face follows the voice's clock, and is added on top of whatever else animates the character. Between lines, it
+## blinks and shifts.
 
 ## Emitted when a line has ended or was stopped.
 signal finished(line_id: String)
@@ -14,6 +15,13 @@ const VOICE_SUFFIXES := ["wav", "ogg", "mp3"]
 const JITTER := 0.1
 ## A voice that falls silent more seconds than this before its end was stopped.
 const CUT_SHORT := 0.25
+## Seconds in which the idle clip gives way to a line, and comes back.
+const IDLE_FADE := 0.25
+const IDLE_SUFFIX := ".idle.tres"
+## Steps of this share of a loop keep any number of places far apart.
+const GOLDEN_SECTION := 0.618034
+
+static var _next_place := 0.0
 
 ## The root of the imported character, or the mouth's sprite. By default, this node's parent.
 @export var character: Node
@@ -27,11 +35,20 @@ const CUT_SHORT := 0.25
 @export_range(-0.5, 0.5, 0.005, "suffix:s") var extra_latency := 0.0
 ## Seconds that the face takes to come to rest after [method stop].
 @export_range(0.0, 0.5, 0.01, "suffix:s") var release := 0.08
+## Keeps the face alive between lines.
+@export var alive := true
+## The looping clip that does so. By default, the one that [code]lipwright embed godot[/code] wrote for the character.
+@export var idle: Animation
 
 ## The moment of the line, in seconds, that the face shows.
 var time := 0.0
 
 var _overlay := Overlay.new()
+var _idle_overlay := Overlay.new()
+var _idle_clip: Animation  # null until the first frame, when the character is whole
+var _idle_time := 0.0
+var _idle_amount := 0.0
+var _idle_motion := 0.0
 var _line_id := ""
 var _speaking := false
 var _length := 0.0
@@ -49,6 +66,8 @@ func _init() -> void:
 func _exit_tree() -> void:
 	stop()
 	_rest()
+	_idle_overlay.end()
+	_idle_clip = null
 
 
 ## Starts the voice and the face on this frame, in place of any line that is being said.
@@ -82,7 +101,9 @@ func say(line_id: String, stream: AudioStream = null) -> bool:
 	time = 0.0
 	voice.stream = stream
 	voice.play()
-	_overlay.pose(time, _amount)
+	_overlay.pose(time, _amount, _amount)
+	if _idle_clip:
+		_stay_alive(0.0)
 	return true
 
 
@@ -110,7 +131,32 @@ func _process(delta: float) -> void:
 		if _amount <= 0.0:
 			_rest()
 	if _amount > 0.0:
-		_overlay.pose(time, _amount)
+		_overlay.pose(time, _amount, _amount)
+	if alive or _idle_amount > 0.0:
+		_stay_alive(delta)
+
+
+func _stay_alive(delta: float) -> void:
+	var root := character if character else get_parent()
+	if _idle_clip == null or (idle and idle != _idle_clip):
+		_idle_clip = idle if idle else _find_idle(root)
+		_idle_overlay.begin(_idle_clip, root)
+		# Each character is at its own place in the loop, so that a crowd does not blink together.
+		_idle_time = _idle_clip.length * _next_place
+		_next_place = fmod(_next_place + GOLDEN_SECTION, 1.0)
+	var wanted := alive and not root.is_in_group(LipwrightLiveFace.GROUP)
+	if (wanted or _idle_amount > 0.0) and _idle_overlay.can_fade():
+		_idle_amount = move_toward(_idle_amount, float(wanted), delta / IDLE_FADE)
+		_idle_motion = move_toward(_idle_motion, float(not _speaking), delta / IDLE_FADE)
+		_idle_time = fmod(_idle_time + delta, _idle_clip.length)
+		# Both clips hold the face at rest, which shuts a mouth that was modelled open. That must show once, at all times.
+		_idle_overlay.pose(_idle_time, _idle_amount * (1.0 - _amount), _idle_amount * _idle_motion)
+
+
+## The add-on's own clip is for any head with ARKit's shapes.
+func _find_idle(root: Node) -> Animation:
+	var own := LipwrightFace.stem_for(root) + IDLE_SUFFIX
+	return load(own) if ResourceLoader.exists(own) else preload("idle.tres")
 
 
 func _follow_voice(delta: float) -> void:

@@ -35,10 +35,10 @@ func begin(clip: Animation, character: Node) -> bool:
 	return not (_tracks.is_empty() and _sprites.is_empty())
 
 
-## Shows the clip's pose at [param time], scaled by [param amount].
-func pose(time: float, amount: float) -> void:
+## Shows the clip at [param time]. [param held] scales its first pose, and [param motion] its way from that pose.
+func pose(time: float, held: float, motion: float) -> void:
 	for target: Target in _tracks:
-		target.add(self, _part(_tracks[target], time, amount))
+		target.add(self, _part(_tracks[target], time, held, motion))
 	for sprite: Variant in _sprites:
 		if is_instance_valid(sprite):
 			sprite.frame = _clip.value_track_interpolate(_sprites[sprite], time)
@@ -50,7 +50,7 @@ func end() -> void:
 		target.release(self)
 	_tracks.clear()
 	if _sprites:
-		pose(_clip.length, 1.0)
+		pose(_clip.length, 1.0, 1.0)
 	_sprites.clear()
 
 
@@ -58,12 +58,22 @@ func can_fade() -> bool:
 	return _sprites.is_empty()
 
 
-func _part(track: int, time: float, amount: float) -> Variant:
+func _part(track: int, time: float, held: float, motion: float) -> Variant:
+	var value: Variant = _value(track, time)
+	var first: Variant = value if held == motion else _value(track, 0.0)
+	if value is Quaternion:
+		var turn := Quaternion.IDENTITY.slerp((_rests[track].inverse() * first).normalized(), held)
+		return turn if held == motion else turn * Quaternion.IDENTITY.slerp((first.inverse() * value).normalized(), motion)
+	if value is Vector3:
+		return (first - _rests[track]) * held + (value - first) * motion
+	var weight: float = first * held + (value - first) * motion
+	return weight if weight else null
+
+
+func _value(track: int, time: float) -> Variant:
 	match _clip.track_get_type(track):
 		Animation.TYPE_ROTATION_3D:
-			var turn: Quaternion = _rests[track].inverse() * _clip.rotation_track_interpolate(track, time)
-			return Quaternion.IDENTITY.slerp(turn.normalized(), amount)
+			return _clip.rotation_track_interpolate(track, time).normalized()
 		Animation.TYPE_POSITION_3D:
-			return (_clip.position_track_interpolate(track, time) - _rests[track]) * amount
-	var weight := _clip.blend_shape_track_interpolate(track, time) * amount
-	return weight if weight else null
+			return _clip.position_track_interpolate(track, time)
+	return _clip.blend_shape_track_interpolate(track, time)

@@ -11,12 +11,14 @@ const CEILING := 0.9999
 static var _shared := {}
 
 var node: Node
+## What the rest of the game last did with it.
+var beneath: Variant
+
 var _type: Animation.TrackType
 var _index: int  # of the shape or the bone; -1 where the node itself moves
 var _key: Array
 var _users := 0
 var _parts := {}
-var _beneath: Variant
 var _written: Variant
 
 
@@ -60,8 +62,8 @@ func add(user: Object, part: Variant) -> void:
 		return
 	var value: Variant = _read()
 	if value == _written:
-		value = _beneath
-	_beneath = value
+		value = beneath
+	beneath = value
 	for each: Variant in _parts.values():
 		value = value * each if _type == Animation.TYPE_ROTATION_3D else value + each
 	if _type == Animation.TYPE_BLEND_SHAPE:
@@ -89,8 +91,8 @@ func _bind(holder: Node, type: Animation.TrackType, index: int, key: Array) -> v
 	_type = type
 	_index = index
 	_key = key
-	_beneath = _read()
-	_written = _beneath
+	beneath = _read()
+	_written = beneath
 
 
 func _read() -> Variant:
