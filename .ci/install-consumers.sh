@@ -6,7 +6,7 @@ here=$(dirname "$(realpath "$0")")
 consumers=$(dirname "$here")/.consumers
 mkdir -p "$consumers"
 
-debian=(chromium firefox-esr libgl1-mesa-dri libegl1 libgl1 fonts-noto-core fonts-wqy-microhei praat libportaudio2 xvfb xauth mono-mcs libmono-system-runtime-serialization4.0-cil libmono-system-xml-linq4.0-cil)
+debian=(chromium firefox-esr libgl1-mesa-dri libegl1 libgl1 fonts-noto-core fonts-wqy-microhei praat libportaudio2 xvfb xauth mono-mcs)
 npm=(gltf-validator@2.0.0-dev.3.10 three@0.188 @pixiv/three-vrm@3 @pixiv/three-vrm-animation@3 puppeteer-core@24 typescript@5)
 engines=(godot blender) # Debian 12 has only Godot 3 and Blender 3.4
 
