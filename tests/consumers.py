@@ -67,7 +67,8 @@ def godot(project, *arguments, screen=False):
     home = {
         name: str(Path(project) / ".godot" / "home") for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
     }
-    start = [program("xvfb-run"), "-a", program("godot")] if screen else [program("godot"), "--headless"]
+    bare = [program("env"), "PATH=/nonexistent", program("godot")]  # a player has no Python
+    start = [program("xvfb-run"), "-a", *bare] if screen else [*bare, "--headless"]
     output = run(*start, "--path", project, *arguments, env=os.environ | home)
     # A script that quits before the audio thread has let go of a sound draws this complaint, by chance.
     assert not [line for line in output.split("\n") if "ERROR" in line and "in use at exit" not in line], output

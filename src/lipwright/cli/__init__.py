@@ -25,6 +25,7 @@ COMMANDS = {
     "preview": "Write a page or a video that plays a line.",
     "edit": "Correct lines by hand, in the browser.",
     "live": "Follow a microphone, a file or a stream as it plays.",
+    "embed": "Write live lip sync for a game or a page, with no Python.",
     "serve": "Serve live lip sync to an engine.",
     "say": "Speak a text with a local voice, and bake it.",
     "blender": "Write the add-on for Blender.",
