@@ -199,6 +199,22 @@ def test_a_question_lifts_the_head_and_the_brows(by):
     assert at(asked, "browInnerUp", 1.7) > at(stated, "browInnerUp", 1.7) + 0.15
 
 
+@pytest.mark.parametrize(("gain", "decibels"), [(2.05, -2), (1.45, -25)])
+def test_an_octave_error_or_a_faint_creak_is_no_question(gain, decibels):
+    stated = spoken("SIL:.3 IH:1.1 SIL:1.2")
+    stated.prosody.loudness[120:140] = decibels
+    pitch = stated.prosody.pitch * np.where(np.arange(260) >= 120, gain, 1)
+    erring = replace(stated, prosody=replace(stated.prosody, pitch=pitch))
+    assert at(bake(erring), "browInnerUp", 1.85) == at(bake(stated), "browInnerUp", 1.85) == 0
+
+
+def test_the_head_drifts_on_in_a_pause():
+    timeline = spoken("SIL:.3 AA:.7 SIL:.95 AA:.3 SIL:1")
+    acted, waiting = (np.array([head(bake(timeline, seed=seed, acting=a)) for seed in range(8)]) for a in (1, 0))
+    before, after = (acted - waiting)[:, 115, 1:], (acted - waiting)[:, 170, 1:]
+    assert np.mean(before * after < 0) > 0.25  # on to another side, and not just back to the middle
+
+
 def gaze(clip):
     """Degrees to the left and upwards, by the left eye's shapes and the head's controls."""
     curves = clip.curves
@@ -251,6 +267,16 @@ def test_a_waiting_character_breathes_and_shifts():
     assert 9 <= breaths <= 12 and np.ptp(head(clip), axis=0).min() > 1 and speed(clip) < 2
     assert not clip.weights[[0, -1]].any() and not clip.curves["jawOpen"].any()
     assert np.abs(np.diff(head(clip), axis=0)).max() < 0.25
+
+
+def test_an_idle_clip_holds_its_posture_through_the_loop():
+    clip = lipwright.idle(TURNING, seconds=6, style=Style(expression="sad"))
+    assert head(clip)[:, 0].min() > 2 and (clip.weights[0] == clip.weights[-1]).all()
+
+
+def test_a_face_with_only_a_smile_laughs_with_it():
+    clip = bake(line("SIL:2"), "live2d", expression="laughs")
+    assert at(clip, "ParamMouthForm", 1) == pytest.approx(0.9) and not clip.timeline.notes
 
 
 def test_a_listener_nods_at_the_others_pauses():

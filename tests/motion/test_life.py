@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from lines import line
+from lines import bake, line
 
 from lipwright.api import idle
 from lipwright.model.errors import LipwrightError
@@ -23,7 +23,7 @@ def starts(curve, height):
 def test_blinks_come_at_a_conversational_rate_and_favour_pauses():
     blinks = starts(curves()["eyeBlinkLeft"], 0.99)
     assert 22 < 60 * len(blinks) / TALK.duration < 28
-    assert np.mean(blinks % PHRASE > 2.6) > 2.5 * 0.5 / PHRASE
+    assert np.mean((blinks - 2.7) % PHRASE < 0.55) > 2.2 * 0.55 / PHRASE
     assert np.diff(blinks).std() > 0.4
 
 
@@ -56,6 +56,18 @@ def test_a_switch_stops_its_own_movement_and_no_other(switch, prefix):
 def test_the_seed_decides():
     first, again, other = (curves(seed=seed)["eyeBlinkLeft"] for seed in (1, 1, 2))
     assert (first == again).all() and (first != other).any()
+
+
+def test_characters_who_say_one_line_blink_at_different_moments_of_its_pause():
+    short = line("SIL:.2 AA:.3 SIL:1.7")
+    moments = {bake(short, fps=30, seed=seed).curves["eyeBlinkLeft"].argmax() for seed in range(12)}
+    assert len(moments) > 6
+
+
+def test_no_blink_is_cut_off_by_the_end_of_a_clip():
+    for length in np.arange(0.6, 2.3, 0.03):
+        lids = bake(line(f"SIL:{length}"), saccades=False).curves["eyeBlinkLeft"]
+        assert lids.max() == 0 or lids.max() > 0.75
 
 
 def test_an_idle_clip_loops_with_its_expression_held():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from lines import at, bake, during, line, random_line
@@ -51,6 +53,46 @@ def test_the_lips_lead_the_sound():
 def test_rounding_spreads_into_the_consonants_before_it():
     stew, steed = (bake(line(f"SIL:.3 AA:.2 S T {vowel}:.2 SIL:.3")) for vowel in ("UW", "IY"))
     assert at(stew, "mouthPucker", 0.58) > 0.25 > 0.01 > at(steed, "mouthPucker", 0.58)
+
+
+def test_a_diphthong_glides_to_its_second_vowel():
+    clip = bake(line("SIL:.3 AW:.3 SIL:.3"))
+    assert at(clip, "mouthPucker", 0.35) < 0.1 and at(clip, "mouthPucker", 0.55) > 0.35
+
+
+@pytest.mark.parametrize(("pause", "parted"), [(1.2, True), (0.6, False)])
+def test_the_lips_part_for_breath_after_a_long_pause(pause, parted):
+    assert (at(bake(line(f"SIL:.3 M AA:.22 SIL:{pause} AA:.3 SIL:.3")), "jawOpen", 0.42 + pause) > 0.1) == parted
+
+
+def test_a_p_opens_for_its_puff_of_breath_and_a_b_does_not():
+    p, b = (bake(line(f"SIL:.3 AA:.2 {stop}:.15 AA:.2 SIL:.3")).contacts.sum() for stop in "PB")
+    assert 5 < p < b - 2
+
+
+def test_a_closure_wins_over_a_bite():
+    clip = bake(line("SIL:.3 AA:.2 M:.05 F:.05 AA:.2 SIL:.3"), "oculus", 30)
+    assert (clip.curves["viseme_PP"] + clip.curves["viseme_FF"]).max() < 1.001
+
+
+def test_the_jaw_stays_low_behind_a_closure_between_open_vowels():
+    clip = bake(line("SIL:.3 AA:.2 M:.06 AA:.2 SIL:.3"))
+    jaw, close = (clip.curves[name][clip.contacts] for name in ("jawOpen", "mouthClose"))
+    assert jaw.min() > 0.08 and np.allclose(jaw, close, atol=1e-3)
+
+
+def test_a_closure_on_the_second_frame_is_whole():
+    assert bake(line("M:.08 AA:.3"), "oculus", 30).curves["viseme_PP"][:2].tolist() == [0, 1]
+
+
+def test_a_rigs_smoothing_softens_the_jaw():
+    timeline, rig = line("SIL:.3 " + "AA:.1 S:.1 " * 5 + "SIL:.3"), load_rig("arkit")
+    sharp, soft = (bake(timeline, face).curves["jawOpen"][50:110] for face in (rig, replace(rig, smoothing=0.15)))
+    assert np.ptp(soft) < 0.6 * np.ptp(sharp)
+
+
+def test_a_loud_oo_stays_narrow():
+    assert at(bake(line("SIL:.3 UW:.4 SIL:.3", decibels=lambda _: 0)), "jawOpen", 0.5) < 0.125
 
 
 def test_a_short_gap_holds_and_a_pause_closes():

@@ -20,7 +20,7 @@ from lipwright.motion.channels import CONTACT_COLUMNS, MOUTH
 from lipwright.motion.expressions import Spans, strengths
 from lipwright.motion.gestures import GESTURES, NO_MARKS
 from lipwright.motion.mouth import AVERAGED, HELD, REACH
-from lipwright.motion.performer import HEAD_SETTLE, Rows, rows_of, settled
+from lipwright.motion.performer import HEAD_SETTLE, Rows, rows_of, settled, with_posture
 from lipwright.motion.style import Dials
 from lipwright.rigs.face import FaceTables, face_tables, pose_face
 from lipwright.speech.listener import STRIDE
@@ -120,8 +120,8 @@ def perform(
     `silent` may be set after SLEEP_STEPS of digital silence.
     """
     dials, origin = tuning.motion.dials, edge - HISTORY / FRAME_RATE
-    heard = time - dials["offset"]
-    performance = performer.perform(tuning.motion, state.rows, heard, origin, _shown(state, time), silent=silent)
+    heard, shown = time - dials["offset"], _shown(state, time)
+    performance = performer.perform(tuning.motion, state.rows, heard, origin, shown, silent=silent)
     if not silent:
         mouth = _steadied(performance[:, : len(MOUTH)], state.mouth, tuning.kept)
         performance = np.concatenate([mouth, performance[:, len(MOUTH) :]], axis=1)
@@ -132,7 +132,7 @@ def perform(
         # The end is known only a look-ahead before it comes, so the head has just that long to reach rest.
         leeway = np.minimum(time - start, (end - time) * HEAD_SETTLE / (dials["lookahead"] + STEP))
         performance = settled(performance, margin, leeway)
-    return state, performance
+    return state, with_posture(tuning.motion, performance, shown)
 
 
 def pose(

@@ -26,7 +26,7 @@ from lipwright.motion.gestures import MEMORY
 from lipwright.motion.life import PAUSE, life, pause_ranks
 from lipwright.motion.line import overheard, perform_line
 from lipwright.motion.manner import manner_of
-from lipwright.motion.performer import settled, tuning_for
+from lipwright.motion.performer import settled, tuning_for, with_posture
 from lipwright.motion.style import Style
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS, animate
@@ -177,7 +177,7 @@ class Speaker:
         paused = pause_ranks(pauses >= 0, pauses).max(initial=-FAR)
         blinks = manner_of(shown, 1).blinks * self._style.acting
         performance[:, -len(LIFE) :] += life(self._tuning.seed, times, paused, blinks) * self._tuning.switches
-        return self._face.pose(performance, shown)
+        return self._face.pose(with_posture(self._tuning, performance, shown), shown)
 
 
 def _place(sentence: Sentence, rows: Floats) -> _Line:

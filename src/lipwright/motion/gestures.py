@@ -70,8 +70,8 @@ _GROWTH = np.array(
     ],
     np.float32,
 )
-# What follows from several gestures at once: the voice's strain, a laugh, its bounce, and an emotion's posture.
-_DERIVED = ({"wide": 0.6}, {"laugh": 1.0, "head_pitch": -2.5 * _DEGREE}, {"nod": 1.3}, {"head_pitch": _DEGREE})
+# What follows from several gestures at once: the voice's strain, a laugh, and its bounce.
+_DERIVED = ({"wide": 0.6}, {"laugh": 1.0, "head_pitch": -2.5 * _DEGREE}, {"nod": 1.3})
 _EFFECTS = np.array(
     [[does.get(name, 0) for name in LIFE] for does in (*(gesture[2] for gesture in _GESTURES.values()), *_DERIVED)],
     np.float32,
@@ -160,7 +160,7 @@ def acted(gestures: Floats, manner: Manner) -> Floats:
     laughing = ease(1.6 * gestures[:, _AT["laugh"]])
     strain = np.maximum(wider, 0) * (0.3 + gestures[:, _AT["emphasis"]]) * (1 - laughing)
     derived = [strain, laughing * np.maximum(1 - 2 * manner.told, 0), laughing * gestures[:, _AT["bounce"]]]
-    return np.concatenate([gestures * sizes, *derived, manner.droop], axis=1) @ _EFFECTS
+    return np.concatenate([gestures * sizes, *derived], axis=1) @ _EFFECTS
 
 
 def _latest(before: Floats, values: Floats) -> Floats:

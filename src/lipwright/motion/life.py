@@ -18,6 +18,7 @@ SACCADE, SHIFT = 0.04, 1.1  # how long the eyes and the head take to move
 BREATH = 4.0  # 15 a minute, as at rest
 PAUSE = 0.12  # of silence after speech
 _EARLIEST = 0.25  # into its slot, of a pause that takes the blink
+_LATEST = 0.45  # after that pause, of the blink. It varies, or all who say one line would blink together
 # The time from the start of a blink, and its height. Lids shut faster than they open. Tuned.
 BLINK = np.array([(0.0, 0.0), (0.03, 0.35), (0.06, 1.0), (0.11, 1.0), (0.17, 0.4), (0.26, 0.0)]).T
 _ROOM = BLINK_SLOT - 0.3
@@ -79,7 +80,8 @@ def _blink(times: Floats, start: Floats, drawn: Floats, paused: Floats, blinks: 
     """The first pause in a slot takes its blink. Failing one, it comes at a time drawn from the slot's end."""
     part = 0.25 + 0.75 * np.sqrt(drawn[:, :1])
     second = part + np.where(part > 0.5, -0.5, 0.5)
-    moments = np.concatenate([np.minimum(3 * start - paused, start + _ROOM * part), start + _ROOM * second], axis=1)
+    at_pause = 3 * start - paused + _LATEST * drawn[:, 1:]
+    moments = np.concatenate([np.minimum(at_pause, start + _ROOM * part), start + _ROOM * second], axis=1)
     # The edge is soft, so that a change of manner in the middle of a blink does not make the lids jump.
     made = clamp(50 * (blinks - drawn[:, 1:]) + np.array([51.0, 0])) * ((moments < end - BLINK[0, -1]) & (start >= 0))
     return (np.interp(times - moments, BLINK[0], BLINK[1]) * made).max(axis=1, keepdims=True)

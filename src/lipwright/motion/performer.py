@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.model.arrays import FAR, Floats, Ints
+from lipwright.model.rig import TURN_DEGREES
 from lipwright.model.timeline import FRAME_RATE
-from lipwright.motion.channels import CONTACT_COLUMNS, EYES, HEAD, LIFE, MOUTH
+from lipwright.motion.channels import CHANNELS, CONTACT_COLUMNS, EYES, HEAD, LIFE, MOUTH
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.gestures import PAUSED, SMOOTHING, SPAN, acted, breathing, gesture_rows, smoothed
 from lipwright.motion.life import life
@@ -24,6 +25,7 @@ from lipwright.motion.style import Dials, Style, dials_of
 SETTLE, HEAD_SETTLE = 0.07, 0.45
 _SETTLES = np.array([HEAD_SETTLE if name in HEAD else FADE for name in ("envelope", *LIFE)], np.float32)
 _WINDOW, _PAST = np.arange(-REACH, REACH + 1), np.arange(1 - SPAN, 1)
+_DEGREE_DOWN = ((np.array(CHANNELS) == "head_pitch") / TURN_DEGREES).astype(np.float32)
 _SWITCHED = {"blinks": ("blink",), "saccades": EYES, "brows": ("brows", "wide"), "nods": (*HEAD, "breath")}
 
 
@@ -113,6 +115,14 @@ def perform(
     window, delivery = places_in(rows.held, row[:, None] + _WINDOW), Delivery(gains, manner, breathing(gestures))
     mouth, envelope = move_mouth(tuning.mouth, flat(rows.averaged), flat(rows.held), window, phase, delivery)
     return np.concatenate([mouth, envelope, alive * tuning.switches], axis=1)
+
+
+def with_posture(tuning: Tuning, performance: Floats, shown: Floats | None) -> Floats:
+    """The performance with the head held as these expressions ask. It lasts as they do, even in a loop."""
+    if shown is None:
+        return performance
+    gain = tuning.gains[:, 2:] * tuning.dials["nods"].astype(np.float32)
+    return performance + manner_of(shown, len(performance)).droop * gain * _DEGREE_DOWN
 
 
 def _ticks(seconds: Floats) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline,
 from lipwright.motion.channels import COLUMN, GAZE_DEGREES, MOUTH, NOD_DEGREES
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.line import by_loudness, openings, overheard, perform_line
-from lipwright.motion.performer import contact, settled
+from lipwright.motion.performer import contact, settled, tuning_for, with_posture
 from lipwright.motion.style import Style
 from lipwright.rigs.face import Face, face_for
 
@@ -77,6 +77,7 @@ def _perform(
         performance = settled(performance, margin)
         if shown is not None and not loops:
             shown = shown * ease(margin / FADE).astype(np.float32)[:, None]
+        performance = with_posture(tuning_for(style, fps, rig.smoothing), performance, shown)
         weights[block], turns[block] = face.pose(performance, shown), _turns(performance, style)
         spoke = spoke or bool((performance[:, : len(MOUTH)].max(axis=0)[speaks] > 1e-3).any())
     return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style), turns=turns), spoke

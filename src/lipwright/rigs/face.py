@@ -38,6 +38,8 @@ _PAIRED = ("jawOpen", "mouthClose")  # the second, without as much of the first,
 _CLOSERS = 2  # the most that are used. The runtime needs the same number on every head, so those it lacks are empty
 _FAINT = 0.05  # the weight under which an expression takes less than its full part in the mix
 _IS_ARTICULATOR = (np.arange(len(CHANNELS)) < len(ARTICULATORS)).astype(np.float32)
+# What shows an expression on a face that has a pose only for a commoner one, and by how much.
+_STAND_INS = {"laugh": ("smile", 1.0), "relaxed": ("smile", 0.3), "disgust": ("scowl", 0.7), "pain": ("scowl", 0.7)}
 _LAUGH = list(EXPRESSIONS).index("laugh")
 _LIFE, _EYES = slice(-len(LIFE), None), slice(-len(EYES), None)
 # What a gaze to the left and upwards gives each of EYES, before negative values are dropped.
@@ -121,7 +123,7 @@ def face_tables(rig: Rig) -> FaceTables:
         vector(rig, rig.rest),
         low.copy(),
         high.copy(),
-        np.stack([vector(rig, rig.expressions.get(name, {})) * (name != NEUTRAL) for name in expression_names(rig)]),
+        np.stack([vector(rig, _expression_pose(rig, name)) for name in expression_names(rig)]),
         overrides,
         partners,
         mixer_for(rig.controls, rig.mixing),
@@ -220,7 +222,7 @@ class Face:
 
     def can_show(self, name: str) -> bool:
         meant = meaning_of(name, self.expressions)
-        return any(other in (NEUTRAL, *OF_THE_VOICE) or self.rig.expressions.get(other) for other in meant)
+        return any(other in (NEUTRAL, *OF_THE_VOICE) or _expression_pose(self.rig, other) for other in meant)
 
     def shares(self, name: str, intensity: float) -> Floats:
         """The strengths for an expression that a caller asks for by name, which the rig must be able to show."""
@@ -237,6 +239,13 @@ class Face:
 
 
 face_for = lru_cache(maxsize=16)(Face)
+
+
+def _expression_pose(rig: Rig, name: str) -> Pose:
+    if name == NEUTRAL or name not in rig.expressions:
+        other, share = _STAND_INS.get(name, ("", 0.0))
+        return {control: share * weight for control, weight in rig.expressions.get(other, {}).items()}
+    return rig.expressions[name]
 
 
 def _side(role: str) -> int:
