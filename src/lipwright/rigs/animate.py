@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lipwright.model.errors import LipwrightError, check_range
 from lipwright.model.phones import SILENCE
 from lipwright.model.rig import TURN_DEGREES, Rig
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody, Timeline, fill_gaps
-from lipwright.motion.channels import COLUMN, GAZE_DEGREES, MOUTH, NOD_DEGREES
+from lipwright.motion.channels import GAZE_DEGREES, LIFE, MOUTH, NOD_DEGREES
 from lipwright.motion.expressions import FADE, ease
 from lipwright.motion.line import by_loudness, openings, overheard, perform_line
 from lipwright.motion.performer import contact, settled, tuning_for, with_posture
@@ -78,19 +79,21 @@ def _perform(
         if shown is not None and not loops:
             shown = shown * ease(margin / FADE).astype(np.float32)[:, None]
         performance = with_posture(tuning_for(style, fps, rig.smoothing), performance, shown)
-        weights[block], turns[block] = face.pose(performance, shown), _turns(performance, style)
+        weights[block] = face.pose(performance, shown)
+        turns[block] = performance[:, -len(LIFE) :] @ _turn_matrix(style.saccades)
         spoke = spoke or bool((performance[:, : len(MOUTH)].max(axis=0)[speaks] > 1e-3).any())
     return Clip(rig, fps, weights, contacts, (), _with_notes(timeline, face, style), turns=turns), spoke
 
 
-def _turns(performance: Floats, style: Style) -> Floats:
-    """The columns of `Clip.turns`. The eyes turn against the head, and so hold their target."""
+@cache
+def _turn_matrix(holds_gaze: bool) -> Floats:
+    """From the LIFE channels to the columns of `Clip.turns`. Eyes that hold their target turn against the head."""
     pitch, yaw, roll, nod, left, up = (
-        performance[:, COLUMN[name]] for name in ("head_pitch", "head_yaw", "head_roll", "nod", "look_left", "look_up")
+        np.array(LIFE) == name for name in ("head_pitch", "head_yaw", "head_roll", "nod", "look_left", "look_up")
     )
     head = np.stack([TURN_DEGREES * pitch + NOD_DEGREES * nod, TURN_DEGREES * yaw, TURN_DEGREES * roll], axis=1)
-    eye = GAZE_DEGREES * np.stack([-up, left], axis=1) - style.saccades * head[:, :2]
-    return np.radians(np.hstack([head, eye, eye]))
+    eye = np.stack([-GAZE_DEGREES * up, GAZE_DEGREES * left], axis=1) - holds_gaze * head[:, :2]
+    return np.radians(np.hstack([head, eye, eye])).astype(np.float32)
 
 
 def _with_notes(timeline: Timeline, face: Face, style: Style) -> Timeline:
