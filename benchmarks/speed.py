@@ -1,6 +1,7 @@
 """Speed beside Rhubarb, in one run: python benchmarks/speed.py SPEECH
 
-SPEECH is a folder of short recordings, ID.flac with ID.txt. Every figure is a whole process, start-up included.
+SPEECH is a folder of 800 or more short recordings, ID.wav or ID.flac with ID.txt. Every figure is a whole process,
+start-up included.
 With no `rhubarb` on PATH the peer is PocketSphinx (pip install pocketsphinx), recognising words and then aligning
 their phones, which is what Rhubarb does.
 """
@@ -22,7 +23,7 @@ from lipwright.media import audio
 from lipwright.speech import features, listener
 
 LIPWRIGHT = [sys.executable, "-m", "lipwright"]
-COPIES = 15  # of the folder, so that it is an afternoon's recording and start-up counts for little
+LINES = 800  # an afternoon's recording. They differ, since repeated words would be looked up only once
 PEER_LINES = 20
 MODES = {"no transcript": ["--no-text"], "transcript": []}
 POCKETSPHINX = """
@@ -72,8 +73,8 @@ def save(path: Path, samples: np.ndarray, text: str) -> Path:
 
 
 def folder(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
-    paths = [save(work / "in" / f"{n}.wav", *line) for n, line in enumerate(lines * COPIES)]
-    seconds = [len(samples) / audio.ANALYSIS_RATE for samples, _ in lines * COPIES]
+    paths = [save(work / "in" / f"{n}.wav", *line) for n, line in enumerate(lines)]
+    seconds = [len(samples) / audio.ANALYSIS_RATE for samples, _ in lines]
     print("folder, seconds of audio per CPU second")
     for name, flags in MODES.items():
         theirs = sum(seconds[:PEER_LINES]) / sum(peer(path, text=not flags).cpu for path in paths[:PEER_LINES])
@@ -83,7 +84,7 @@ def folder(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
         np.zeros((len(s) // features.HOP // listener.STRIDE, listener.STRIDE * features.BANDS), "f4") for s, _ in lines
     ]
     network, start = listener.network("bake"), time.process_time()
-    for steps in inputs * COPIES:
+    for steps in inputs:
         network.run(None, {"features": steps})
     print(f"  the network alone: {sum(seconds) / (time.process_time() - start):.0f}")
 
@@ -92,15 +93,17 @@ def cold(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
     """The five lines nearest to 3 s, since the peer's time depends on what is said."""
     nearest = sorted(lines, key=lambda line: abs(len(line[0]) - 3 * audio.ANALYSIS_RATE))[:5]
     paths = [save(work / f"line{n}.wav", *line) for n, line in enumerate(nearest)] * 2
-    print("one 3 s line, wall seconds")
+    print("one 3 s line, seconds")
     for name, flags in MODES.items():
-        theirs = statistics.median(peer(path, text=not flags).wall for path in paths)
-        ours = statistics.median(run(*LIPWRIGHT, "bake", path, "-o", work / "line.csv", *flags).wall for path in paths)
-        print(f"  {name}: peer {theirs:.3f}, ours {ours:.3f}, {theirs / ours:.1f} times as fast")
+        command = [*LIPWRIGHT, "bake", "-o", work / "line.csv", *flags]
+        pairs = [(peer(path, text=not flags), run(*command, path)) for path in paths]
+        for clock in ("wall", "cpu"):
+            theirs, ours = (statistics.median(getattr(cost, clock) for cost in its) for its in zip(*pairs, strict=True))
+            print(f"  {name}, {clock}: peer {theirs:.3f}, ours {ours:.3f}, {theirs / ours:.1f} times as fast")
 
 
 def lengths(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
-    head = Path(audio.__file__).parent / "data" / "head.glb"
+    head = listener.MODELS / "head.glb"
     commands = {
         "align to JSON": ["align", "--no-text", "-o", "out.json"],
         "align with transcript": ["align", "-o", "text.json"],
@@ -111,20 +114,21 @@ def lengths(work: Path, lines: list[tuple[np.ndarray, str]]) -> None:
         "preview page": ["preview", "--no-text", "-o", "out.html"],
     }
     rng = np.random.default_rng(0)
-    for seconds in (1, 10, 600, 3600):
-        chosen = [lines[index] for index in rng.integers(len(lines), size=max(1, round(seconds / 3.05)))]
+    mean_seconds = np.mean([len(samples) for samples, _ in lines]) / audio.ANALYSIS_RATE
+    for seconds in (1, 10, 600, 3400):
+        chosen = [lines[index] for index in rng.integers(len(lines), size=max(1, round(seconds / mean_seconds)))]
         samples = np.concatenate([samples for samples, _ in chosen])[: None if seconds > 1 else audio.ANALYSIS_RATE]
         path = save(work / str(seconds) / "take.wav", samples, " ".join(text for _, text in chosen))
         os.chdir(path.parent)
         print(f"{len(samples) / audio.ANALYSIS_RATE:.0f} s of audio")
         for name, (verb, *flags) in commands.items():
             cost = run(*LIPWRIGHT, verb, path, *flags)
-            print(f"  {name:24} {cost.wall:6.2f} s {cost.megabytes:5.0f} MB")
+            print(f"  {name:24} {cost.wall:6.2f} s, CPU {cost.cpu:6.2f} s {cost.megabytes:5.0f} MB")
 
 
 def main(speech: Path, parts: list[str]) -> None:
     print("peer:", shutil.which("rhubarb") or "no rhubarb on PATH, so PocketSphinx's word recognition plus alignment")
-    paths = sorted(speech.glob("*.flac"))
+    paths = sorted(path for path in speech.iterdir() if path.suffix in (".flac", ".wav"))[:LINES]
     lines = [(audio.load(path).samples, path.with_suffix(".txt").read_text("utf-8")) for path in paths]
     with tempfile.TemporaryDirectory() as work:
         for part in (folder, cold, lengths):

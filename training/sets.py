@@ -129,9 +129,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("work", type=Path, help="gets the folders sets/validation and sets/report")
+    parser.add_argument("parts", nargs="*", default=PARTS)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    for part in PARTS:
+    for part in options.parts:
         for name, its_lines in labelled_lines(options.corpora, options.work, part).items():
             write_set(its_lines, options.work / "sets" / part / name)
             print(f"{part}/{name}: {len(its_lines)} lines")
