@@ -131,6 +131,9 @@ def main(speech: Path, parts: list[str]) -> None:
     paths = sorted(path for path in speech.iterdir() if path.suffix in (".flac", ".wav"))[:LINES]
     lines = [(audio.load(path).samples, path.with_suffix(".txt").read_text("utf-8")) for path in paths]
     with tempfile.TemporaryDirectory() as work:
+        # An installed package has its bytecode, and a checkout may not. One run makes it.
+        os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(work, "bytecode"))}
+        run(*LIPWRIGHT, "bake", paths[0], "-o", Path(work, "first.csv"))
         for part in (folder, cold, lengths):
             if not parts or part.__name__ in parts:
                 part(Path(work), lines)

@@ -40,7 +40,7 @@ CORPORA = {
     VOICES: Corpus(1, 3.0, 0.17),
 }
 # The live listener starts further from what it can learn, so it gets the longer and bolder course.
-COURSES = {"live": Course(2400, 0.002), "bake": Course(1250, 0.0008)}
+COURSES = {"live": Course(2400, 0.002), "bake": Course(1000, 0.0008)}
 
 
 class Recipe(NamedTuple):

@@ -17,8 +17,8 @@ _COMMONNESS = np.array([1, 0.9, 0.45, 0.23, 1.3, 0.95, 0.4, 1.48, 1.28, 0.71, 2.
 # Viewers notice a missed closure more than a spare one, and a schwa is a vowel that shows nothing. Tuned.
 _WORTH = {"P": 1.2, "B": 1.2, "M": 1.2, "AX": 0.4}
 FAVOUR = ([_WORTH.get(phone, 1) for phone in PHONES] * _COMMONNESS[VISEME_INDEX] ** -0.4).astype(np.float32)
-_IS_HELD = np.isin(PHONES, [*VOWELS, VOICE]).astype(np.float32)
-_IS_VOWEL_LOOK = np.isin(VISEMES, ["aa", "E", "I", "O", "U"])
+_IS_HELD = np.array([phone in VOWELS or phone == VOICE for phone in PHONES], np.float32)
+_IS_VOWEL_LOOK = np.array([viseme in ("aa", "E", "I", "O", "U") for viseme in VISEMES])
 # So many frames with so much vowel in them are a long note. Each swing of its vibrato sounds a little like a syllable,
 # so a change there needs evidence, in nats. Chosen on the validation set, as the most that its songs can bear.
 _NOTE, _NOTE_SHARE = 100, 0.72
