@@ -134,7 +134,7 @@ def test_a_cut_that_cannot_be_right_fails_its_row_alone(studio, cells, cause):
 
 def test_a_row_sets_its_strengths_and_its_emotion(studio):
     studio.whole("a.flac")
-    rows = ["plain;;;;as if to a child", "jaw;0,5;;;", "lips;;150%;;", "acting;;;0;", "mood;;;;Angry", "bad;9;;;"]
+    rows = ["plain;;;slower;as if to a child", "jaw;0,5;;;", "lips;;150%;;", "acting;;;0;", "mood;;;;Angry", "bad;9;;;"]
     write("lines.csv", "audio;id;Jaw;Lips;Acting;Emotion\n" + "".join(f"a.flac;{row}\n" for row in rows))
     (failure,) = studio.bake("lines.csv").failures
     assert "row 7" in failure.message and "jaw" in failure.message

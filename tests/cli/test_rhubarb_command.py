@@ -99,6 +99,16 @@ def test_by_default_tsv_goes_to_stdout_and_progress_to_stderr(rhubarb, tmp_path)
     assert rhubarb("-q", "--machineReadable", "-d", DIALOG, SOUND) == (0, out, "")
 
 
+def test_an_option_and_its_value_may_be_one_argument(rhubarb):
+    status, out, _ = rhubarb("-f json", f"--dialogFile {DIALOG}", SOUND)
+    assert status == 0 and json.loads(out) == json.loads(rhubarb("-f", "json", "-d", DIALOG, SOUND)[1])
+
+
+def test_a_dialog_of_several_speakers_moves_the_one_mouth(rhubarb, tmp_path):
+    (tmp_path / "dialog").write_text("ADA: He might even have been\nMAX: made amiable himself.", "utf-8")
+    assert rhubarb("-d", tmp_path / "dialog", SOUND)[:2] == rhubarb("-d", DIALOG, SOUND)[:2]
+
+
 def test_dat_at_12_fps_keeps_every_closure(rhubarb):
     status, out, _ = rhubarb("-f", "DAT", "--datFrameRate", "12", "--datUsePrestonBlair", "-d", DIALOG, SOUND)
     assert status == 0 and out.split()[:3] == ["MohoSwitch1", "1", "rest"]

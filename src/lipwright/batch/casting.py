@@ -9,10 +9,13 @@ from lipwright.batch.recipes import WrongCall, listening_of
 from lipwright.batch.settings import Settings
 from lipwright.batch.state import Cast, digest_of, stamp_of
 from lipwright.batch.takes import Takes
+from lipwright.formats.scripts import may_name_several
+from lipwright.media import audio
 from lipwright.media.companions import folded, in_a_name
+from lipwright.media.files import read_bytes
 from lipwright.model.dialogue import EVERYONE
 from lipwright.model.errors import LipwrightError
-from lipwright.reading import VoiceTake, which_speaker
+from lipwright.reading import MAX_TRANSCRIPT_BYTES, VoiceTake, which_speaker
 from lipwright.version import __version__
 
 _NAMED = 10  # lines or speakers in a message
@@ -31,6 +34,9 @@ class Caster:
         found: list[Line] = []
         takes, source = Takes(), None
         for line in lines:
+            if self._is_plain(line):
+                found.append(line)
+                continue
             takes, source = takes if line.source == source else Takes(), line.source
             try:
                 found += self._parts(line, takes)
@@ -39,6 +45,17 @@ class Caster:
         # A shell's scene.* names the subtitles too.
         read = {path for line in found if line.subtitles for path in self._listings.subtitles(line.source)}
         return [line for line in found if line.source not in read]
+
+    def _is_plain(self, line: Line) -> bool:
+        """True for nearly all of a game's lines, at a twentieth of the cost of reading their transcripts as text."""
+        if self._asked or self._settings.timing or line.source.suffix.lower() not in audio.SUFFIXES:
+            return False
+        try:
+            path = line.transcript if line.text is None else None
+            text = read_bytes(path, limit=MAX_TRANSCRIPT_BYTES).decode() if path else line.text or ""
+        except (LipwrightError, UnicodeDecodeError):
+            return False
+        return not (may_name_several(text) or self._listings.subtitles(line.source))
 
     def _parts(self, line: Line, takes: Takes) -> Iterator[Line]:
         listening = listening_of(self._settings, line._replace(scene=line.name))

@@ -31,6 +31,7 @@ COLUMNS = {
     "end": ("end time", "stop"),
     **{name: (f"{name} strength",) for name in STRENGTHS},
 }
+_WORDS = COLUMNS.keys() - {"start", "end", *STRENGTHS}  # a row of totals may fill the others
 _REQUIRED = (["audio"], ["file"], ["id", "text"])
 _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)')  # what Windows forbids, and hidden or empty parts
 _YARN_ID = "line:"  # Yarn Spinner starts each id with it, and leaves it out of a recording's name
@@ -105,7 +106,7 @@ class SheetReader:
                 yield self._line(folder, row)
             except LipwrightError as error:
                 written = cells["audio"] or cells["file"]
-                if not written and sum(map(bool, cells.values())) == 1 and isinstance(error, _NoRecording):
+                if not written and sum(bool(cells[name]) for name in _WORDS) == 1 and isinstance(error, _NoRecording):
                     yield place
                 else:
                     yield Failure(cells["id"] or written or place, f"{place}: {error}")
@@ -135,8 +136,10 @@ class SheetReader:
         speaker, companions = self._speakers.setdefault(name_key(speaker), speaker), self._listings.companions(source)
         if cut:  # what lies beside the recording is of the whole take
             companions = tuple(filter(None, [self._listings.edits(source, name)]))
-        expression = cells["expression"] or expression_of(cells["emotion"])
-        strengths = strengths_of({name: cells[name] for name in STRENGTHS})
+        # A column headed "acting" may hold directions to the actor, as one headed "emotion" does.
+        manner = "" if re.search(r"\d", cells["acting"]) else cells["acting"]
+        expression = cells["expression"] or expression_of(cells["emotion"] or manner)
+        strengths = strengths_of({name: cells[name] for name in STRENGTHS if not (manner and name == "acting")})
         return Line(
             _safe_name(name), source, companions, text or None, speaker, language, expression, place, strengths, cut
         )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import click
 
+from lipwright import heads
 from lipwright.formats.timings import TIMELINE_WRITERS
 from lipwright.formats.timings.readers import TIMING_READERS
 from lipwright.formats.writers import ANY, CURVES, DRAWINGS, FBX, HEAD, WRITERS, Writer
-from lipwright.heads import gltf
 from lipwright.media import audio
 
 RIGS = {ANY: "any", CURVES: "any but 2D", HEAD: "your glTF head", FBX: "your FBX head", DRAWINGS: "2D"}
@@ -31,7 +31,7 @@ def command() -> None:
         "Clips written (bake --format)": _table([("FORMAT", "SUFFIX", "RIGS", "WHAT"), *clips]),
         "Timelines written (align --format)": _table([("FORMAT", "SUFFIX", "WHAT"), *timelines]),
         "Audio read": "  " + " ".join(sorted(audio.SUFFIXES)),
-        "Heads read (--rig)": "  " + " ".join(gltf.SUFFIXES),
+        "Heads read (--rig)": "  " + " ".join(heads.SUFFIXES),
         "Timings read (--timing)": _table([(reader.title,) for reader in TIMING_READERS if reader.listed]),
     }
     click.echo("\n\n".join(f"{title}:\n{body}" for title, body in sections.items()))
