@@ -17,6 +17,7 @@ ROWS = {
     "Channels": ("media.audio:MAX_CHANNELS", 1),
     "Transcript file": ("reading:MAX_TRANSCRIPT_BYTES", MEGABYTE),
     "Transcript text": ("speech.script:MAX_CHARACTERS", 1),
+    "Speakers in a scene": ("reading:MAX_SPEAKERS", 1),
     "Pronunciations file": ("speech.pronounce:MAX_FILE_BYTES", MEGABYTE),
     "Timing file": ("formats.timings:MAX_BYTES", MEGABYTE),
     "Head (": ("heads.gltf.container:MAX_BYTES", MEGABYTE),

@@ -34,7 +34,7 @@ def fps_option(default: float) -> Flag:
 
 def rig_option(default: str) -> Flag:
     """`default` is in words: the command chooses."""
-    described = f"A preset, a .glb, .gltf or .vrm head, a rig file, or a folder of 2D mouths.  [default: {default}]"
+    described = f"A preset, a head (glTF, VRM or FBX), a rig file, or a folder of 2D mouths.  [default: {default}]"
     return click.option("--rig", metavar="RIG", help=described)
 
 

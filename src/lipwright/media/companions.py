@@ -88,9 +88,10 @@ def companions_of(
     taken = {*others, *(name.rpartition(".")[0] for name in others)} - {recording.stem}
 
     def find(base: str, suffix: str) -> Path | None:
-        # The exact name is tried even if it is not listed, since it may be newer than the listing.
         listed = [name for name in listing.get(folded(base) + suffix, ()) if name[: -len(suffix)] not in taken]
-        names = (base + suffix, *sorted(listed, key=lambda name: name[: -len(suffix)] != base))
+        names = sorted(listed, key=lambda name: (name != base + suffix, name[: -len(suffix)] != base))
+        if list_folder is recent_listing:  # the file may be newer than the listing
+            names.insert(0, base + suffix)
         return next((path for name in names if os.path.isfile(path := recording.with_name(name))), None)  # noqa: PTH113
 
     edits = find(recording.name + _dotted(part), EDITS) or find(recording.stem + _dotted(part), EDITS)
