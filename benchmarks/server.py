@@ -1,7 +1,7 @@
 """How many live streams one server holds: python benchmarks/server.py FOLDER [--streams 150]
 
 Each stream sends its own stretch of FOLDER's speech in real time, in chunks of 20 ms at 24 kHz, and gets ARKit's
-weights at 60 frames a second. The clients use bare sockets, so that they leave the second core mostly free.
+weights at 60 frames a second. The clients use bare sockets, on another core than the server. It runs on Linux.
 """
 
 import argparse
@@ -86,6 +86,9 @@ def main() -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             port = int(re.search(r":(\d+)/stream", process.stderr.readline())[1])
+            first, *_, last = psutil.Process().cpu_affinity()
+            psutil.Process().cpu_affinity([first])
+            psutil.Process(process.pid).cpu_affinity([last])
             for streams in given.streams:
                 print(json.dumps(crowd(port, psutil.Process(process.pid), packets, streams, given.seconds)), flush=True)
         finally:

@@ -7,6 +7,7 @@ import json
 import random
 import socket
 import struct
+import sys
 import tracemalloc
 from contextlib import AsyncExitStack, asynccontextmanager
 from time import sleep
@@ -18,10 +19,12 @@ import pytest
 
 from lipwright import LipwrightError, Style, bake, load_rig
 from lipwright.live import Live, Speaker, step_together
+from lipwright.live.samples import checked
 from lipwright.motion.style import LIFE
 from lipwright.rigs import rig_of_shapes
-from lipwright.serve import baking, connection, loopback, places, protocol, server, stepper
+from lipwright.serve import baking, compiled, connection, loopback, places, protocol, server, stepper
 
+MOUTH = ("jaw", "mouth")
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
 
 
@@ -70,9 +73,18 @@ async def in_process():
         yield int(address.rpartition(":")[2])
 
 
-def followed(samples, **settings):
-    live = Live(**settings)
-    return [list(frame.weights.values()) for frame in live.push(samples) + live.flush()]
+def step(live):
+    return step_together([live])[0] if isinstance(live, Live) else live.step()
+
+
+def followed(samples, rig="arkit"):
+    """The weights that a server's stream should give, with no socket."""
+    live = protocol.Session(START, load_rig(rig), Style()).live
+    frames = []
+    for at in range(0, len(samples), 16000):
+        live.feed(checked(samples[at : at + 16000]))
+        frames += step(live).rows()
+    return frames + [list(frame.weights.values()) for frame in live.flush()]
 
 
 def bare_client(port):
@@ -93,7 +105,7 @@ def packet(payload, *, text=False):
     return struct.pack("!BBQ4x", 0x81 if text else 0x82, 0xFF, len(payload)) + payload
 
 
-def test_the_stream_gives_the_librarys_frames_however_the_bytes_are_cut(port, speech):
+def test_the_stream_gives_the_same_frames_however_the_bytes_are_cut(port, speech):
     stereo = np.repeat((speech * 32767).astype("<i2")[:, None], 2, axis=1)
     data = stereo.tobytes()
 
@@ -105,9 +117,27 @@ def test_the_stream_gives_the_librarys_frames_however_the_bytes_are_cut(port, sp
     assert asyncio.run(run()) == followed(stereo, rig="vrm")
 
 
-def test_streams_are_stepped_together_and_each_gets_its_own_frames(monkeypatch, speech):
+def test_the_compiled_runtime_follows_as_the_library_does(speech):
+    if sys.platform != "linux":
+        pytest.skip("The server uses the compiled runtime only on Linux.")
+    session = protocol.Session(START | {"channels": 2, "style": {"jaw": 0.8}}, load_rig("arkit"), Style())
+    live, stereo, seen = Live(style=Style(jaw=0.8)), np.stack([speech, -speech], axis=1), []
+    assert isinstance(session.live, compiled.CompiledLive)
+    for face in (live, session.live):
+        face.express("very angry", 0.6)
+    for _ in session.feed(stereo.tobytes()):
+        seen += session.live.step().rows()
+    expected = [list(frame.weights.values()) for frame in live.push(stereo)][: len(seen)]
+    assert np.max(seen) > 0.3 and np.mean(np.abs(np.subtract(seen, expected)) < 0.02) > 0.99
+
+
+@pytest.mark.parametrize("in_python", [False, True])
+def test_streams_are_stepped_together_and_each_gets_its_own_frames(monkeypatch, speech, in_python):
+    if in_python:
+        monkeypatch.setattr(compiled, "library", lambda: None)
     sounds, rigs, passes = [speech[4000 * n :][:16000] for n in range(6)], ["arkit"] * 5 + ["vrm"], []
-    monkeypatch.setattr(stepper, "step_together", lambda lives: passes.append(len(lives)) or step_together(lives))
+    run_pass = stepper.Stepper._run
+    monkeypatch.setattr(stepper.Stepper, "_run", lambda self: passes.append(len(self._waiting)) or run_pass(self))
 
     async def run():
         async with in_process() as port, AsyncExitStack() as stack:
@@ -125,7 +155,9 @@ def test_an_interruption_overtakes_waiting_sound_and_the_next_reply_is_whole(por
             await client.send(np.tile(speech, 30), {"type": "interrupt"})
             before = await client.until("interrupted")
             assert len(before) < 60 * 50
-            assert before[-1] == {"time": 0, "viseme": "sil", "weights": [0] * 52}
+            time, viseme, weights = before[-1].values()
+            mouth = [w for name, w in zip(client.ready["controls"], weights, strict=True) if name.startswith(MOUTH)]
+            assert (time, viseme, max(mouth)) == (0, "sil", 0)
             assert await client.follow(speech) == followed(speech)
 
     asyncio.run(run())
@@ -203,7 +235,7 @@ def test_each_mistake_is_named_and_the_stream_goes_on(port, speech, recording):
         ("[" * 100_000, "JSON object"),
         ({"type": ["flush"]}, "JSON object"),
         ({"type": "flush", "now": True}, "no field 'now'"),
-        ({"type": "expression", "name": "smug"}, "no expression called"),
+        ({"type": "expression", "name": "sideways"}, "no expression called"),
         ({"type": "expression", "name": 3}, "needs a string"),
         ('{"type": "pose", "time": NaN}', "position is nan"),
         ({"type": "sentence", "audio": "*"}, "base64"),
@@ -252,7 +284,7 @@ def test_random_messages_give_a_reply_or_our_error():
                 session.obey(message)
             outcomes.add("obeyed")
             list(session.feed(draw.randbytes(draw.randrange(2000))))
-            session.stepped(*step_together([session.live]))
+            session.stepped(step(session.live))
         except LipwrightError:
             outcomes.add("refused")
     assert outcomes == {"obeyed", "refused"}

@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import orjson
+
 from lipwright.live import Frame, Frames
 from lipwright.live.core import LOOKAHEAD
 from lipwright.live.samples import Pcm
@@ -19,6 +21,7 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 from lipwright.rigs import PRESETS, load_rig, rig_of_shapes
+from lipwright.serve import compiled
 
 VERSION = 1
 MAX_SHAPES, MAX_TEXT = 1000, 20_000
@@ -86,8 +89,10 @@ class Session:
     def __init__(self, start: Message, rig: Rig, style: Style) -> None:
         rig, style, fps = chosen_rig(start, rig), chosen_style(start.get("style", {}), style), start.get("fps", 60)
         self._pcm = Pcm(start.get("encoding", "s16le"), start.get("channels", 1))
-        lookahead = start.get("lookahead", LOOKAHEAD)
-        self.live = Live(rig, start["sample_rate"], fps, style=style, lookahead=lookahead, gate=start.get("gate"))
+        settings = {"style": style, "lookahead": start.get("lookahead", LOOKAHEAD), "gate": start.get("gate")}
+        self.live: Live | compiled.CompiledLive = Live(rig, start["sample_rate"], fps, **settings)
+        if calls := compiled.library():
+            self.live = compiled.CompiledLive(calls, rig, self.live.sample_rate, self.live.fps, **settings)
         self._speaker = Speaker(rig, fps, style=style)
         self.fed = 0  # samples that `live` has been given, and has not yet been stepped over
 
@@ -109,7 +114,7 @@ class Session:
         """The reply, if there is one, to the sound that was fed."""
         self.fed = 0
         rows = list(map(_row, frames.times, frames.visemes, frames.rows()))
-        return _encode({"type": "frames", "frames": rows}) if rows else None
+        return orjson.dumps({"type": "frames", "frames": rows}).decode() if rows else None  # five times as fast
 
     def obey(self, message: Message) -> str | None:
         match message["type"]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection
 
 from aiohttp import hdrs, web
 
-from lipwright.live import Live
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
@@ -22,7 +21,8 @@ PORT = 8715
 class Server:
     def __init__(self, rig: Rig, style: Style, origins: Collection[str] = ()) -> None:
         self._rig, self._style = rig, style
-        Live(rig, style=style)  # a bad rig or expression is found now, and the first client does not wait
+        # A bad rig or expression is found now, and the first client does not wait.
+        protocol.Session({"sample_rate": 16_000}, rig, style)
         self._places = Places()
         self.app = web.Application(middlewares=[loopback.guard(origins), self._places.admit])
         self.app.router.add_get("/stream", stream_handler(rig, style, heard=self._places.heard))
