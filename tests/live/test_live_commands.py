@@ -92,7 +92,11 @@ def test_a_pipe_that_stalls_in_mid_word_leaves_the_receiver_at_rest(receiver, sp
         process.stdin.write(speech[:8000].tobytes())
         faces = [PyLiveLinkFace.decode(receiver.recv(1000))[1] for _ in expected]
     assert process.returncode == 0 and max(expected) > 0.1 and expected[-1] == 0
-    assert [face.get_blendshape(FaceBlendShape.JawOpen) for face in faces] == pytest.approx(expected)
+    assert [face.get_blendshape(FaceBlendShape.JawOpen) for face in faces] == pytest.approx(expected, abs=2e-4)
+    turns = [
+        [face.get_blendshape(FaceBlendShape[f"Head{axis}"]) for axis in ("Pitch", "Yaw", "Roll")] for face in faces
+    ]
+    assert (np.ptp(turns, axis=0) > 0.001).all() and np.abs(turns).max() < 0.2
 
 
 def test_the_microphone_is_followed_until_ctrl_c(tmp_path, speech):

@@ -93,6 +93,7 @@ def command(
     used until Ctrl+C. Frames go to stdout as lines of JSON, unless --vmc or --live-link is given.
     """
     face = load_rig(rig or ("vrm" if vmc and not live_link else "arkit"))
+    face = senders.with_head_turns(face) if live_link else face
     for note in face.notes:
         click.echo(note, err=True)
     with senders.opened(face, vmc_at=vmc, live_link_at=live_link, fps=fps, subject=subject) as send:

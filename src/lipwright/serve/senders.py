@@ -7,16 +7,20 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
 from lipwright.formats.curves import unreal, vrm_expressions
 from lipwright.live import Frame
 from lipwright.model.errors import LipwrightError
-from lipwright.model.rig import Rig
+from lipwright.model.rig import HEAD_TURNS, Rig
+from lipwright.rigs.expressions import life_drives
 from lipwright.rigs.names import ARKIT
+from lipwright.rigs.roles import Cast
 
 Address = tuple[str, int]
 Sender = Callable[[Frame], None]
@@ -52,7 +56,8 @@ def to_stdout(frame: Frame) -> None:
 
 
 def vmc(rig: Rig) -> Encoder:
-    names = {control: _vmc_name(rig, control) for control in rig.controls if control not in rig.bone_poses}
+    shapes = (control for control in rig.controls if control not in (*rig.bone_poses, *HEAD_TURNS))
+    names = {control: _vmc_name(rig, control) for control in shapes}
     if rig.drawings or not names:
         raise LipwrightError(f"VMC carries an avatar's expressions, and {rig.name} has none. Use --rig vrm.")
 
@@ -79,16 +84,30 @@ def _capital(name: str) -> str:
     return name[0].upper() + name[1:]
 
 
+def with_head_turns(rig: Rig) -> Rig:
+    """Live Link carries the head's angles, so a face that has no bone to turn gets controls for them."""
+    if rig.drawings or set(HEAD_TURNS) & set(rig.roles.values()):
+        return rig
+    roles = dict(zip(HEAD_TURNS, HEAD_TURNS, strict=True))
+    turns = life_drives(Cast(roles))
+    return replace(
+        rig,
+        controls=(*rig.controls, *HEAD_TURNS),
+        roles={**rig.roles, **roles},
+        drives={**rig.drives, **{name: {**rig.drives.get(name, {}), **pose} for name, pose in turns.items()}},
+        bounds={**rig.bounds, **dict.fromkeys(HEAD_TURNS, (-1.0, 1.0))},
+        lips=rig.lips and replace(rig.lips, moves=np.pad(rig.lips.moves, ((0, len(HEAD_TURNS)), (0, 0)))),
+    )
+
+
 def live_link(rig: Rig, *, fps: float, subject: str) -> Encoder:
-    slots = {control: _SLOTS[place] for control, place in unreal.places_of(rig).items()}
+    unreal.places_of(rig)  # which refuses a rig that would lose its speech
     texts = (str(uuid.uuid5(uuid.NAMESPACE_OID, subject)).encode("ascii"), subject.encode("utf-8"))
     header = bytes([_LIVE_LINK_VERSION]) + b"".join(struct.pack("!i", len(text)) + text for text in texts)
     rate = Fraction(fps).limit_denominator(1001).as_integer_ratio()
 
     def encode(frame: Frame) -> bytes:
-        values = [0.0] * len(_SLOTS)
-        for control, slot in slots.items():
-            values[slot] = max(values[slot], frame.weights[control])
+        values = unreal.table_of(rig, np.array([[*frame.weights.values()]]))[0, _SLOTS]
         return header + struct.pack(f"!ifiiB{len(values)}f", round(frame.time * fps), 0, *rate, len(values), *values)
 
     return encode
