@@ -35,7 +35,12 @@ def meant(text):
         ('<mstts:express-as style="cheerful">Go</mstts:express-as>', [("smile", 1), ("neutral", 1)]),
         ('<amazon:effect name="whispered">Go</amazon:effect>', [("whisper", 1), ("neutral", 1)]),
         ("I am not *happy* or *nervous* (and I was happy then). Happy: go <i>on</i>", []),
-        ("[not angry]", []),
+        ("[not angry] [sad music] [audience laughs] [color=warm] [/b] [take 2]", []),
+        ("[emotion=angry] [Tone: very sad] [a beat, sadly]", [("scowl", 1), ("sadness", 1), ("sadness", 1)]),
+        (
+            "[angry:70%] [angry 0.5] [angry:70] [/angry]",
+            [("scowl", 0.7), ("scowl", 0.5), ("scowl", 0.7), ("neutral", 1)],
+        ),
     ],
 )
 def test_tags_as_people_write_them(text, expected):

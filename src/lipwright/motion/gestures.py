@@ -7,7 +7,7 @@ carried from row to row as marks. Nothing here looks ahead, so a stream gets the
 
 import numpy as np
 
-from lipwright.model.arrays import FAR, Bools, Floats, Ints, clamp
+from lipwright.model.arrays import FAR, Bools, Floats, Ints, clamp, map_arrays
 from lipwright.model.phones import PHONES, SILENCE, VOICE, VOWELS
 from lipwright.model.rig import TURN_DEGREES
 from lipwright.model.timeline import FRAME_RATE
@@ -98,7 +98,7 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
     """
     count = ends.shape[1]
     ends, spoken = ends[..., None], spoken[..., None]
-    loudness, _, noise, effort, pitch, voiced, other = (values[:, -count:, None] for values in sounds[1:])
+    _, loudness, _, noise, effort, pitch, voiced, other = map_arrays(lambda rows: rows[:, -count:, None], sounds)
     kinds = sounds.shares[:, -count:] @ _KINDS
     stress = kinds[..., :1] * clamp(1 + loudness / _STRESS_DB) * clamp(0.8 + 0.07 * pitch, 0.5, 1.2)
 

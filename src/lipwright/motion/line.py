@@ -64,7 +64,7 @@ def perform_line(
         numbers = np.arange(low - RISE_ROWS, min(max(int(block[-1] * FRAME_RATE), 0) + REACH + 5, count))
         known = np.maximum(numbers, -1)  # the last row is silent, and stands for what comes before the line too
         shares = ONE_HOT[labels[known]] if keys is None else shares_between(*keys, known)
-        sounds = Sounds(shares[None], *(track[None, known] for track in tracks))
+        sounds = Sounds._make([shares[None], *(track[None, known] for track in tracks)])
         rows = rows_of(tuning, sounds, (numbers[None, RISE_ROWS:] + 1) / FRAME_RATE, NO_MARKS)
         rows = rows._replace(averaged=rows.averaged[:, RISE_ROWS:], held=rows.held[:, RISE_ROWS:])
         shown = _shown(timeline, style, names, block)

@@ -27,6 +27,7 @@ _SETTLES = np.array([HEAD_SETTLE if name in HEAD else FADE for name in ("envelop
 _WINDOW, _PAST = np.arange(-REACH, REACH + 1), np.arange(1 - SPAN, 1)
 _DEGREE_DOWN = ((np.array(CHANNELS) == "head_pitch") / TURN_DEGREES).astype(np.float32)
 _SWITCHED = {"blinks": ("blink",), "saccades": EYES, "brows": ("brows", "wide"), "nods": (*HEAD, "breath")}
+_SWITCHES = np.array([np.isin(LIFE, channels) for channels in _SWITCHED.values()], float)
 
 
 class Tuning(NamedTuple):
@@ -62,10 +63,15 @@ _STREAM = Line()
 
 
 def tune(dials: Dials) -> Tuning:
-    off = sum((1 - dials[name]) * np.isin(LIFE, channels) for name, channels in _SWITCHED.items())
+    on = np.stack([dials[name] for name in _SWITCHED])
     gains = np.stack([dials["jaw"], dials["lips"], dials["acting"]])[None].astype(np.float32)
     return Tuning(
-        dials, tune_mouth(dials), dials["seed"].astype(np.int64), gains, (1 - off).astype(np.float32), SMOOTHING
+        dials,
+        tune_mouth(dials),
+        dials["seed"].astype(np.int64),
+        gains,
+        (1 - (1 - on) @ _SWITCHES).astype(np.float32),
+        SMOOTHING,
     )
 
 

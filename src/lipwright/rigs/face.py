@@ -149,7 +149,8 @@ def pose_face(
         performance[:, COLUMN[name] : COLUMN[name] + 1] for name in ("close", "envelope", "laugh", "swell", "lean")
     )
     uneven = 1 + lean * face.sides
-    weights = spoken = (_holding_gaze(face, dials, performance) @ face.matrix) * uneven
+    spoken: Floats = (_holding_gaze(face, dials, performance) @ face.matrix) * uneven
+    weights = spoken
     lips, floor = face.lips, face.lips.floor
     if possibly(laugh) or (shown is not None and possibly(shown[:, 1:])):
         expression = laugh * face.expressions[_LAUGH] + (0 if shown is None else shown @ face.expressions)

@@ -3,7 +3,7 @@
 Arrays have a row for each frame and a column for each control. All but `mixer_for` is traced into the runtime.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -37,8 +37,8 @@ class Mixer(NamedTuple):
 def mixer_for(controls: Sequence[str], mixing: Mixing) -> Mixer:
     column, count = {control: index for index, control in enumerate(controls)}, len(controls)
 
-    def among(names: object) -> Bools:
-        return np.array([control in names for control in controls], bool)  # type: ignore[operator]
+    def among(names: Container[str]) -> Bools:
+        return np.array([control in names for control in controls], bool)
 
     ceilings = np.full((3, count), _NO_LIMIT, np.float32)
     for control, limit in mixing.limits.items():

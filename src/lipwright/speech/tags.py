@@ -9,17 +9,21 @@ import numpy as np
 from lipwright.model.emotions import BRIEF, WORDS, words_in
 from lipwright.model.timeline import NEUTRAL, Expression, Note
 
-_WITH_INTENSITY = re.compile(r"\s*([^\W\d][\w -]*?)\s*:\s*(\d*[.,]?\d+)\s*")
-# Text styles, time stamps and sounds that ask nothing of the face, so that nobody is told of them.
+_WITH_INTENSITY = re.compile(r"([^\W\d][\w -]*?)(\s*:\s*|\s+)(\d*[.,]?\d+)\s*(%?)")
+_KEY = re.compile(r"(?:emotion|expression|mood|tone|style|face)\s*[:=]\s*(?=\D)")
+# Text styles, and sounds that are not the speaker's: "[sad music]" is no emotion.
+_NOT_THE_SPEAKERS = re.compile(r"=|\b(?:music|song|noise|applause|audience|crowd|crosstalk)\b")
+# More that asks nothing of the face, so that nobody is told of it.
 _NOT_FOR_THE_FACE = re.compile(
-    r"""/.* | .*=.* | [\W\d]* | .*\b(pause|beat|silence|music|noise|applause|inaudible|unintelligible|crosstalk)s?\b.*
+    r"""/.* | [\W\d]* | .*\b(pause|beat|silence|inaudible|unintelligible)s?\b.*
     | [bisup] | br | center | right | left | fill | code | wave | shake | tornado | rainbow | pulse | fade | unk
     | (cough|mumble|inhale|breath|breathe|swallow|hum|sneeze)(s|ing)? | clears\ throat | blank_audio""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 # Azure's, Amazon's and Cartesia's elements, and bare ones such as <laugh>.
 _ELEMENT = re.compile(r"<(/?)(?:mstts:express-as|amazon:emotion|amazon:effect|emotion)\b([^>]*)>|<(/?)(\w+) ?/?>")
 _VALUE = re.compile(r"""\b(?:style|name|value)\s*=\s*["']([^"']*)""")
+_PERCENTAGE = 10  # an intensity this high must be one
 _MOST_WORDS = 3  # of a tag that is noted. A longer one is a stage direction
 _IN_PARENTHESES = re.compile(r"\(([^()]*)\)")
 # Seconds for which a brief tag shows: at least, before the next word, after that word's start, and at most. Tuned.
@@ -35,12 +39,16 @@ class Tag(NamedTuple):
 
 def in_brackets(text: str, before: int) -> list[Tag] | None:
     """None if the tag is not understood. Any name with an intensity is, since a rig file may define it."""
-    if match := _WITH_INTENSITY.fullmatch(text):
-        name = match[1].lower()
-        return [Tag(name, min(float(match[2].replace(",", ".")), 1), before, name in BRIEF)]
-    if _NOT_FOR_THE_FACE.fullmatch(text.strip()):
+    text = _KEY.sub("", text.strip().lower(), 1)
+    if (match := _WITH_INTENSITY.fullmatch(text)) and (":" in match[2] or match[1] in WORDS):
+        number = float(match[3].replace(",", "."))
+        intensity = number / 100 if match[4] or number >= _PERCENTAGE else number
+        return [Tag(match[1], min(intensity, 1.0), before, match[1] in BRIEF)]
+    if _NOT_THE_SPEAKERS.search(text):
         return []
-    return _tags(words_in(text), before) or ([] if len(text.split()) > _MOST_WORDS else None)
+    if tags := _tags(words_in(text), before):
+        return [Tag(NEUTRAL, 1.0, before)] if text.startswith("/") else tags
+    return [] if _NOT_FOR_THE_FACE.fullmatch(text) or len(text.split()) > _MOST_WORDS else None
 
 
 def in_aside(text: str, before: int) -> list[Tag]:
