@@ -4,6 +4,8 @@ from contextlib import suppress
 import heads
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from lines import during, line
 
 from lipwright.model.errors import LipwrightError
@@ -137,6 +139,8 @@ def test_the_mixing_tables_reach_the_clip(rig_file):
         ('base = "gone.glb"', "there is no"),
         ('base = "hero.toml"', "cannot be another rig file"),
         ('names.jawBone = "Chin"', r"\[bones.Chin\]"),
+        ("poses.x = { Lip = { turn = [0, 0, 0] } }", "moves nothing"),
+        ('base = "arkit"\nanimations = "hero.toml"', "need a head"),
         ("", "nothing to speak with"),
     ],
 )
@@ -165,6 +169,7 @@ def test_any_file_gives_a_rig_that_bakes_or_a_clear_error(rig_file, tmp_path):
         *("{ jawOpen = 1 }", "{ a = {} }", '{ aa = "x" }', "{ Jaw = { open = [9, 0, 0] } }", '{ jawBone = "Jaw" }'),
     ]
     keys = ["names", "bones", "shapes", "drawings", "pictures", "drives", "jawOpen", "Jaw", "neutral", "base", "PP"]
+    baked = 0
     for _ in range(300):
         changed = [row for row in rows if rng.random() > 0.1 or row.startswith("[")]
         for _ in range(rng.randint(1, 2)):
@@ -172,6 +177,38 @@ def test_any_file_gives_a_rig_that_bakes_or_a_clear_error(rig_file, tmp_path):
             key = changed[index].split(" =")[0] if "=" in changed[index] and rng.random() < 0.6 else rng.choice(keys)
             changed[index] = f"{key} = {rng.choice(values)}"
         with suppress(LipwrightError):
-            assert np.isfinite(
-                animate(line(), rig_file("\n".join(changed)), style=Style(expression="smile")).weights
-            ).all()
+            clip = animate(line(), rig_file("\n".join(changed)), style=Style(expression="smile"))
+            assert np.isfinite(clip.weights).all()
+            baked += 1
+    assert 15 < baked < 285  # refusing all of them, or none, proves nothing
+
+
+numbers = st.lists(st.sampled_from([0, 0, 0.004, -5, 30, 360]), min_size=3, max_size=3)
+bone_names = st.sampled_from(["Jaw", "Jaw", "Neck", "Hips", "Hair"])
+bone_tables = st.one_of(
+    st.builds("[bones.{}]\nclosed = {}\nopen = {}".format, bone_names, numbers, numbers),
+    st.builds(
+        "[poses.{}]\n{} = {{ turn = {}, move = {} }}".format,
+        st.sampled_from(["aa", "jawOpen", "x"]),
+        bone_names,
+        numbers,
+        numbers,
+    ),
+    st.builds('[names]\n{} = "{}"'.format, st.sampled_from(["jawBone", "headBone", "aa"]), bone_names),
+)
+
+
+def test_any_bones_give_a_rig_that_bakes_or_a_clear_error(rig_file, tmp_path):
+    heads.write_head(tmp_path / "h.glb", (), jaw="Jaw")
+    baked = []
+
+    @settings(max_examples=60, derandomize=True, deadline=None)
+    @given(st.sampled_from(['base = "h.glb"', 'base = "h.glb"\nfit = false', ""]), st.lists(bone_tables, max_size=3))
+    def bakes(base, tables):
+        with suppress(LipwrightError):
+            clip = animate(line(), rig_file("\n".join([base, *tables])))
+            assert np.isfinite(np.concatenate(pose_joints(clip.rig, clip.weights), axis=2)).all()
+            baked.append(tables)
+
+    bakes()
+    assert sum(map(bool, baked)) > 10

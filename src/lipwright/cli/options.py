@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from lipwright.rigs import as_typed
 from lipwright.rigs.animate import MAX_FPS, MIN_FPS
 
 Command = Callable[..., Any]
@@ -35,7 +36,7 @@ def fps_option(default: float) -> Flag:
 def rig_option(default: str) -> Flag:
     """`default` is in words: the command chooses."""
     described = f"A preset, a head (glTF, VRM or FBX), a rig file, or a folder of 2D mouths.  [default: {default}]"
-    return click.option("--rig", metavar="RIG", help=described)
+    return click.option("--rig", metavar="RIG", help=described, callback=lambda _context, _option, rig: as_typed(rig))
 
 
 overwrite_option = click.option(

@@ -6,7 +6,7 @@ import numpy as np
 
 from lipwright.heads.body import Body
 from lipwright.heads.lips import HUMAN_WIDTH, FoundMouth, outlines
-from lipwright.heads.sections import Points, Slicer, front_profile
+from lipwright.heads.sections import Points, Section, Slicer, front_profile
 from lipwright.model.arrays import Bools, Floats
 from lipwright.model.head import Morph
 
@@ -16,6 +16,17 @@ _SCAN = 200  # heights at which a cut is looked at
 class Lids(NamedTuple):
     margins: Points  # the edge of the upper lid, and of the lower
     opening: float  # the distance between them
+    section: Section
+
+    def left_open(self, body: Body, axes: Floats, morph: Morph) -> float:
+        """The part of the eye that still shows under a morph."""
+        ends = self.section.ends
+        before = ends.of(body.positions)
+        heights = np.linspace(*self.margins.of(body.positions) @ axes[1], 22)[1:-1]
+        open_eye, shut_eye = (
+            front_profile(at @ axes[1], at @ axes[2], heights) for at in (before, before + ends.moves(morph))
+        )
+        return float(np.isin(shut_eye.segments, open_eye.segments).sum() / len(heights))
 
 
 def eye_region(places: Floats, side: int) -> Bools:
@@ -67,4 +78,4 @@ def find_lids(body: Body, mouth: FoundMouth, slicer: Slicer, centre: Floats) -> 
     edges = np.array([starts[best] - 1, starts[best + 1]])
     if lengths[best] < 0.05 * unit or away[best] > lengths[best]:
         return None
-    return Lids(section.at(profile.segments[edges], profile.along[edges]), float(lengths[best]))
+    return Lids(section.at(profile.segments[edges], profile.along[edges]), float(lengths[best]), section)

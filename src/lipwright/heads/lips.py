@@ -216,11 +216,14 @@ def _lips(view: FrontView, seam: Seam, width: float) -> tuple[Points, Points]:
     spots = weld(np.stack([y, z, drop * width / seam.step], axis=-1).reshape(-1, 3), 1e-4 * width).reshape(-1, 2)
     seeds = seam.section.at(seam.sides.segments, seam.sides.along)
     near = (y < seam.sides.y[0] + LIP_HEIGHT * width) & (y > seam.sides.y[1] - LIP_HEIGHT * width)
-    front = min(_front(y, z, seam.sides.y[side], seam.sides.z[side], width) for side in (0, 1))
-    near &= z > front - LIP_DEPTH * width
+    # Each lip by its own front, or an overbite would make the palate a part of the upper lip.
+    upper, lower = (
+        near & (z > _front(y, z, *side, width) - LIP_DEPTH * width)
+        for side in zip(seam.sides.y, seam.sides.z, strict=True)
+    )
     drops = drop > seam.sides.of(drop).mean()
     lips = []
-    for side, (allowed, inwards) in enumerate(((near & ~drops, 1), (near & drops, -1))):
+    for side, (allowed, inwards) in enumerate(((upper & ~drops, 1), (lower & drops, -1))):
         labels = pieces(spots[allowed.all(axis=1)], spots.max() + 1)[spots]
         start = seam.sides.segments[side]
         reached = np.flatnonzero(allowed & np.isin(labels, labels[start, allowed[start]]))
@@ -248,7 +251,7 @@ def _inner_pieces(view: FrontView, middle: float, lip: float, front: float, widt
     section = view.slicer.cut(middle + 0.06 * width)  # through a front tooth, not between two
     y, z, _ = view.flat(section)
     labels, y, z = outlines(y, z, width).repeat(2), y.ravel(), z.ravel()
-    inside = (np.abs(y - lip) < width) & (z < front - 0.05 * width) & (z > front - 2.2 * width)
+    inside = (y < lip + width) & (y > lip - 1.6 * width) & (z < front - 0.05 * width) & (z > front - 3 * width)
     loose = np.setdiff1d(labels[y < lip - 0.15 * width], labels[~inside])
     foremost = np.array([np.where(labels == label, z, -np.inf).argmax() for label in loose], int)
     return section.at(foremost // 2, foremost % 2)

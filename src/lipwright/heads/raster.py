@@ -1,7 +1,7 @@
 """A small picture of a mesh from the front, drawn with NumPy alone."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from lipwright.model.head import Appearance, Material
 BACKGROUND = (0.16, 0.17, 0.2)
 _LIGHT = np.array([0.25, 0.45, 0.86])
 _PLAIN = Material(0, colour=(0.75, 0.62, 0.55, 1.0))
+_GAMMA = 2.2
+_LINEAR = (np.arange(256) / 255)[:, None] ** (_GAMMA, _GAMMA, _GAMMA, 1)
 _TEXTURE_PIXELS = 1024
 _MOST_PIXELS = 1 << 21  # that are tested at once
 
@@ -31,50 +33,57 @@ def draw(body: Body, appearances: Sequence[Appearance], positions: Floats, camer
     size = camera.pixels
     places = (positions - camera.centre) @ camera.axes.T * (size / camera.span)
     screen = places * (1, -1, 1) + (size / 2 - 0.5, size / 2 - 0.5, 0)
-    colours, depths = np.tile(BACKGROUND, (size * size, 1)) ** 2.2, np.full(size * size, -np.inf)
-    layers = zip(body.surfaces, appearances, body.starts, strict=False)
-    for surface, appearance, start in sorted(layers, key=lambda layer: (layer[1].material or _PLAIN).blended):
+    colours, depths = np.tile(np.power(BACKGROUND, _GAMMA), (size * size, 1)), np.full(size * size, -np.inf)
+    for surface, appearance, start in zip(body.surfaces, appearances, body.starts, strict=False):
         material, own = appearance.material or _PLAIN, slice(start, start + len(surface.positions))
-        corners = places[own][surface.triangles]
-        facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        normals = np.stack(
-            [np.bincount(surface.triangles.ravel(), part.repeat(3), own.stop - start) for part in facing.T]
-        )
-        light = 0.3 + 0.7 * np.abs(_LIGHT @ normals) / (np.linalg.norm(normals, axis=0) + 1e-30)
-        shown = surface.triangles[(facing[:, 2] > 0) | (material.double_sided & (facing[:, 2] < 0))]
-        pixels, vertices, shares, depth = _fragments(screen[own], shown, size)
-        paint = _paint(appearance, material, vertices, shares)
-        paint[:, :3] *= (light[vertices] * shares).sum(axis=1, keepdims=True)
-        # What lies deep behind the lips gets little light, which is how an open mouth shows.
-        paint[:, :3] *= np.interp(depth / size, (-0.4, -0.1), (0.25, 1))[:, None]
-        kept = np.flatnonzero(
-            (depth > depths[pixels]) & (paint[:, 3] > (0.5 if material.blended else material.cutoff - 1e-6))
-        )
-        kept = kept[depth[kept].argsort()]  # of several on one pixel, the last stays
-        colours[pixels[kept]], depths[pixels[kept]] = paint[kept, :3], depth[kept]
-    return Image.fromarray((255 * colours.clip(0, 1) ** (1 / 2.2)).astype(np.uint8).reshape(size, size, 3))
+        light, facing = _light(places[own], surface.triangles)
+        shown = surface.triangles[(facing > 0) | (material.double_sided & (facing < 0))]
+        least = 0.5 if material.blended else material.cutoff  # opacity that is drawn
+        for pixels, vertices, shares, depth in _fragments(screen[own], shown, size):
+            kept = np.flatnonzero(depth > depths[pixels])
+            if least:
+                kept = kept[_paint(appearance, material, vertices[kept], shares[kept])[:, 3] >= least]
+            np.maximum.at(depths, pixels[kept], depth[kept])
+            kept = kept[depth[kept] == depths[pixels[kept]]]
+            # What lies deep behind the lips gets little light, which is how an open mouth shows.
+            lit = np.einsum("pk,pk->p", light[vertices[kept]], shares[kept])
+            lit *= np.interp(depth[kept] / size, (-0.4, -0.1), (0.25, 1))
+            colours[pixels[kept]] = _paint(appearance, material, vertices[kept], shares[kept])[:, :3] * lit[:, None]
+    return Image.fromarray((255 * colours.clip(0, 1) ** (1 / _GAMMA)).astype(np.uint8).reshape(size, size, 3))
 
 
-def _fragments(screen: Floats, triangles: Ints, size: int) -> tuple[Ints, Ints, Floats, Floats]:
+def _light(places: Floats, triangles: Ints) -> tuple[Floats, Floats]:
+    """The brightness of each vertex, and how far each triangle faces the viewer."""
+    first, second, third = places[triangles.T]
+    facing = np.cross(second - first, third - first)
+    normals = np.stack([np.bincount(triangles.ravel(), part.repeat(3), len(places)) for part in facing.T])
+    return 0.3 + 0.7 * np.abs(_LIGHT @ normals) / (np.linalg.norm(normals, axis=0) + 1e-30), facing[:, 2]
+
+
+def _fragments(screen: Floats, triangles: Ints, size: int) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
     """For each pixel that a triangle covers: the pixel, the three vertices, the share of each, and the depth."""
-    flat = screen[triangles][..., :2]
-    low = np.ceil(flat.min(axis=1).clip(0, size)).astype(int)
-    sides = (np.floor(flat.max(axis=1).clip(-1, size - 1)).astype(int) - low + 1).clip(0)
-    counts = sides.prod(axis=1)
-    parts = []
-    for group in np.array_split(np.arange(len(triangles)), counts.sum() // _MOST_PIXELS + 1):
-        owner = group.repeat(counts[group])
-        row, column = np.divmod(
-            np.arange(len(owner)) - (counts[group].cumsum() - counts[group]).repeat(counts[group]), sides[owner, 0]
-        )
-        x, y = low[owner, 0] + column, low[owner, 1] + row
-        dx, dy = flat[owner, :, 0] - x[:, None], flat[owner, :, 1] - y[:, None]
-        areas = np.roll(dx, -1, axis=1) * np.roll(dy, -2, axis=1) - np.roll(dx, -2, axis=1) * np.roll(dy, -1, axis=1)
-        inside = ((areas >= 0).all(axis=1) | (areas <= 0).all(axis=1)) & areas.any(axis=1)
-        parts.append(((y * size + x)[inside], triangles[owner[inside]], areas[inside]))
-    pixels, vertices, areas = map(np.concatenate, zip(*parts, strict=True))
-    shares = areas / areas.sum(axis=1, keepdims=True)
-    return pixels, vertices, shares, (screen[vertices, 2] * shares).sum(axis=1)
+    x, y = screen[triangles.T, 0], screen[triangles.T, 1]
+    top, bottom = np.ceil(y.min(axis=0).clip(0, size)), np.floor(y.max(axis=0).clip(-1, size - 1))
+    boxes = (bottom - top + 1) * (x.max(axis=0).clip(0, size) - x.min(axis=0).clip(0, size))
+    seen = np.flatnonzero(boxes > 0)
+    for group in np.array_split(seen, boxes[seen].sum() // _MOST_PIXELS + 1):
+        # Each corner's share is a x + b y + c.
+        (x1, y1), (x2, y2) = ((np.roll(x[:, group], -n, axis=0), np.roll(y[:, group], -n, axis=0)) for n in (1, 2))
+        a, b, c = np.array([y1 - y2, x2 - x1, x1 * y2 - x2 * y1]) / (x1 * y2 - x2 * y1).sum(axis=0)
+        owner, row = _runs(top[group], bottom[group])
+        slopes, starts = a[:, owner], b[:, owner] * row + c[:, owner]
+        zeros = -starts / np.where(slopes == 0, 1, slopes)
+        left, right = np.where(slopes > 0, zeros, 0).max(axis=0), np.where(slopes < 0, zeros, size - 1).min(axis=0)
+        line, column = _runs(np.ceil(left.clip(0, size)), np.floor(right.clip(-1, size - 1)))
+        shares, vertices = (slopes[:, line] * column + starts[:, line]).T, triangles[group[owner[line]]]
+        yield row[line] * size + column, vertices, shares, np.einsum("pk,pk->p", screen[vertices, 2], shares)
+
+
+def _runs(first: Floats, last: Floats) -> tuple[Ints, Ints]:
+    """Every whole number from each first to its last, with the index of the pair that it belongs to."""
+    counts = (last - first + 1).clip(0).astype(int)
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) + (first.astype(int) - counts.cumsum() + counts)[owner]
 
 
 def _paint(appearance: Appearance, material: Material, vertices: Ints, shares: Floats) -> Floats:
@@ -86,8 +95,8 @@ def _paint(appearance: Appearance, material: Material, vertices: Ints, shares: F
         paint *= np.einsum("pk,pkc->pc", shares, appearance.colours[vertices])
     if appearance.uvs is not None and material.texture and (texels := _texels(material.texture.content)) is not None:
         u, v = np.nan_to_num(np.einsum("pk,pkc->cp", shares, appearance.uvs[vertices]) % 1)
-        picked = texels[(v * (len(texels) - 1)).astype(int), (u * (texels.shape[1] - 1)).astype(int)] / 255
-        paint *= picked ** (2.2, 2.2, 2.2, 1)
+        picked = texels[(v * (len(texels) - 1)).astype(int), (u * (texels.shape[1] - 1)).astype(int)]
+        paint *= _LINEAR[picked, np.arange(4)]
     return paint
 
 

@@ -106,15 +106,32 @@ class _Search:
         return self._trace(doubtful, vouching)
 
     def _trace(self, sightings: Sequence[_Sighting], vouching: Sequence[Morph]) -> FoundMouth | None:
-        for _, (suspect, *_), glance, seam in _ranked(sightings)[:_MOST_TRACED]:
-            mouth = trace_mouth(glance.view, glance.middle, seam)
-            if not mouth or not _opens(self._body, mouth, suspect.morph):
-                continue
-            if any(mouth.gap_moves(morph).max() < -200 * mouth.width for morph in vouching):
-                continue
-            if suspect.named or _is_on_a_face(self._body, mouth, suspect, self._skull):
-                return mouth
+        ranked = _ranked(sightings)[:_MOST_TRACED]
+        for index, first in enumerate(ranked):
+            if mouth := self._mouth(first, vouching):
+                # A rounded vowel hides the corners, so a shape that opens about as far may show a wider mouth.
+                rivals = (
+                    other
+                    for other in ranked[index + 1 :]
+                    if other.glance.view.slicer is first.glance.view.slicer
+                    and bool(other.movement.suspect.morph and first.movement.suspect.morph)
+                    and other.seam.step > 0.7 * first.seam.step
+                    and abs(other.seam.height - first.seam.height) < 0.1 * mouth.width
+                )
+                second = next((self._mouth(other, vouching) for other in rivals), None)
+                return second if second and 1.1 < second.width / mouth.width < 1.6 else mouth
         return None
+
+    def _mouth(self, sighting: _Sighting, vouching: Sequence[Morph]) -> FoundMouth | None:
+        suspect, mouth = (
+            sighting.movement.suspect,
+            trace_mouth(sighting.glance.view, sighting.glance.middle, sighting.seam),
+        )
+        if not mouth or not _opens(self._body, mouth, suspect.morph):
+            return None
+        if any(mouth.gap_moves(morph).max() < -200 * mouth.width for morph in vouching):
+            return None
+        return mouth if suspect.named or _is_on_a_face(self._body, mouth, suspect, self._skull) else None
 
     def patch(self, movements: Sequence[_Movement]) -> FoundMouth | None:
         """A drawn mouth. With no name to vouch for it, it must be a flat band on the head that grows downwards."""

@@ -9,7 +9,7 @@ from lipwright.model.phones import VISEMES
 from lipwright.model.rig import Rig
 from lipwright.model.timeline import NEUTRAL
 from lipwright.motion.expressions import EXPRESSIONS
-from lipwright.rigs import load_rig, sheet
+from lipwright.rigs import as_typed, load_rig, sheet
 from lipwright.rigs.conventions import choose_speech
 from lipwright.rigs.face import gap, viseme_weights
 from lipwright.rigs.loading import read_face
@@ -26,7 +26,7 @@ def inspect(source: str) -> tuple[Rig, tuple[str, ...]]:
     path = Path(source)
     if not preset_name(source) and path.is_file() and path.suffix.lower() != ".toml":
         return read_face(path)
-    rig = load_rig(source)
+    rig = load_rig(as_typed(source) or source)
     return rig, shapes_of(rig.head) if rig.head else ()
 
 

@@ -22,7 +22,7 @@ SOUNDS = {
     "sil": "silence", "PP": "p b m", "FF": "f v", "TH": "th", "DD": "t d", "kk": "k g", "CH": "sh ch", "SS": "s z",
     "nn": "l n", "RR": "r", "aa": "ah", "E": "eh", "I": "ee", "O": "oh", "U": "oo",
 }  # fmt: skip
-_COLUMNS, _PIXELS, _SAMPLES = 4, 240, 2  # each picture is drawn larger and then shrunk, which smooths its edges
+_COLUMNS, PIXELS, _SAMPLES = 4, 240, 2  # each picture is drawn larger and then shrunk, which smooths its edges
 _SPAN = 3.6  # mouth widths
 
 
@@ -34,17 +34,17 @@ def sheet(rig: Rig) -> bytes:
     if not (frame := rig.frame):
         raise LipwrightError(f"{rig.head.path} has no mesh to draw. Export the character with its meshes.")
     span = _SPAN * rig.lips.scale * HUMAN_WIDTH if rig.lips else 1.2 * frame.height
-    camera = Camera(frame.mouth + 0.18 * span * frame.axes[1], frame.axes, span, _PIXELS * _SAMPLES)
+    camera = Camera(frame.mouth + 0.18 * span * frame.axes[1], frame.axes, span, PIXELS * _SAMPLES)
     weights = viseme_weights(rig)
     poses = {f"{SOUNDS[viseme]} ({viseme})": row for viseme, row in zip(VISEMES, weights, strict=True)}
     if blink := rig.drives.get("blink"):
         poses["blink"] = weights[0] + vector(rig, blink)
-    page = Image.new("RGB", (_COLUMNS * _PIXELS, -(-len(poses) // _COLUMNS) * _PIXELS))
+    page = Image.new("RGB", (_COLUMNS * PIXELS, -(-len(poses) // _COLUMNS) * PIXELS))
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(16)
     for index, (label, row) in enumerate(poses.items()):
-        x, y = index % _COLUMNS * _PIXELS, index // _COLUMNS * _PIXELS
+        x, y = index % _COLUMNS * PIXELS, index // _COLUMNS * PIXELS
         page.paste(draw(body, appearances, posed(body, rig, row), camera).reduce(_SAMPLES), (x, y))
-        pen.text((x + 6, y + _PIXELS - 24), label, "white", font, stroke_width=2, stroke_fill="black")
+        pen.text((x + 6, y + PIXELS - 24), label, "white", font, stroke_width=2, stroke_fill="black")
     page.save(file := io.BytesIO(), "PNG", pnginfo=_mark())
     return file.getvalue()
 

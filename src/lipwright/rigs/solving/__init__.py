@@ -46,9 +46,8 @@ def solve_head(head: Head, hints: Hints = _NO_HINTS) -> Solution:
     rig, survey = _named_rig(controls), controls.survey
     if mouth and unsure:
         rig = _solved_if_better(rig, controls, effects())
-    elif mouth and (lacking := speech.lacking_vowels(rig)):
-        solved = speech.solved_drives(survey, effects(), controls.roles)
-        rig = speech.with_drives(rig, {channel: solved[channel] for channel in lacking if solved.get(channel)})
+    elif mouth:
+        rig = speech.with_weak_parts_solved(rig, survey, effects)
     if mouth and (not rig.convention or rig.convention == speech.SOLVED or controls.misnamed):
         rig = replace(rig, likely=speech.likely_controls(all_effects()))
     elif not rig.convention and (openers := likely_openers(body)):
@@ -68,7 +67,7 @@ def measured(rig: Rig, solution: Solution) -> Rig:
     """The rig of the same head with its lips measured again, after a rig file has changed what drives them."""
     survey = solution.survey
     if not survey.mouth:
-        survey = survey_head(survey.body, dict.fromkeys(fit.opener_of(rig), "mouthOpen"), None, survey.poses)
+        survey = survey_head(survey.body, fit.opener_of(rig), None, survey.poses)
     if not survey.mouth or rig.mixing.exclusive:
         return replace(rig, lips=None)
     return fit.with_faults(fit.with_lips(rig, survey, solution.closers))
@@ -172,7 +171,10 @@ def _with_shut_mouth(rig: Rig, controls: Controls, effects: Mapping[str, Effect]
     shut, narrowed = speech.shutting_shapes(survey, effects, rest + 0.1)
     if jaw and (by_bones or narrowed < rest) and (pose := shutting_pose(survey, survey.poses[jaw])):
         poses = {JAW_CLOSE: pose, **survey.poses}
-        survey, shut = replace(survey, poses=poses, whole=survey.whole | {JAW_CLOSE}), {JAW_CLOSE: 1.0}
+        survey, shut = (
+            replace(survey, poses=poses, whole=survey.whole | {JAW_CLOSE}, held=poses[JAW_CLOSE] if by_bones else {}),
+            {JAW_CLOSE: 1.0},
+        )
     elif narrowed < 0.3 * rest:
         return rig, survey
     # An artist's whole shapes were made to look right on the open mouth.

@@ -63,7 +63,9 @@ def exclusive_of(head: Head, roles: Mapping[str, str]) -> tuple[str, ...]:
 
 def checked(survey: Survey, roles: Mapping[str, str]) -> tuple[dict[str, str], tuple[str, ...]]:
     """The roles that the mesh bears out, and the controls that do something else than their names say."""
-    cast, wrong, idle, tried = Cast(roles), list[str](), list[str](), 0
+    painted = {name for name, rules in survey.body.head.rules.items() if rules.textures or rules.colours}
+    measurable = {name: role for name, role in roles.items() if name not in painted}
+    cast, wrong, idle, tried = Cast(measurable), list[str](), list[str](), 0
     for role in (role for role in _PROOFS if cast[role]):
         effect = effect_of(survey, survey.mixed(dict.fromkeys(cast[role], 1.0)))
         tried += 1

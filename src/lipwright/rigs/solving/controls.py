@@ -15,7 +15,7 @@ from lipwright.rigs.solving import animations, skeleton, upper_face
 from lipwright.rigs.solving.casting import checked, shape_roles
 from lipwright.rigs.solving.lip_bones import lip_poses
 from lipwright.rigs.solving.measures import effect_of
-from lipwright.rigs.solving.survey import OPENING, NodePose, Survey, named_jaw, scaled, shapes_of, survey_head
+from lipwright.rigs.solving.survey import NodePose, Survey, named_jaw, opening_controls, scaled, shapes_of, survey_head
 
 JAW_RANGE = 2.5  # a jaw bone at weight 1 opens this many times as far as for "ah", which leaves room for a shout
 _AH_MM = 12.0
@@ -76,15 +76,14 @@ def find_controls(body: Body, hints: Hints) -> Controls:
     """The shapes, the jaw, the head, and an artist's poses."""
     named = {name: role for name, role in shape_roles(body).items() if role not in hints.roles.values()}
     jaw = named_jaw(body) if hints.jaw is None else hints.jaw
-    survey, misnamed = (
-        survey_head(body, {**named, **hints.roles}, jaw, hints.poses, search=hints.fit),
-        tuple[str, ...](),
-    )
+    openers = opening_controls(body, {**named, **hints.roles})
+    survey, misnamed = survey_head(body, openers, jaw, hints.poses, search=hints.fit), tuple[str, ...]()
     if survey.mouth:
         believed, misnamed = checked(survey, named)
-        if any(named[name] in OPENING for name in misnamed):  # it may have led to the wrong place, or shown little
-            again = survey_head(body, {**believed, **hints.roles}, jaw, hints.poses)
-            survey, (believed, misnamed) = (again, checked(again, named)) if again.mouth else (survey, (named, ()))
+        if (misnamed and not believed) or not openers.isdisjoint(misnamed):  # the names may have led to the wrong place
+            again = survey_head(body, openers & hints.roles.keys(), jaw, hints.poses)
+            survey = again if again.mouth else survey
+            believed, misnamed = checked(survey, named)
         # Only a wrong name that would have been acted on is worth a doubt, or a word to the user.
         used = trimmed(conventional_rig("", named)).controls if misnamed else ()
         named, misnamed = believed, tuple(name for name in misnamed if name in used)

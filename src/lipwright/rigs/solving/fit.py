@@ -81,7 +81,7 @@ def with_faults(rig: Rig) -> Rig:
     notes = []
     least = gap(lips, viseme_weights(rig)[VISEMES.index("PP")])
     if least > SEALED_MM * max(lips.scale, 1):
-        cause = "Its mouth rests open, and nothing shuts it. " * lips.rests_open
+        cause = "Its mouth rests open, and no shape shuts it without moving the rest of the face. " * lips.rests_open
         notes.append(
             f"The lips of {rig.name} stay {least:.1f} mm apart on p, b and m. {cause}Add a shape that shuts them."
         )

@@ -10,6 +10,7 @@ from lipwright.heads.lips import HUMAN_WIDTH, LANDMARKS
 from lipwright.heads.sections import joined
 from lipwright.model.arrays import Floats
 from lipwright.model.rig import HEAD_TURNS, TURN_DEGREES
+from lipwright.rigs import names
 from lipwright.rigs.solving.survey import NodePose, Survey, named_skull, scaled
 
 JAW_DEGREES = 8.0  # of a jaw bone at weight 1, until it is measured
@@ -32,12 +33,21 @@ def find_skull(survey: Survey) -> int | None:
         return named
     x, y, z = survey.places.T
     crown = np.flatnonzero((np.abs(x) < 1) & (y > 1) & (y < 3) & (z > -3))
-    joints = [node for node in np.flatnonzero(holds > 0.8).tolist() if body.head.nodes[node].is_joint]
+    joints = [node for node in np.flatnonzero(holds > 0.8).tolist() if _can_turn(survey, node)]
     for node in sorted(joints, key=lambda node: -len(body.head.lineage(node))):
         if len(crown) and np.median(body.hold([node], crown)) > 0.8:
             pivot = mouth.in_widths(body.world[node, :3, 3])
             return node if np.linalg.norm(pivot) < 5 and np.median(y[body.hold([node]) > 0.5]) > -2 else None
     return None
+
+
+def _can_turn(survey: Survey, node: int) -> bool:
+    """A joint, or the pivot of a head that has no skin. That must say so by its name, and leave no teeth behind."""
+    nodes = survey.body.head.nodes
+    if nodes[node].is_joint or not {"head", "neck"} & set(names.words_of(nodes[node].name)):
+        return nodes[node].is_joint
+    face = np.flatnonzero(np.linalg.norm(survey.places - (0, 0.8, -0.5), axis=1) < 1.5)
+    return bool(len(face) and survey.body.hold([node], face).min() > 0.9)
 
 
 def head_poses(survey: Survey, skull: int) -> dict[str, NodePose]:
@@ -63,7 +73,7 @@ def find_jaw(survey: Survey, named: int | None) -> int | None:
         return named
     holds = body.holds(mouth.landmarks)
     upper, lower = holds[_UPPER].mean(axis=0), holds[_LOWER].mean(axis=0)
-    parts = lower - upper > 0.25
+    parts = (lower - upper > 0.25) & np.array([not node.shapes for node in body.head.nodes])
     if named is not None and (parts[named] or holds[_CHIN, named] - upper[named] > 0.25 or not parts.any()):
         return named
     behind = -mouth.in_widths(body.world[:, :3, 3])[:, 2]

@@ -30,7 +30,6 @@ _COST = 0.12  # of each millimetre that a control moves the lips, so that no two
 _WEAK_MM = 3.0  # a control that moves the lips this little costs double: it is mostly for something else
 _LEAST_MM = 0.25  # a control that would move the lips less than this is left out
 _STEPS = 150
-_WIDTH = Effect._fields.index("width")
 _MIRROR = np.array(Effect(*[1] * len(Effect._fields))._replace(sideways=-1, tilt=-1, upper_tilt=-1, lower_tilt=-1))
 _LARGEST = np.isin(Effect._fields, ("elsewhere", "hidden", "tongue", "size"))  # of two sides, where the others add up
 
@@ -44,13 +43,15 @@ def solve_visemes(effects: Mapping[str, Effect], rest: float, named: Mapping[str
     targets[:, 0] -= rest
     targets[VISEMES.index("PP") - 1, 0] = min(-rest - 0.3, 0) * (rest > 0)
     targets[:, 1] -= max(rest, 0)
-    # More rounding or spreading than any one control gives could only come from piling whole shapes on each other.
     choices = _paired(effects)
-    widths = [0.0, *(effect.width for effect in choices.values())]
-    targets[:, _WIDTH] = targets[:, _WIDTH].clip(0.8 * min(widths), 0.8 * max(widths))
     favoured = [[choice[0] in named.get(viseme, ()) for choice in choices] for viseme in VISEMES[1:]]
-    poses = _nearest(choices, targets, np.where(favoured, 0.2, 1))
+    poses = _nearest(choices, _within_reach(targets, choices), np.where(favoured, 0.2, 1))
     return dict(zip(VISEMES[1:], poses, strict=True))
+
+
+def solve_articulator(effects: Mapping[str, Effect], name: str) -> Pose:
+    choices = _paired(effects)
+    return _nearest(choices, _within_reach(np.array([_ARTICULATORS[name]]), choices), np.ones((1, len(choices))))[0]
 
 
 def solve_closing(effects: Mapping[str, Effect], millimetres: float) -> Pose:
@@ -58,6 +59,13 @@ def solve_closing(effects: Mapping[str, Effect], millimetres: float) -> Pose:
     target = Effect(gap=-millimetres, side_gap=-millimetres)
     choices = _paired(effects)
     return _nearest(choices, np.array([target]), np.ones((1, len(choices))))[0]
+
+
+def _within_reach(targets: Floats, choices: Mapping[tuple[str, ...], Effect]) -> Floats:
+    """More rounding or spreading than any one choice gives could only come from piling whole shapes on each other."""
+    widths = [0.0, *(effect.width for effect in choices.values())]
+    is_width = np.array(Effect(width=1)) > 0
+    return np.where(is_width, targets.clip(0.8 * min(widths), 0.8 * max(widths)), targets)
 
 
 def _paired(effects: Mapping[str, Effect]) -> dict[tuple[str, ...], Effect]:

@@ -1,6 +1,6 @@
 """How a head speaks where its names do not say: sounds, teeth and closures from what its controls measure."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +11,13 @@ from lipwright.rigs.conventions import VOWELS
 from lipwright.rigs.roles import Cast
 from lipwright.rigs.solving.fit import added, is_spoken, opener_of, staying_behind
 from lipwright.rigs.solving.measures import Effect, effect_of, inner_drops, rest_gap
-from lipwright.rigs.solving.sounds import solve_closing, solve_visemes
+from lipwright.rigs.solving.sounds import solve_articulator, solve_closing, solve_visemes
 from lipwright.rigs.solving.survey import Survey
 
 SOLVED = "shapes solved from the mesh"
 _LEAST_AH_MM = 2.0
 _CONTRAST_MM = 2.0  # between the widths of "ee" and "oo", for a viewer to tell them apart
+_LEAST_ROUNDING_MM = 5.0
 MOST_LIKELY = 4
 _EMOTIONS = ("happy", "sad", "angry", "surprised", "relaxed")
 
@@ -34,17 +35,29 @@ def solved_drives(survey: Survey, effects: Mapping[str, Effect], roles: Mapping[
     """A drive for each viseme; none if "ah" would not open the mouth."""
     cast = Cast(roles)
     named = {viseme: cast[f"viseme_{viseme}"] for viseme in VISEMES}
-    # A mouth that rests open keeps that as the start of its vowels. `shutting_shapes` then sees to its closures.
-    poses = solve_visemes(effects, min(rest_gap(survey), 1.0), named)
-    opens = effect_of(survey, survey.mixed(poses["aa"])).gap > _LEAST_AH_MM
+    # A mouth that rests open and cannot shut keeps that as the start of its vowels.
+    rest = rest_gap(survey)
+    shuts = rest < 1 or shutting_shapes(survey, effects, rest)[1] > 0.7 * rest
+    poses = solve_visemes(effects, rest if shuts else 1.0, named)
+    opens = effect_of(survey, survey.mixed(poses["aa"])).gap + max(rest, 0) * shuts > _LEAST_AH_MM
     return {f"viseme_{viseme}": pose for viseme, pose in poses.items()} if opens else {}
 
 
-def lacking_vowels(rig: Rig) -> list[str]:
-    """The vowels that a face of visemes has no shape for."""
-    if rig.convention not in ("five vowels", "15 visemes") or rig.mixing.exclusive:
-        return []
-    return [channel for vowel in VOWELS if (channel := f"viseme_{vowel}") not in rig.roles.values()]
+def with_weak_parts_solved(rig: Rig, survey: Survey, effects: Callable[[], Mapping[str, Effect]]) -> Rig:
+    """The rig of a named set, with other shapes for a vowel that it lacks, or for rounding that it hardly shows."""
+    if rig.convention in ("five vowels", "15 visemes") and not rig.mixing.exclusive:
+        lacking = [channel for vowel in VOWELS if (channel := f"viseme_{vowel}") not in rig.roles.values()]
+        solved = solved_drives(survey, effects(), rig.roles) if lacking else {}
+        return with_drives(rig, {channel: solved[channel] for channel in lacking if solved.get(channel)})
+
+    def rounding(pose: Pose) -> float:
+        effect = effect_of(survey, survey.mixed(pose))
+        return effect.forward - effect.width
+
+    if "jaw" in rig.drives and (named := rounding(rig.drives.get("round", {}))) < _LEAST_ROUNDING_MM:
+        pose = solve_articulator(effects(), "round")
+        return with_drives(rig, {"round": pose}) if rounding(pose) > named + _CONTRAST_MM else rig
+    return rig
 
 
 def has_contrast(survey: Survey, drives: Mapping[str, Pose]) -> bool:

@@ -1,7 +1,7 @@
 """A head as measured: its mouth, the way that it faces, and what each of its controls does to the mesh."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -33,6 +33,11 @@ def scaled(pose: NodePose, gain: float) -> NodePose:
     return {node: BoneMove(*(as_vector(np.multiply(part, gain)) for part in move)) for node, move in pose.items()}
 
 
+def summed(one: NodePose, other: NodePose) -> NodePose:
+    sums = {node: np.add(one.get(node, BoneMove()), other.get(node, BoneMove())) for node in {**one, **other}}
+    return {node: BoneMove(as_vector(turn), as_vector(shift)) for node, (turn, shift) in sums.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     body: Body
@@ -40,6 +45,7 @@ class Survey:
     axes: Floats  # unit rows: the character's left, up and forward
     poses: Mapping[str, NodePose] = field(default_factory=dict)  # the controls that move bones
     whole: frozenset[str] = frozenset()  # the poses that must be exact at weight 1, as one that shuts the lips must
+    held: NodePose = field(default_factory=dict)  # through all speech, so the other poses are measured on top of it
     _morphs: dict[tuple[object, ...], Morph] = field(default_factory=dict)
 
     @cached_property
@@ -69,8 +75,10 @@ class Survey:
         if control not in self.poses:
             return self.body.shape(control)
         weight = 1.0 if control in self.whole else _USUAL_WEIGHT
-        if (key := (weight, *self.poses[control].items())) not in self._morphs:
-            self._morphs[key] = blend([(self.body.moved(scaled(self.poses[control], weight)), 1 / weight)])
+        held = {} if self.poses[control] == self.held else self.held
+        if (key := (weight, bool(held), *self.poses[control].items())) not in self._morphs:
+            parts = [(self.body.moved(summed(held, scaled(self.poses[control], weight))), 1 / weight)]
+            self._morphs[key] = blend([*parts, (self.body.moved(held), -1 / weight)] if held else parts)
         return self._morphs[key]
 
     def mixed(self, pose: Pose) -> Morph:
@@ -100,24 +108,24 @@ def named_jaw(body: Body) -> int | None:
 
 
 def survey_head(
-    body: Body, roles: Mapping[str, str], jaw: int | None, poses: Mapping[str, NodePose], *, search: bool = True
+    body: Body, openers: Collection[str], jaw: int | None, poses: Mapping[str, NodePose], *, search: bool = True
 ) -> Survey:
-    """Look for the mouth: first where these roles and this jaw bone say that it opens, and then everywhere."""
+    """Look for the mouth: first where these controls and this jaw bone say that it opens, and then everywhere."""
     blind = Survey(body, None, _guess_axes(body, jaw), poses)
     if not search or not body.surfaces:
         return blind
     skull, controls = named_skull(body), (*shapes_of(body.head), *poses)
-    suspects = [Suspect(blind.morph(name), named=_may_open(name, roles)) for name in controls]
+    suspects = [Suspect(blind.morph(name), named=name in openers) for name in controls]
     suspects += [Suspect(None, (jaw,), named=True)] if jaw is not None else []
     suspects += [Suspect(None, (node,)) for node in _small_bones(body, skull) if node != jaw]
     mouth = find_mouth(body, suspects, skull)
     return replace(blind, mouth=mouth, axes=mouth.axes) if mouth else blind
 
 
-def _may_open(control: str, roles: Mapping[str, str]) -> bool:
-    if OPENING.isdisjoint(roles.values()):
-        return control not in roles and bool(_OF_A_MOUTH.search(control))
-    return roles.get(control) in OPENING
+def opening_controls(body: Body, roles: Mapping[str, str]) -> set[str]:
+    """Those whose roles open a mouth, or else those whose names only speak of one."""
+    sure = {control for control, role in roles.items() if role in OPENING}
+    return sure or {name for name in shapes_of(body.head) if name not in roles and _OF_A_MOUTH.search(name)}
 
 
 def face_frame(survey: Survey, skull: int | None, speaking: Iterable[str]) -> FaceFrame | None:

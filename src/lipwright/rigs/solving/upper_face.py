@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lipwright.heads.eyes import covers_eye, eye_region, find_lids
+from lipwright.heads.eyes import Lids, covers_eye, eye_region, find_lids
 from lipwright.heads.lips import HUMAN_WIDTH
 from lipwright.heads.sections import Slicer
 from lipwright.model.arrays import Floats
@@ -13,12 +13,14 @@ from lipwright.model.rig import EYE_TURNS, TURN_DEGREES
 from lipwright.rigs import names
 from lipwright.rigs.solving.measures import effect_of
 from lipwright.rigs.solving.skeleton import topmost
-from lipwright.rigs.solving.survey import NodePose, Survey, scaled
+from lipwright.rigs.solving.survey import NodePose, Survey, named_skull, scaled, summed
 
 _SIDES = {"Left": 1, "Right": -1}
 _NOT_EYEBALLS = ("lid", "brow", "lash", "blink", "under", "corner", "socket", "glass", "wear")
 _BESIDE_EYE = {"l", "r", "left", "right", "def", "bone", "jnt"}
 _MOST_LID_DEGREES = 75
+_PUSHES = (0, 0.1, 0.2, 0.3)  # of the eye's height
+_MOST_OPEN = 0.4  # the part of an eye that a blink may leave showing
 # How far the inner and the outer end of a brow rise, in mouth widths.
 _BROWS = {"browInnerUp": (0.16, 0.03), "browOuterUp": (0.02, 0.14), "browDown": (-0.11, -0.05)}
 
@@ -115,9 +117,9 @@ def _blink(survey: Survey, bones: list[int], centre: Floats, eye: int | None) ->
     assert mouth
     # Glasses and hair would hide the lids.
     surfaces = np.unique(body.surface_of(np.flatnonzero(body.hold([*bones, *([] if eye is None else [eye])]) > 0.05)))
-    shown = np.isin(body.surface_of(body.triangles[:, 0]), surfaces) | (eye is None)
-    lids = find_lids(body, mouth, Slicer(body.positions, body.triangles[shown], survey.axes[0]), centre)
-    if not lids:
+    shown = np.isin(body.surface_of(body.triangles[:, 0]), surfaces) | (eye is None or not body.hold([eye]).any())
+    slicer = Slicer(body.positions, body.triangles[shown], survey.axes[0])
+    if not (lids := find_lids(body, mouth, slicer, centre)):
         return {}
     margins = lids.margins.of(body.positions)
     depth = 1.2 * lids.opening
@@ -137,7 +139,23 @@ def _blink(survey: Survey, bones: list[int], centre: Floats, eye: int | None) ->
     shares = {node: 1 - 0.5 * min(float(x[bones.index(node)]) ** 2 / 2, 1) * (len(upper) > 1) for node in upper}
     pose = {node: body.swing(node, share * angle * survey.axes[0], pivot) for node, share in shares.items()}
     dropped = -float(lids.margins.moves(body.moved(pose))[0] @ survey.axes[1])
-    return scaled(pose, float(np.clip(lids.opening / max(dropped, 1e-9), 0.7, 1.4)))
+    pose = scaled(pose, float(np.clip(1.05 * lids.opening / max(dropped, 1e-9), 0.7, 1.4)))
+    beside_it = (find_lids(body, mouth, slicer, centre + way * 0.35 * lids.opening * survey.axes[0]) for way in (1, -1))
+    return _clear_of_the_eye(survey, pose, [lids, *filter(None, beside_it)])
+
+
+def _clear_of_the_eye(survey: Survey, pose: NodePose, cuts: list[Lids]) -> NodePose:
+    """A stretched lid cuts through a large eye, so it is brought forward. No blink is better than a broken one."""
+    body, best, least = survey.body, pose, 1.0
+    for push in _PUSHES:
+        shift = push * cuts[0].opening * survey.axes[2]
+        pushed = summed(pose, {node: body.local_move(node, np.zeros(3), shift) for node in pose})
+        morph = body.moved(pushed)
+        if (shows := float(np.mean([cut.left_open(body, survey.axes, morph) for cut in cuts]))) < least - 0.05:
+            best, least = pushed, shows
+        if least < 0.1:
+            break
+    return best if least < _MOST_OPEN else {}
 
 
 def brow_poses(survey: Survey, skull: int | None, eyes: dict[str, int]) -> dict[str, NodePose]:
@@ -147,7 +165,7 @@ def brow_poses(survey: Survey, skull: int | None, eyes: dict[str, int]) -> dict[
     x, y, z = mouth.in_widths(body.centres).T
     bones = [node for way in _SIDES.values() for node in _face_bones(survey, skull, way, eyes)]
     brows = [node for node in bones if "brow" in _name(survey, node) and "under" not in _name(survey, node)]
-    if not brows and eyes and not any(names.is_head_bone(node.name) for node in body.head.nodes):
+    if not brows and eyes and named_skull(body) is None:
         level, front = y[eyes["Left"]], z[eyes["Left"]]
         brows = [node for node in bones if 0.3 < y[node] - level < 0.8 and z[node] > front - 0.3 and abs(x[node]) < 1.4]
     if not (brows := topmost(body, brows)):
