@@ -42,6 +42,7 @@ def test_csv_and_json_hold_every_frame(tmp_path, clip):
 def test_a_name_never_becomes_a_formula(tmp_path):
     with pytest.raises(LipwrightError, match="formula"):
         clip_of(rig_of(["=1+1"])).save(tmp_path / "line.csv")
+    assert read_csv(*clip_of(rig_of(["@"])).save(tmp_path / "line.csv"))[0] == ["time", "@"]
 
 
 def hermite(keys, times, part=lambda value: value):

@@ -18,7 +18,8 @@ def write(clips: Sequence[Clip], path: Path, options: Options) -> dict[Path, byt
     names, weights = clip.rig.controls, clip.weights
     for name in names:
         # Escaping such a name would change its spelling, and the column would no longer find its shape.
-        if name.startswith(FORMULA_STARTS):
+        # A sign alone is no formula, and "@" is one of Polly's visemes.
+        if name.startswith(FORMULA_STARTS) and len(name) > 1:
             raise LipwrightError(
                 f"A spreadsheet would run the name {name!r} in {path} as a formula. Rename the control, or write .json."
             )
