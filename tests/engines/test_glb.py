@@ -8,7 +8,7 @@ from pathlib import Path
 import consumers
 import numpy as np
 import pytest
-from clips import MOUTH, ODD_NAMES, assert_follows, clip_of, edited, openness, rig_of
+from clips import MOUTH, ODD_NAMES, assert_follows, assert_posed, clip_of, edited, openness, posed_rig, rig_of
 from heads import VRM_VOWELS, write_head
 
 import lipwright
@@ -46,6 +46,7 @@ def played(tmp_path_factory):
     case("one", clip_of(rig))
     case("nearest", clip_of(rig), options=Options(interpolation="nearest"))
     case("many", clip_of(rig, seed=1, fps=60, name=ODD_LINE), clip_of(rig, name="first"))
+    case("posed", clip_of(posed_rig(folder / "head.glb", MOUTH)))
     matrix = edited(write_head(folder / "matrix_head.glb", SHAPES, jaw="Jaw"), jaw_as_matrix)
     case("matrix", clip_of(rig_of(MOUTH, matrix, bone="Jaw")))
     smiling = write_head(folder / "smile_head.glb", SHAPES, resting={"mouthSmileLeft": 0.2, "mouthSmileRight": 0.5})
@@ -76,6 +77,12 @@ def test_shapes_and_bones_follow_the_curves(played, title):
         assert_follows(poses["Head"][shape], clip, shape)
     assert_follows(poses["Teeth"]["jawOpen"], clip, "jawOpen")
     assert_follows(openness(poses["Jaw"]["rotation"]), clip, "Jaw")
+
+
+def test_poses_turn_and_move_many_bones(played):
+    clip, poses, _ = played["posed"]
+    for bone in clip.rig.joints:
+        assert_posed(clip, bone, poses[bone]["rotation"], poses[bone]["translation"])
 
 
 def test_a_recording_moves_the_mouth(played):

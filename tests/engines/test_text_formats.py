@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, rig_of
+from clips import JAW, MOUTH, ODD_NAMES, assert_follows, clip_of, drawn_clip, edited, openness, posed_rig, rig_of
 from consumers import ROOT
 from heads import ARKIT, write_head
 from unityparser import UnityDocument
@@ -18,6 +18,9 @@ from lipwright.cli.formats import command
 from lipwright.formats.options import Options
 from lipwright.formats.writers import WRITERS, choose_writer, save_clips
 from lipwright.model.errors import LipwrightError
+from lipwright.model.rotations import multiply, to_matrices
+from lipwright.model.skeleton import pose_joints
+from lipwright.model.timeline import Word
 from lipwright.rigs import load_rig
 
 
@@ -37,6 +40,18 @@ def test_csv_and_json_hold_every_frame(tmp_path, clip):
     assert list(stored["curves"]) == header[1:]
     assert np.allclose(list(stored["curves"].values()), clip.weights.T, rtol=0, atol=5.1e-5)
     assert [cue["drawing"] for cue in stored["cues"]] == [cue.drawing for cue in clip.cues]
+
+
+def test_the_json_clip_holds_words_and_the_moves_of_bones(tmp_path):
+    clip = clip_of(posed_rig(write_head(tmp_path / "head.glb", MOUTH, jaw="Jaw")))
+    (file,) = replace(clip, timeline=replace(clip.timeline, words=(Word("Hi", 0.1, 0.4),))).save(tmp_path / "line.json")
+    stored = json.loads(file.read_bytes())
+    assert stored["words"] == [{"text": "Hi", "start": 0.1, "end": 0.4}]
+    jaw, rest = stored["bones"]["Jaw"], clip.rig.head.nodes[clip.rig.joints["Jaw"].node].rest
+    assert (jaw["parent"], stored["bones"]["Neck"]["role"]) == ("Neck", "headBone")
+    turns, places = (rows[jaw["frames"], 0] for rows in pose_joints(clip.rig, clip.weights))
+    assert np.allclose(multiply(rest.rotation, jaw["rotations"]), turns, atol=1e-6)
+    assert np.allclose(rest.translation + jaw["translations"] @ to_matrices(rest.rotation).T, places, atol=1e-6)
 
 
 def test_a_name_never_becomes_a_formula(tmp_path):

@@ -30,6 +30,7 @@ async function play({ file, avatar, clip, times }) {
     scene.traverse((node) => {
       const note = (part, value) => ((poses[node.userData.name] ??= {})[part] ??= []).push(value);
       if (node.isBone) note("rotation", node.quaternion.toArray());
+      if (node.isBone) note("translation", node.position.toArray());
       for (const [shape, index] of Object.entries(node.morphTargetDictionary ?? {})) {
         note(shape, node.morphTargetInfluences[index]);
       }

@@ -15,7 +15,7 @@ import lipwright
 from lipwright.formats.writers import save_clips
 from lipwright.heads import read_head, read_poses, read_surfaces, read_transforms
 from lipwright.model.head import Transform
-from lipwright.model.rotations import inverse, multiply, to_vectors
+from lipwright.model.rotations import from_vectors, inverse, multiply, to_vectors
 from lipwright.model.skeleton import pose_joints
 
 HERE = Path(__file__).parent
@@ -26,6 +26,7 @@ EXPORTS = {
 }
 SHAPES, SMILE = ("jawOpen", "mouthPucker", "eyeBlinkLeft"), "blendShape1.smile"
 FRAMES = [0, 4, 7, 13, 18]
+BODY = from_vectors([0.3, -0.4, 1.2])  # how a body animation holds the neck
 ODD_LINE = 'a "b" 日本'
 
 
@@ -106,6 +107,7 @@ def godot(project):
         common = {"clip": "line", "times": clip.times.tolist()}
         cases[f"{title} take"] = common | {"scene": f"{title}_talks.fbx"}
         cases[f"{title} resource"] = common | {"scene": f"{title}.fbx", "resource": f"{title}.tres"}
+    cases["added"] = cases["maya resource"] | {"body": BODY.tolist()}
     (folder / "cases.json").write_text(json.dumps(cases), "utf-8")
     consumers.godot(folder, "--import")
     return consumers.report(consumers.godot(folder, "-s", "godot_fbx.gd"))
@@ -173,6 +175,13 @@ def test_godot_plays_the_shapes_and_the_bones(project, godot, title, form):
     if title != "plain":
         places = pose_joints(clip.rig, clip.weights).translations[:, 0]
         assert np.abs(np.array(played["bones"]["Jaw"])[:, 4:] - places).max() < 1.5e-3 < np.ptp(places, axis=0).max()
+
+
+def test_godot_adds_the_heads_turn_to_the_bodys(project, godot):
+    clip = project[1]["maya"]
+    own = multiply(inverse(clip.rig.joints["Neck"].rotation), pose_joints(clip.rig, clip.weights).rotations[:, 1])
+    added = multiply(inverse(BODY), np.array(godot["added"]["bones"]["Neck"])[:, :4])
+    assert np.abs(to_vectors(added) - to_vectors(own)).max() < 0.005 and np.abs(to_vectors(own)).max() > 0.1
 
 
 def test_the_characters_own_take_is_still_there(blender, godot):

@@ -155,6 +155,45 @@ def test_meshopt_is_decoded_as_its_official_decoder_does(tmp_path):
             surface(**changes)
 
 
+DECODE_ALL = """
+import { MeshoptDecoder as decoder } from "three/addons/libs/meshopt_decoder.module.js";
+await decoder.ready;
+const decoded = JSON.parse(process.argv[1]).map(([content, { count, byteStride, mode, filter }]) => {
+  const target = new Uint8Array(count * byteStride);
+  decoder.decodeGltfBuffer(target, count, byteStride, Buffer.from(content, "hex"), mode, filter);
+  return Buffer.from(target).toString("hex");
+});
+console.log("REPORT " + JSON.stringify(decoded));
+"""
+
+
+def test_every_mode_and_filter_of_meshopt_agrees_with_the_official_decoder(tmp_path):
+    generator, count = np.random.default_rng(0), 300
+    directions = generator.normal(size=(count, 4)).astype(np.float32)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    cases = [
+        (generator.integers(0, 9, (count, 8)).astype(np.uint8), "ATTRIBUTES", "NONE"),
+        (meshopt.encode_filter_oct(directions, stride=4, bits=8), "ATTRIBUTES", "OCTAHEDRAL"),
+        (meshopt.encode_filter_oct(directions, stride=8, bits=14), "ATTRIBUTES", "OCTAHEDRAL"),
+        (meshopt.encode_filter_quat(directions, stride=8, bits=12), "ATTRIBUTES", "QUATERNION"),
+        (generator.integers(0, 5000, count).astype(np.uint16), "INDICES", "NONE"),
+        (generator.integers(0, 50, count).astype(np.uint16), "TRIANGLES", "NONE"),
+    ]
+    builder, jobs = Builder(), []
+    for values, mode, kind in cases:
+        content = bytes(meshopt.encode_gltf_buffer(values, mode))
+        builder.add_view(content)
+        view = builder.document["bufferViews"][-1]
+        packed = view | {"count": count, "byteStride": values.nbytes // count, "mode": mode, "filter": kind}
+        view["extensions"] = {"EXT_meshopt_compression": packed}
+        jobs.append((content.hex(), packed))
+    (path := tmp_path / "packed.glb").write_bytes(builder.glb())
+    for index, official in enumerate(report(node(DECODE_ALL, json.dumps(jobs), packages=["three"]))):
+        values, _, kind = cases[index]
+        ours, theirs = (np.frombuffer(b, values.dtype) for b in (read_gltf(path).view(index), bytes.fromhex(official)))
+        assert np.abs(ours.astype(int) - theirs).max() <= (kind != "NONE"), kind  # filters may round either way
+
+
 def test_a_matrix_comes_apart_and_together_again():
     generator = np.random.default_rng(0)
     for rotation in [[1, 0, 0, 0], *generator.normal(size=(20, 4))]:

@@ -5,18 +5,16 @@ from numpy.typing import ArrayLike
 
 from lipwright.model.arrays import Floats
 
+# Hamilton's product as a matrix: which part of the first factor each part of the second is multiplied by.
+_PARTNERS = np.array([[3, 2, 1, 0], [2, 3, 0, 1], [1, 0, 3, 2], [0, 1, 2, 3]])
+_SIGNS = np.array([[1, -1, 1, 1], [1, 1, -1, 1], [-1, 1, 1, 1], [-1, -1, -1, 1]], float)
+
 
 def multiply(first: ArrayLike, second: ArrayLike) -> Floats:
     """The rotation `first`, followed by `second` about the axes that `first` leaves."""
-    ax, ay, az, aw = np.moveaxis(np.asarray(first, float), -1, 0)
-    bx, by, bz, bw = np.moveaxis(np.asarray(second, float), -1, 0)
-    parts = (
-        aw * bx + ax * bw + ay * bz - az * by,
-        aw * by - ax * bz + ay * bw + az * bx,
-        aw * bz + ax * by - ay * bx + az * bw,
-        aw * bw - ax * bx - ay * by - az * bz,
-    )
-    return np.stack(parts, axis=-1)
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    product: Floats = (first[..., _PARTNERS] * _SIGNS @ second[..., None])[..., 0]
+    return product
 
 
 def inverse(rotations: ArrayLike) -> Floats:

@@ -105,15 +105,18 @@ def _vertex_kinds(points: Ints, uvs: Floats | None) -> Ints:
     """A number for each corner. Corners share one if they have the same point and the same place on the texture."""
     if uvs is None:
         return points
-    places = np.unique(uvs.astype(np.float32).view(np.int64)[:, 0], return_inverse=True)[1]
-    return points * len(points) + places
+    places, usual = uvs.astype(np.float32).view(np.int64)[:, 0], np.zeros(points.max() + 1, np.int64)
+    usual[points] = places
+    seams, kinds = np.flatnonzero(places != usual[points]), points.copy()  # few corners need sorting
+    others = np.unique(places[seams], return_inverse=True)[1] * len(usual) + points[seams]
+    kinds[seams] = len(usual) + np.unique(others, return_inverse=True)[1]
+    return kinds
 
 
 def _part(slot: int, triangles: Ints, kinds: Ints) -> Part:
-    distinct, vertices = np.unique(kinds[triangles.ravel()], return_inverse=True)
-    corners = np.empty(len(distinct), np.int64)
-    corners[vertices] = triangles.ravel()
-    return Part(slot, corners, vertices.reshape(-1, 3))
+    corners = np.full(kinds.max() + 1, -1)
+    corners[kinds[triangles]] = triangles
+    return Part(slot, corners[corners >= 0], (np.cumsum(corners >= 0) - 1)[kinds[triangles]])
 
 
 def _placement(scene: Scene, model: Item, geometry: Item, transforms: Floats, count: int) -> Placement:
@@ -133,8 +136,9 @@ def _placement(scene: Scene, model: Item, geometry: Item, transforms: Floats, co
     points, weights = np.concatenate(held), np.concatenate([record.floats("Weights") for _, record in clusters])
     owners = np.repeat(np.arange(1, len(joints)), list(map(len, held)))
     real = (points >= 0) & (points < count) & (weights > 0)
-    order = np.flatnonzero(real)[np.lexsort((-weights[real], points[real]))]
-    ranks = np.arange(len(order)) - np.searchsorted(points[order], points[order])
+    order = np.flatnonzero(real)[np.argsort(points[real] + 1 / (2 + weights[real]))]  # by point, the firmest first
+    counts = np.bincount(points[order], minlength=count)
+    ranks = np.arange(len(order)) - (np.cumsum(counts) - counts)[points[order]]
     order, ranks = order[ranks < MOST_JOINTS], ranks[ranks < MOST_JOINTS]
     slots = np.zeros((count, ranks.max(initial=0) + 1), np.int64)
     holds = np.zeros(slots.shape)

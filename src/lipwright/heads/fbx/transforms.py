@@ -50,6 +50,8 @@ def parent_of(model: Item) -> Item | None:
 
 
 def from_eulers(degrees: ArrayLike, order: Order = XYZ) -> Floats:
+    if not np.any(degrees):  # as most of a node's four turns are, and a body has hundreds of nodes
+        return np.zeros((*np.shape(degrees)[:-1], 1)) + IDENTITY
     turns = from_vectors(np.radians(degrees)[..., None] * np.eye(3))
     first, second, third = (turns[..., axis, :] for axis in order)
     return multiply(third, multiply(second, first))
@@ -113,7 +115,9 @@ def _rotation_space(model: Item) -> tuple[Floats, Order, Floats]:
 
 def from_origin(model: Item) -> Floats:
     """From the space that the file gives a node to the one around its pivot, in the file's unit."""
-    return compose(np.negative(model.vector("RotationPivot")), IDENTITY, (1, 1, 1))
+    matrix = np.eye(4)
+    matrix[:3, 3] -= model.vector("RotationPivot")
+    return matrix
 
 
 def _pivoting(model: Item, rotation: Floats, scale: Floats) -> Floats:
