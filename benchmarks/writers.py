@@ -1,6 +1,6 @@
 """Time every clip writer against the analysis of the same line, and count the keys that reduction keeps.
 
-    python benchmarks/writers.py RECORDINGS [--head HEAD.glb] [--skeleton SPINE.json] [--anims SET.anims.glb]
+    python benchmarks/writers.py RECORDINGS [--head HEAD.glb] [--fbx HEAD.fbx] [--skeleton SPINE.json] [--anims SET.glb]
 
 The short line is the recording nearest to 3 s, and the long one is all of them, joined and repeated to 10 minutes.
 """
@@ -36,35 +36,35 @@ def cpu_ms(work, repeats):
 
 
 def count_keys(timelines, rigs):
-    print("| Rig | Tolerance | Keys a second | Every frame of the curves that move | Share | Share of every control |")
-    print("|---|---|---|---|---|---|")
+    print("| Rig | Tolerance | Keys a second | Every frame of the curves that move | Share |")
+    print("|---|---|---|---|---|")
     for rig in rigs:
         clips = [lipwright.bake(timeline, rig=rig) for timeline in timelines]
         motions, seconds = [motion_of(clip) for clip in clips], sum(clip.duration for clip in clips)
-        moving, every = sum(motion.weights.size for motion in motions), sum(clip.weights.size for clip in clips)
+        moving = sum(motion.weights.size + motion.bone_contacts.size for motion in motions)
         for tolerance in (0.01, Options.tolerance, 0.05):
-            kept = sum(len(keys_of(m.weights, m.contacts, Options(tolerance=tolerance)).frames) for m in motions)
-            rates = f"{kept / seconds:.0f} | {moving / seconds:.0f}"
-            print(f"| {rig.name} | {tolerance} | {rates} | {kept / moving:.0%} | {kept / every:.0%} |")
+            keys = (keys_of(motion, Options(tolerance=tolerance)) for motion in motions)
+            kept = sum(len(frames) for curves, bones in keys for frames in curves + bones)
+            print(f"| {rig.name} | {tolerance} | {kept / seconds:.0f} | {moving / seconds:.0f} | {kept / moving:.0%} |")
 
 
-def time_writers(lines, head, targets, folder):
+def time_writers(lines, heads, targets, folder):
     timelines = [lipwright.align(path, text="") for path, _ in lines]
     print("\n| CPU milliseconds | 3 s line | 10 minutes |\n|---|---|---|")
     analysis = (cpu_ms(lambda path=path: lipwright.align(path, text=""), repeats) for path, repeats in lines)
     print("| The analysis | {:.2f} | {:.0f} |".format(*analysis))
     clips = {}
     for writer in WRITERS.values():
-        if writer.name in targets and not targets[writer.name]:
+        rig = OTHER_RIGS.get(writer.name) or heads.get(writer.takes[0], writer.default_rig)
+        if not rig or (writer.name in targets and not targets[writer.name]):
             continue
-        rig = OTHER_RIGS.get(writer.name) or (head if "head" in writer.takes else writer.default_rig)
         if rig not in clips:
             baked = (lipwright.bake(timeline, rig=rig) for timeline in timelines)
             clips[rig] = [
                 replace(clip, name="f_0000000000000001", audio=path)
                 for clip, (path, _) in zip(baked, lines, strict=True)
             ]
-        options, output = Options(into=targets.get(writer.name)), folder / f"out{writer.suffix}"
+        options, output = Options(into=targets.get(writer.name)), folder / f"{writer.name}{writer.suffix}"
         times = []
         for clip, (_, repeats) in zip(clips[rig], lines, strict=True):
             times.append(cpu_ms(lambda: save_clips([clip], output, writer.name, options), repeats))  # noqa: B023
@@ -84,6 +84,7 @@ def main():
     parser.add_argument("recordings", type=Path)
     parser.add_argument("--head", type=Path, default=files("lipwright") / "data/head.glb")
     parser.add_argument("--skeleton", type=Path, help="a Spine skeleton, without which that writer is left out")
+    parser.add_argument("--fbx", type=Path, help="likewise for FBX")
     parser.add_argument("--anims", type=Path, help="likewise for Cyberpunk")
     arguments = parser.parse_args()
     recordings = {
@@ -94,7 +95,8 @@ def main():
     short = min(recordings, key=lambda path: abs(recordings[path].duration - SHORT))
     with tempfile.TemporaryDirectory() as folder:
         lines = [(short, 21), (write_long_line(list(recordings.values()), Path(folder, "long.wav")), 3)]
-        time_writers(lines, head, {"spine": arguments.skeleton, "cyberpunk": arguments.anims}, Path(folder))
+        heads = {"head": head, "fbx": arguments.fbx and load_rig(arguments.fbx)}
+        time_writers(lines, heads, {"spine": arguments.skeleton, "cyberpunk": arguments.anims}, Path(folder))
 
 
 main()
