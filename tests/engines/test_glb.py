@@ -18,10 +18,12 @@ from lipwright.heads import read_head, read_surfaces
 from lipwright.heads.gltf.container import read_gltf
 from lipwright.heads.transforms import compose
 from lipwright.model.errors import LipwrightError
+from lipwright.model.rotations import from_vectors, inverse, multiply
 
 PACKAGES = ["three", "gltf-validator", "@pixiv/three-vrm", "@pixiv/three-vrm-animation"]
 SHAPES = (*MOUTH, "mouthSmileRight")
 ODD_LINE = 'a "b".c 日本'
+BODY = from_vectors([0.3, -0.4, 0.2])  # how a body animation holds the neck
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 
@@ -47,6 +49,7 @@ def played(tmp_path_factory):
     case("nearest", clip_of(rig), options=Options(interpolation="nearest"))
     case("many", clip_of(rig, seed=1, fps=60, name=ODD_LINE), clip_of(rig, name="first"))
     case("posed", clip_of(posed_rig(folder / "head.glb", MOUTH)))
+    cases["added"], clips["added"] = cases["posed"] | {"body": BODY.tolist()}, clips["posed"]
     matrix = edited(write_head(folder / "matrix_head.glb", SHAPES, jaw="Jaw"), jaw_as_matrix)
     case("matrix", clip_of(rig_of(MOUTH, matrix, bone="Jaw")))
     smiling = write_head(folder / "smile_head.glb", SHAPES, resting={"mouthSmileLeft": 0.2, "mouthSmileRight": 0.5})
@@ -83,6 +86,12 @@ def test_poses_turn_and_move_many_bones(played):
     clip, poses, _ = played["posed"]
     for bone in clip.rig.joints:
         assert_posed(clip, bone, poses[bone]["rotation"], poses[bone]["translation"])
+
+
+def test_an_additive_clip_turns_the_head_on_top_of_the_body(played):
+    clip, poses, _ = played["added"]
+    assert_posed(clip, "Neck", multiply(inverse(BODY), poses["Neck"]["rotation"]))
+    assert_follows(poses["Head"]["jawOpen"], clip, "jawOpen")
 
 
 def test_a_recording_moves_the_mouth(played):

@@ -1,6 +1,6 @@
 // Plays each case of the JSON file in three.js, and reports every shape and bone on every frame.
 import { readFileSync } from "node:fs";
-import { AnimationMixer, LoopOnce } from "three";
+import { AnimationClip, AnimationMixer, AnimationUtils, LoopOnce, QuaternionKeyframeTrack } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { VRMLoaderPlugin } from "@pixiv/three-vrm";
 import { VRMAnimationLoaderPlugin, createVRMAnimationClip } from "@pixiv/three-vrm-animation";
@@ -12,12 +12,16 @@ const loader = new GLTFLoader()
 const bytes = (path) => new Uint8Array(readFileSync(path));
 const load = (path) => loader.parseAsync(bytes(path).buffer, "");
 
-async function play({ file, avatar, clip, times }) {
+async function play({ file, avatar, clip, times, body }) {
   const { issues } = await validator.validateBytes(bytes(file));
   const gltf = await load(file);
   const vrm = avatar && (await load(avatar)).userData.vrm;
   const scene = (vrm || gltf).scene;
   const mixer = new AnimationMixer(scene);
+  if (body) {
+    AnimationUtils.makeClipAdditive(AnimationClip.findByName(gltf.animations, clip));
+    mixer.clipAction(new AnimationClip("body", 9, [new QuaternionKeyframeTrack("Neck.quaternion", [0], body)])).play();
+  }
   const action = mixer.clipAction(
     vrm ? createVRMAnimationClip(gltf.userData.vrmAnimations[0], vrm) : gltf.animations.find(({ name }) => name === clip),
   );

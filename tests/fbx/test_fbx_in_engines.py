@@ -27,6 +27,11 @@ EXPORTS = {
 SHAPES, SMILE = ("jawOpen", "mouthPucker", "eyeBlinkLeft"), "blendShape1.smile"
 FRAMES = [0, 4, 7, 13, 18]
 BODY = from_vectors([0.3, -0.4, 1.2])  # how a body animation holds the neck
+NO_OPTIMIZER = """[remap]
+importer="scene"
+[params]
+_subresources={"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": false}}}
+"""
 ODD_LINE = 'a "b" 日本'
 
 
@@ -109,6 +114,7 @@ def godot(project):
         cases[f"{title} resource"] = common | {"scene": f"{title}.fbx", "resource": f"{title}.tres"}
     cases["added"] = cases["maya resource"] | {"body": BODY.tolist()}
     (folder / "cases.json").write_text(json.dumps(cases), "utf-8")
+    (folder / "plain_talks.fbx.import").write_text(NO_OPTIMIZER, "utf-8")
     consumers.godot(folder, "--import")
     return consumers.report(consumers.godot(folder, "-s", "godot_fbx.gd"))
 
@@ -170,11 +176,10 @@ def test_godot_plays_the_shapes_and_the_bones(project, godot, title, form):
         assert_follows(played["shapes"][{"maya": "Face", "riding": "Jaw2"}.get(title, "head")][shape], clip, shape)
     for bone in clip.rig.joints:
         rows = np.array(played["bones"][bone])
-        assert_posed(clip, bone, rows[:, :4], rows[:, 4:] if form == "resource" else None)
-    # Godot's importer drops moves of under 0.001 in a bone's own units, which in "plain" are a hundred metres.
-    if title != "plain":
-        places = pose_joints(clip.rig, clip.weights).translations[:, 0]
-        assert np.abs(np.array(played["bones"]["Jaw"])[:, 4:] - places).max() < 1.5e-3 < np.ptp(places, axis=0).max()
+        assert_posed(clip, bone, rows[:, :4], rows[:, 4:] if form == "resource" or title == "plain" else None)
+    # The other takes went through Godot's optimizer, which drops moves of about 0.001 in a bone's own units.
+    places = pose_joints(clip.rig, clip.weights).translations[:, 0]
+    assert np.abs(np.array(played["bones"]["Jaw"])[:, 4:] - places).max() < 1.5e-3
 
 
 def test_godot_adds_the_heads_turn_to_the_bodys(project, godot):

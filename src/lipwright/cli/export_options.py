@@ -33,7 +33,7 @@ _FLAGS = stacked(
     click.option(
         "--full-weight",
         type=click.FloatRange(1, 100),
-        help="Unity: the weight of a whole shape.  [default: 1 for a .glb or .gltf head, otherwise 100]",
+        help="Unity: the weight of a whole shape.  [default: what the head's importer uses]",
     ),
     click.option(
         "--into",
