@@ -79,7 +79,7 @@ def test_a_sprite_shows_drawings(report):
     assert {0, 8} < set(report["drawings"]) and report["drawings"][-1] == 8
 
 
-def test_an_exported_game_has_its_faces_and_its_characters_blink_apart(project, tmp_path, native):
+def test_an_exported_game_has_its_faces_and_its_crowd_blinks_apart(project, tmp_path, native):
     template = consumers.program("true")  # Debian has no export templates, so the editor's program runs the pack
     (project / "export_presets.cfg").write_text(PRESET.format(native.partition("-")[2], template), "utf-8")
     consumers.godot(project, "--export-release", "Linux", tmp_path / "game")
@@ -89,7 +89,9 @@ def test_an_exported_game_has_its_faces_and_its_characters_blink_apart(project, 
     (place := tmp_path / "addons/lipwright/bin" / native).mkdir(parents=True)
     library.rename(place / library.name)
     output = consumers.godot(
-        tmp_path, "--main-pack", tmp_path / "game.pck", "--fixed-fps", 30, "-s", "exported_face.gd"
+        tmp_path, "--main-pack", tmp_path / "game.pck", "--fixed-fps", 60, "-s", "exported_face.gd"
     )
-    blinks = np.array(consumers.report(output)).T
-    assert (blinks.max(axis=1) > 0.5).all() and not np.allclose(blinks[1], blinks[2], atol=0.3)
+    blinks, smiles = (np.array(rows).T for rows in consumers.report(output).values())
+    assert (blinks.max(axis=1) > 0.5).all() and np.triu(np.corrcoef(blinks), 1).max() < 0.9
+    assert np.mean(np.diff(blinks) != 0, axis=1).max() < 0.4  # they take turns
+    assert smiles[60:].min() > 0.25  # and the expression is added to the script's smile on the frames between

@@ -7,6 +7,7 @@ extends Node
 ## Emitted just after the node has entered the tree. The face follows the voice from the start.
 signal connected
 
+const Crowd := preload("crowd.gd")
 const Target := preload("target.gd")
 const VoiceBus := preload("voice_bus.gd")
 ## Set on a character that this node keeps alive, so that a LipwrightSpeaker does not make it blink twice.
@@ -36,6 +37,7 @@ enum { CONTROLS = 0, CONTROL_KINDS = 2, SHAPES = 3, SHAPE_MESHES = 4, BONES = 6,
 ## Changes to the style that the face was written with, such as [code]{"jaw": 1.2, "blinks": false}[/code].
 @export var style := {}
 
+var _crowd := Crowd.new()
 var _runtime: RefCounted
 var _bus: VoiceBus
 var _root: Node
@@ -109,7 +111,8 @@ func _process(delta: float) -> void:
 		_pushed = _runtime.push(_bus.take().to_byte_array(), 2, int(AudioServer.get_mix_rate()))
 	else:
 		_bus.skip()
-	_show(elapsed)
+	if _crowd.has_turn(_quiet >= _lag + TAIL, elapsed):
+		_show(_crowd.seconds)
 
 
 func _show(elapsed: float) -> void:
@@ -119,7 +122,8 @@ func _show(elapsed: float) -> void:
 		if part is Vector3:
 			part *= _scale
 		for target: Target in _slots[slot]:
-			target.add(self, part)
+			if target.add(self, part):
+				_crowd.overwritten.append(target)
 	if _drawings and is_instance_valid(_root):
 		_root.frame = _drawings[_runtime.drawing()]
 
@@ -154,6 +158,7 @@ func _close() -> void:
 		_bus.close()
 	if is_instance_valid(_root) and _root.is_in_group(GROUP):
 		_root.remove_from_group(GROUP)
+	_crowd.leave()
 	_slots.clear()
 	_drawings = []
 	_runtime = null

@@ -8,6 +8,7 @@ extends Node
 ## Emitted when a line has ended or was stopped.
 signal finished(line_id: String)
 
+const Crowd := preload("crowd.gd")
 const Overlay := preload("overlay.gd")
 const PREFIX := "dialogue_"
 const VOICE_SUFFIXES := ["wav", "ogg", "mp3"]
@@ -43,6 +44,7 @@ static var _next_place := 0.0
 ## The moment of the line, in seconds, that the face shows.
 var time := 0.0
 
+var _crowd := Crowd.new()
 var _overlay := Overlay.new()
 var _idle_overlay := Overlay.new()
 var _idle_clip: Animation  # null until the first frame, when the character is whole
@@ -67,6 +69,7 @@ func _exit_tree() -> void:
 	stop()
 	_rest()
 	_idle_overlay.end()
+	_crowd.leave()
 	_idle_clip = null
 
 
@@ -132,8 +135,8 @@ func _process(delta: float) -> void:
 			_rest()
 	if _amount > 0.0:
 		_overlay.pose(time, _amount, _amount)
-	if alive or _idle_amount > 0.0:
-		_stay_alive(delta)
+	if (alive or _idle_amount > 0.0) and _crowd.has_turn(alive and _idle_motion == 1.0 and not _speaking, delta):
+		_stay_alive(_crowd.seconds)
 
 
 func _stay_alive(delta: float) -> void:
@@ -150,7 +153,7 @@ func _stay_alive(delta: float) -> void:
 		_idle_motion = move_toward(_idle_motion, float(not _speaking), delta / IDLE_FADE)
 		_idle_time = fmod(_idle_time + delta, _idle_clip.length)
 		# Both clips hold the face at rest, which shuts a mouth that was modelled open. That must show once, at all times.
-		_idle_overlay.pose(_idle_time, _idle_amount * (1.0 - _amount), _idle_amount * _idle_motion)
+		_idle_overlay.pose(_idle_time, _idle_amount * (1.0 - _amount), _idle_amount * _idle_motion, _crowd.overwritten)
 
 
 ## The add-on's own clip is for any head with ARKit's shapes.

@@ -36,9 +36,11 @@ func begin(clip: Animation, character: Node) -> bool:
 
 
 ## Shows the clip at [param time]. [param held] scales its first pose, and [param motion] its way from that pose.
-func pose(time: float, held: float, motion: float) -> void:
+## The Targets that the game had written over are put into [param overwritten].
+func pose(time: float, held: float, motion: float, overwritten: Array[Target] = []) -> void:
 	for target: Target in _tracks:
-		target.add(self, _part(_tracks[target], time, held, motion))
+		if target.add(self, _part(_tracks[target], time, held, motion)):
+			overwritten.append(target)
 	for sprite: Variant in _sprites:
 		if is_instance_valid(sprite):
 			sprite.frame = _clip.value_track_interpolate(_sprites[sprite], time)

@@ -53,19 +53,25 @@ static func all_of(character: Node, type: Animation.TrackType, part: String) -> 
 
 
 ## Sets a user's part: a weight, a turn about the bone's own axes, or a move. Null takes the part away.
-func add(user: Object, part: Variant) -> void:
+## Gives whether the game had written over the parts.
+func add(user: Object, part: Variant) -> bool:
 	if part != null:
 		_parts[user] = part
 	elif not _parts.erase(user):
-		return
+		return false
+	return apply()
+
+
+func apply() -> bool:
 	if not is_instance_valid(node):
-		return
+		return false
 	var value: Variant = _read()
-	if value == _written:
-		value = beneath
-	beneath = value
-	for each: Variant in _parts.values():
-		value = value * each if _type == Animation.TYPE_ROTATION_3D else value + each
+	var overwritten: bool = value != _written
+	if overwritten:
+		beneath = value
+	value = beneath
+	for user: Object in _parts:
+		value = value * _parts[user] if _type == Animation.TYPE_ROTATION_3D else value + _parts[user]
 	if _type == Animation.TYPE_BLEND_SHAPE:
 		node.set_blend_shape_value(_index, minf(value, CEILING) if _parts else value)
 	elif _type == Animation.TYPE_ROTATION_3D and _index < 0:
@@ -77,6 +83,7 @@ func add(user: Object, part: Variant) -> void:
 	else:
 		node.set_bone_pose_position(_index, value)
 	_written = _read()
+	return overwritten
 
 
 func release(user: Object) -> void:
