@@ -6,11 +6,14 @@ import re
 import sys
 from functools import cache
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from lipwright import Frame, LipwrightError, Style
+from lipwright.embed.lipface import pack
 from lipwright.embed.runtime import HEADER, LIBRARIES, built
+from lipwright.rigs import load_rig
 
 SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 PLATFORM = f"{SYSTEM}-{'arm64' if platform.machine().lower() in ('aarch64', 'arm64') else 'x86_64'}"
@@ -29,9 +32,10 @@ _TYPES = {
 @cache
 def library():
     """With the types that the header declares."""
-    path = Path(mkdtemp(prefix="lipwright-")) / Path(LIBRARIES[PLATFORM]).name
-    path.write_bytes(built(LIBRARIES[PLATFORM]))
-    loaded = ctypes.CDLL(str(path))
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder) / Path(LIBRARIES[PLATFORM]).name
+        path.write_bytes(built(LIBRARIES[PLATFORM]))
+        loaded = ctypes.CDLL(str(path))
     for result, name, arguments in re.findall(r"(?m)^LIPWRIGHT_API ([\w *]+?) ?(lipwright_\w+)\(([^)]*)\);", DECLARED):
         kinds = [re.sub(r" ?\w+$", "", argument.strip()) for argument in arguments.split(",")]
         function = getattr(loaded, name)
@@ -75,6 +79,47 @@ class Voice:
 
     def frames(self):
         return [self.frame() for _ in iter(self.next, 0)]
+
+
+class CompiledLive:
+    """The runtime behind the calls of `lipwright.Live`, so that one test can try both."""
+
+    def __init__(self, rig="arkit", sample_rate=16000, fps=60, *, style=None, lookahead=0.05, gate=None):
+        self.rig, self.sample_rate, self.is_on_clock = load_rig(rig), sample_rate, False
+        self.voice = Voice(pack(self.rig, style or Style()), fps, lookahead)
+        self.reset = self.voice.reset
+        _check(0 if gate is None else self.voice.set("gate", gate))
+
+    def feed(self, samples):
+        samples = np.frombuffer(samples, np.int16) if isinstance(samples, bytes) else np.asarray(samples)
+        samples = samples if samples.dtype == np.int16 else samples.astype(np.float32)
+        assert _check(self.voice.feed(samples, self.sample_rate)) == len(samples)
+
+    def push(self, samples):
+        self.feed(samples)
+        return list(map(self._named, self.voice.frames()))
+
+    def flush(self):
+        self.voice.flush()
+        return [] if self.is_on_clock else list(map(self._named, self.voice.frames()))
+
+    def express(self, name, intensity=1.0, *, at=None):
+        _check(self.voice.express(name, intensity, NOW if at is None else at))
+
+    def update(self, elapsed, position=None):
+        self.is_on_clock = True
+        self.voice.update(elapsed, NOW if position is None else position)
+        return self._named(self.voice.frame())
+
+    def _named(self, frame):
+        time, weights, viseme = frame
+        return Frame(time, dict(zip(self.voice.controls, weights.astype(float).round(4).tolist(), strict=True)), viseme)
+
+
+def _check(result):
+    if result < 0:
+        raise LipwrightError(library().lipwright_error_text(result).decode())
+    return result
 
 
 def floats(address, *shape):
