@@ -7,6 +7,7 @@ consumers=$(dirname "$here")/.consumers
 mkdir -p "$consumers"
 
 debian=(chromium firefox-esr libgl1-mesa-dri libegl1 libgl1 fonts-noto-core fonts-wqy-microhei praat libportaudio2 xvfb xauth mono-mcs)
+debian+=(qemu-user libc6-{amd64,arm64,armel}-cross) # to run the runtime's libraries for other processors
 npm=(gltf-validator@2.0.0-dev.3.10 three@0.188 @pixiv/three-vrm@3 @pixiv/three-vrm-animation@3 puppeteer-core@24 typescript@5)
 engines=(godot blender) # Debian 12 has only Godot 3 and Blender 3.4
 

@@ -1,20 +1,15 @@
 """Live lip sync's figures: python benchmarks/live.py FOLDER [PART...]
 
-FOLDER has ID.flac and ID.phones.tsv. The parts are quality, stream, server and hour; all take about four minutes.
+FOLDER has ID.flac and ID.phones.tsv. The parts are quality, stream and hour; all take about four minutes.
 """
 
 import argparse
-import asyncio
 import json
-import re
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import aiohttp
 import numpy as np
 import psutil
 import score
@@ -86,44 +81,6 @@ def stream(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     }
 
 
-def server(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
-    pieces = [chunk.tobytes() for chunk in chunks(joined(paths, sizes.seconds), 24000)]
-    command = [sys.executable, "-m", "lipwright", "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
-        try:
-            address = re.search(r"ws://\S+", process.stderr.readline())[0]
-            for fps in (60, 100):
-                yield asyncio.run(crowd(address, psutil.Process(process.pid), pieces, sizes.streams, fps))
-        finally:
-            process.terminate()
-
-
-async def crowd(address: str, process: psutil.Process, pieces: list[bytes], streams: int, fps: int) -> dict:
-    late: list[float] = []
-
-    async def speak(socket: aiohttp.ClientWebSocketResponse, start: float) -> None:
-        for pushed, piece in enumerate(pieces, 1):
-            await asyncio.sleep(start + pushed * CHUNK - time.perf_counter())
-            await socket.send_bytes(piece)
-        await socket.send_json({"type": "flush"})
-
-    async def watch(socket: aiohttp.ClientWebSocketResponse, start: float) -> None:
-        while (reply := await socket.receive_json())["type"] != "flushed":
-            late.extend(time.perf_counter() - start - frame["time"] for frame in reply["frames"])
-
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
-        sockets = [await http.ws_connect(address) for _ in range(streams)]
-        for socket in sockets:
-            await socket.send_json({"type": "start", "sample_rate": 24000, "fps": fps})
-            await socket.receive_json()
-        before, now = sum(process.cpu_times()[:2]), time.perf_counter()
-        starts = [now + CHUNK * place / streams for place in range(streams)]
-        await asyncio.gather(*map(speak, sockets, starts), *map(watch, sockets, starts))
-        cores = (sum(process.cpu_times()[:2]) - before) / (len(pieces) * CHUNK)
-    figures = {"cores": round(cores, 2), "streams_per_core": int(streams / cores), "latency_p99_ms": p99(late)}
-    return {"streams": streams, "fps": fps, **figures, "memory_mb": process.memory_info().rss // 10**6}
-
-
 def hour(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     """One passage over and over: with no drift, the last time looks like the second and is no later."""
     pieces, live, passes, pushed = chunks(joined(paths, 30), 44100), Live("arkit", 44100, 100), [], 0
@@ -144,7 +101,7 @@ def hour(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     }
 
 
-PARTS = {part.__name__: part for part in (quality, stream, server, hour)}
+PARTS = {part.__name__: part for part in (quality, stream, hour)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -152,7 +109,6 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--every", type=int, default=1, help="use one file in this many")
     parser.add_argument("--seconds", type=float, default=20, help="of each timed stream")
-    parser.add_argument("--streams", type=int, default=50)
     parser.add_argument("--minutes", type=float, default=60)
     given = parser.parse_args()
     for name in given.parts:

@@ -81,7 +81,7 @@ class Voice:
         return [self.frame() for _ in iter(self.next, 0)]
 
 
-class CompiledLive:
+class NativeLive:
     """The runtime behind the calls of `lipwright.Live`, so that one test can try both."""
 
     def __init__(self, rig="arkit", sample_rate=16000, fps=60, *, style=None, lookahead=0.05, gate=None):

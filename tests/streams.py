@@ -8,6 +8,7 @@ import numpy as np
 import lipwright
 from lipwright import Live, Style
 from lipwright.media import audio
+from lipwright.rigs import load_rig
 
 DATA = Path(__file__).parent / "data"
 DEMO_HEAD = Path(lipwright.__file__).parent / "data" / "head.glb"
@@ -19,6 +20,11 @@ STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
 def recorded(name):
     """The samples of "amiable", "leisure" or "young_man", at 16 kHz."""
     return audio.load(DATA / f"{name}.flac").samples
+
+
+@cache
+def head():
+    return load_rig(DEMO_HEAD)
 
 
 def table(frames):

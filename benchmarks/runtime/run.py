@@ -23,7 +23,7 @@ from lipwright.embed.folder import embed
 from lipwright.media import audio
 from lipwright.model.rig import Rig
 from lipwright.rigs import load_rig
-from tests.native import CompiledLive
+from tests.native import NativeLive
 from tools.runtime import compilers
 
 HERE, RATE = Path(__file__).parent, 48000
@@ -80,14 +80,14 @@ def cost(setup: Setup) -> Iterator[dict]:
 
 
 def agreement(setup: Setup) -> Iterator[dict]:
-    def weights(live: Live | CompiledLive) -> np.ndarray:
+    def weights(live: Live | NativeLive) -> np.ndarray:
         seconds = np.split(setup.speech, range(RATE, len(setup.speech), RATE))
         frames = [frame for second in seconds for frame in live.push(second)] + live.flush()
         return np.array([list(frame.weights.values()) for frame in frames]).ravel()
 
     expected = weights(Live(setup.rig, RATE))
     wasm = np.frombuffer(output("node", HERE / "frames.mjs", setup.folder, setup.face, setup.sound), np.float32)
-    for name, values in {"native": weights(CompiledLive(setup.rig, RATE)), "wasm": wasm}.items():
+    for name, values in {"native": weights(NativeLive(setup.rig, RATE)), "wasm": wasm}.items():
         errors = np.abs(values - expected)
         within = round(100 * float((errors <= 0.02).mean()), 3)
         yield {"of": name, "values": len(errors), "within_0.02_percent": within, "largest": round(errors.max(), 3)}
@@ -96,7 +96,7 @@ def agreement(setup: Setup) -> Iterator[dict]:
 def delay(setup: Setup) -> Iterator[dict]:
     """From the moment of a frame's sound to the end of the 20 ms chunk that completes it."""
     chunk = RATE // 50
-    for kind, fps in ((kind, fps) for kind in (Live, CompiledLive) for fps in (60, 100)):
+    for kind, fps in ((kind, fps) for kind in (Live, NativeLive) for fps in (60, 100)):
         live, ends = kind(setup.rig, RATE, fps), range(chunk, 2 * RATE, chunk)
         waits = [end / RATE - frame.time for end in ends for frame in live.push(setup.speech[end - chunk : end])]
         longest, mean = (round(1000 * float(figure), 1) for figure in (max(waits), np.mean(waits)))

@@ -8,14 +8,13 @@ from threading import Event, Thread
 
 import numpy as np
 import pytest
-from native import CompiledLive
-from streams import DATA, DEMO_HEAD, GOLDEN, STILL, assert_alike, curve, golden_frames, recorded, table, whole
+from native import NativeLive
+from streams import DATA, DEMO_HEAD, GOLDEN, STILL, assert_alike, curve, golden_frames, head, recorded, table, whole
 
 from lipwright import LipwrightError, Live, align, bake
 from lipwright.live import MICROPHONE_GATE
-from lipwright.rigs import load_rig
 
-pytestmark = pytest.mark.parametrize("kind", [Live, CompiledLive])
+pytestmark = pytest.mark.parametrize("kind", [Live, NativeLive])
 EVEN = replace(STILL, acting=0)
 RATE, TICK = 16000, 1 / 60
 
@@ -43,11 +42,6 @@ def baked():
 
 
 @cache
-def head():
-    return load_rig(DEMO_HEAD)
-
-
-@cache
 def streamed(kind):
     return whole(kind(head(), style=STILL), baked()[0])
 
@@ -55,7 +49,9 @@ def streamed(kind):
 def during(frames, viseme):
     """For each phone of this viseme, which frames may show it. The lips lead the sound."""
     times = np.array([frame.time for frame in frames])
-    return [(times >= phone.start - 0.06) & (times <= phone.end) for phone in baked()[1].phones if phone.viseme == viseme]
+    return [
+        (times >= phone.start - 0.06) & (times <= phone.end) for phone in baked()[1].phones if phone.viseme == viseme
+    ]
 
 
 def test_the_lips_of_a_head_meet_on_p_b_and_m_and_part_on_vowels(kind):

@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 import soxr
 from consumers import missing, program, run
-from native import PLATFORM, CompiledLive
-from streams import DEMO_HEAD, assert_alike, recorded, table, whole
+from native import PLATFORM, NativeLive
+from streams import assert_alike, head, recorded, table, whole
 
 from lipwright import Style
 from lipwright.embed.lipface import pack
 from lipwright.embed.runtime import HEADER, LIBRARIES, SOURCE, built
-from lipwright.rigs import load_rig
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.skipif(not PLATFORM.startswith("linux"), reason="It uses Linux's compilers and emulators.")
@@ -26,7 +25,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runtime")
     for name in (HEADER, SOURCE):
         (folder / name).write_bytes(built(name))
-    (folder / "head.lipface").write_bytes(pack(load_rig(DEMO_HEAD), Style()))
+    (folder / "head.lipface").write_bytes(pack(head(), Style()))
     return folder
 
 
@@ -43,21 +42,36 @@ def test_damaged_files_and_careless_calls_do_no_harm_and_allocate_nothing(folder
 
 # Each processor takes another version of the network's arithmetic.
 @pytest.mark.parametrize(
-    ("machine", "processors"), [("x86_64", ["qemu64", "Conroe", "Haswell"]), ("aarch64", ["cortex-a53", "cortex-a76"])]
+    ("platform", "triple", "processors"),
+    [
+        ("linux-x86_64", "x86_64-linux-gnu", ["qemu64", "Conroe", "Haswell"]),
+        ("linux-arm64", "aarch64-linux-gnu", ["cortex-a53", "cortex-a76"]),
+        ("android-x86_64", "x86_64-linux-gnu", ["Nehalem"]),
+        ("android-arm64", "aarch64-linux-gnu", ["cortex-a53", "cortex-a76"]),
+        ("android-arm32", "arm-linux-gnueabi", ["cortex-a8"]),
+    ],
 )
-def test_linux_libraries_give_the_same_frames_on_old_and_new_processors(folder, machine, processors):
-    platform = "linux-" + machine.replace("aarch64", "arm64")
-    libraries = Path("/" if platform == PLATFORM else f"/usr/{machine}-linux-gnu")
-    if not (libraries / "lib").is_dir():
-        missing(f"The C library for {machine}")
-    (folder / "liblipwright.so").write_bytes(built(LIBRARIES[platform]))
-    linking = (f"-I{folder}", f"-L{folder}", "-llipwright", f"-Wl,-rpath,{folder}")
+def test_libraries_give_the_same_frames_on_old_and_new_processors(folder, tmp_path, platform, triple, processors):
+    """Android's libraries take only a few standard functions from the system, so Linux's C library can serve them."""
+    if not (system := Path("/usr") / triple).is_dir():
+        missing(f"The C library for {triple}")
     zig = Path((find_spec("ziglang") or missing("The package ziglang")).origin).with_name("zig")
-    run(zig, "cc", "-O2", "-target", f"{machine}-linux-gnu.2.17", HERE / "play.c", *linking, "-o", folder / "play")
+    compiler = (zig, "cc", "-O2", "-target", f"{triple}.2.17", "-mcpu=baseline")
+    (tmp_path / "liblipwright.so").write_bytes(built(LIBRARIES[platform]))
+    (tmp_path / "empty.c").touch()
+    run(*compiler, HERE / "play.c", f"-I{folder}", tmp_path / "liblipwright.so", "-o", tmp_path / "play")
+    run(*compiler, "-shared", "-nostdlib", tmp_path / "empty.c", "-o", tmp_path / "libc.so")  # Android's name for it
     face, sound = (folder / "head.lipface").read_bytes(), soxr.resample(recorded("amiable")[:16000], 16000, 22050)
-    expected = table(whole(CompiledLive(DEMO_HEAD, 22050), sound))
+    expected, given = table(whole(NativeLive(head(), 22050), sound)), struct.pack("<i", len(face)) + face
+    emulator = [
+        program(f"qemu-{triple.partition('-')[0]}"),
+        "-L",
+        system,
+        "-E",
+        f"LD_LIBRARY_PATH={tmp_path}:{system}/lib",
+    ]
     for processor in processors:
-        command = [program(f"qemu-{machine}"), "-cpu", processor, "-L", libraries, folder / "play"]
-        given = struct.pack("<i", len(face)) + face + sound.tobytes()
-        played = subprocess.run(command, input=given, capture_output=True, timeout=120, check=True).stdout
-        assert_alike(np.frombuffer(played, np.float32).reshape(-1, expected.shape[1]), expected, 0.99)
+        command = [*emulator, "-cpu", processor, tmp_path / "play"]
+        played = subprocess.run(command, input=given + sound.tobytes(), capture_output=True, timeout=120, check=False)
+        assert played.returncode == 0, played.stderr
+        assert_alike(np.frombuffer(played.stdout, np.float32).reshape(-1, expected.shape[1]), expected, 0.99)

@@ -8,7 +8,7 @@ import pytest
 import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from native import CODES, NOW, CompiledLive, Voice, floats, library, refusal
+from native import CODES, NOW, NativeLive, Voice, floats, library, refusal
 from streams import DEMO_HEAD, assert_alike, recorded, table, whole
 
 from lipwright import LipwrightError, Live, Style
@@ -59,7 +59,7 @@ def test_the_runtime_gives_pythons_frames(rig, rate, fps, settings):
     rig, sound = load_rig(rig), soxr.resample(recorded("amiable"), 16000, rate)
     ours, theirs = (
         whole(live, sound[: rate + 77]) + whole(live, sound[rate:])
-        for live in (kind(rig, rate, fps, **settings) for kind in (CompiledLive, Live))
+        for live in (kind(rig, rate, fps, **settings) for kind in (NativeLive, Live))
     )
     assert [frame.time for frame in ours] == [frame.time for frame in theirs]
     assert np.mean([a.viseme == b.viseme for a, b in zip(ours, theirs, strict=True)]) > 0.98
@@ -94,7 +94,7 @@ def test_any_order_of_calls_on_a_clock_gives_pythons_face(calls):
                 position *= name == "flush"
         return frames
 
-    ours, theirs = run(CompiledLive()), run(Live())
+    ours, theirs = run(NativeLive()), run(Live())
     assert [frame.time for frame in ours] == pytest.approx([frame.time for frame in theirs], abs=1e-9)
     assert np.abs(table(ours) - table(theirs)).max() < 0.1
 
@@ -103,9 +103,9 @@ def test_any_order_of_calls_on_a_clock_gives_pythons_face(calls):
 @given(st.sampled_from([11025, 16000, 48000]), st.lists(st.integers(0, 12000), max_size=30))
 def test_frames_are_the_same_however_the_sound_is_cut(rate, cuts):
     sound = np.r_[recorded("amiable")[4000:10000], np.zeros(3000, np.float32), recorded("amiable")[10000:13000]]
-    live = CompiledLive("arkit", rate)
+    live = NativeLive("arkit", rate)
     cut = [frame for chunk in np.split(sound, sorted(cuts)) for frame in live.push(chunk)] + live.flush()
-    assert cut == whole(CompiledLive("arkit", rate), sound)
+    assert cut == whole(NativeLive("arkit", rate), sound)
 
 
 def test_the_rate_and_the_channels_may_change_from_push_to_push():
@@ -119,7 +119,7 @@ def test_the_rate_and_the_channels_may_change_from_push_to_push():
 
 
 def test_a_setting_that_is_turned_acts_as_if_the_face_had_been_written_with_it():
-    turned, written = CompiledLive(), CompiledLive(style=Style(jaw=0.5, blinks=False, driver="loudness"))
+    turned, written = NativeLive(), NativeLive(style=Style(jaw=0.5, blinks=False, driver="loudness"))
     voice = turned.voice
     assert [voice.set("jaw", 0.5), voice.set("blinks", 0), voice.choose("driver", "loudness")] == [0, 0, 0]
     wrong = [voice.set("jaw", 2.1), voice.set("jaw", np.nan), voice.set("blinks", 0.5), voice.express("smile", 2, NOW)]
@@ -137,17 +137,17 @@ def test_a_full_voice_takes_what_fits_and_loses_nothing():
         taken = small.feed(rest)
         assert taken > 0
         rest, frames = rest[taken:], frames + small.frames()
-    expected = table(whole(CompiledLive(lookahead=0.5), sound))
+    expected = table(whole(NativeLive(lookahead=0.5), sound))
     assert np.abs([weights for _, weights, _ in frames] - expected[: len(frames)])[:-30].max() < 1e-4
 
 
 def test_bad_samples_are_refused_and_do_no_harm():
-    live, sound = CompiledLive(), recorded("amiable")[:16000]
+    live, sound = NativeLive(), recorded("amiable")[:16000]
     frames = live.push(sound[:9000])
     for bad in (np.nan, -np.inf, 1e30):
         with pytest.raises(LipwrightError, match="samples"):
             live.push(np.r_[sound, bad])
-    assert frames + whole(live, sound[9000:]) == whole(CompiledLive(), sound)
+    assert frames + whole(live, sound[9000:]) == whole(NativeLive(), sound)
 
 
 def test_bones_and_shapes_follow_the_controls():

@@ -18,8 +18,9 @@ from lipwright.motion.style import Dials, Style
 from lipwright.rigs.face import face_for
 
 MAGIC, VERSION = b"LIPFACE\0", 1
+MAX_CONTROLS = 2048
 # In the header's order. They keep every array's size in bytes within 32 bits.
-MOST = {"controls": 2048, "expressions": 1024, "pairs": 16_384, "shapes": 16_384, "bones": 4096, "words": 4096}
+MOST = {"controls": MAX_CONTROLS, "expressions": 1024, "pairs": 16_384, "shapes": 16_384, "bones": 4096, "words": 4096}
 _ALIGNMENT = 16
 
 
