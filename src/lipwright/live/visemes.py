@@ -12,10 +12,10 @@ from lipwright.speech.listener import LIVE_FRAMES, STRIDE
 
 REST, SHUT = VISEMES.index("sil"), VISEMES.index("PP")
 SLACK = 1e-6  # of a frame or a row, for times that fall on one
-# All tuned.
+# Chosen on the validation set of `training`.
 _BLUR = 1.0  # rows over which the beliefs are averaged
 _MARGIN = 0.1  # of probability, by which a viseme must beat the one that shows
-_AHEAD, _SURE = 3, 0.55  # lips shut only if a closure is this likely on average over so many rows
+_AHEAD, _SURE = 2, 0.6  # lips shut only if a closure is this likely on average over so many rows
 _ALL = np.arange(len(VISEMES))
 
 
