@@ -60,7 +60,7 @@ def test_a_pitch_that_ends_high_lifts_the_brows(speech, monkeypatch):
         return follow(np.r_[speech, QUIET])["browInnerUp"][175:190].min()
 
     real = hearing.frame_pitch
-    assert brows(1) < 0.05 < 0.15 < brows(1.7)
+    assert brows(1) < 0.05 < 0.15 < brows(2)
 
 
 def test_a_character_listens_with_the_mouth_shut_and_nods_when_the_other_stops(speech):

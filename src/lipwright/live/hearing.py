@@ -81,7 +81,8 @@ def hear_block(tuning: Tuning, hearing: Hearing, block: Floats | None) -> tuple[
     weights = np.maximum(hearing.weights * _KEPT, _LEAST_WEIGHT) + counts
     means = hearing.means + (np.concatenate([effort, semitones], axis=1) - hearing.means) * counts / weights
     effort, pitch = (means[:, :1] - USUAL_EFFORT) * rows, (semitones - means[:, 1:]) * voiced * rows
-    other = listening & (speech.mean(axis=1, keepdims=True) * rows > 0.7)  # a moment's doubt is not worth a nod
+    # A moment's doubt is not worth a nod. Nor is a stream's first sound, which may be anything.
+    other = listening & (speech.mean(axis=1, keepdims=True) * rows > 0.7) & (hearing.levels[:, :1, 0] > _NOTHING_DB)
     noise = np.full_like(speech, NO_NOISE_DB)
     sounds = Sounds(shares, relative[..., 0], relative[..., 1], noise, effort, pitch, voiced * rows > 0, other)
     return hearing._replace(means=means, weights=weights, gate=gate), sounds
