@@ -97,7 +97,8 @@ def test_all_gives_one_face_every_line(parts, form):
 def test_with_one_character_s_subtitles_the_face_rests_outside_the_cues(parts, speaker, form):
     timeline = parts(subtitles(form, own(speaker)), lipwright.align)
     assert strays(timeline, own(speaker)) < 0.2 and all(closures_kept(timeline, own(speaker)[:1]))
-    assert sum(turn.end - turn.start for turn in timeline.turns) > 3
+    others = Intervals.of(turn[1:] for turn in timeline.turns)
+    assert others.within(*scene()[1][speaker == "ADA"].span) and not others.within(*own(speaker)[0].span)
 
 
 def said_as_label(turn):

@@ -26,6 +26,7 @@ from lipwright.speech.script import Script
 
 # All tuned.
 _LEAST_PHRASE = 0.3  # seconds; a shorter sound that is in nobody's lines is a noise
+_LEAST_TURN = 0.1
 _TEXT_REACH = 40  # frames by which a sound may lie from where the text expects it, where two voices meet
 _UNEXPECTED = 0.001  # there, the chance of a sound that the text does not have, against 1 for the likeliest
 _TAG_LEAD = 0.5  # seconds by which a tag may show before its line
@@ -53,7 +54,6 @@ class Sharing:
 
     def part(self, speaker: str, phonetics: Phonetics) -> Timeline:
         own = [extent for extent in self._extents if extent and self._is_for(extent.speaker, speaker)]
-        others = (turn for turn in self._turns if not (turn.speaker and self._is_for(turn.speaker, speaker)))
         if not own:
             raise LipwrightError("None of the lines lies in the recording. Check that both are of the same take.")
         excerpt = Excerpt(Intervals.of((extent.padded for extent in own), bridge=PAUSE / 2), self._sound)
@@ -64,7 +64,7 @@ class Sharing:
             inside = [(excerpt.inward(start), excerpt.inward(end)) for start, end in covered.stretches]
             heard = heard._replace(chances=_led_by_text(heard.chances, script, inside, phonetics))
         timeline = excerpt.restored(analyse(heard, script, *phonetics))
-        timeline = replace(timeline, notes=(*timeline.notes, *self._notes(speaker, covered)), turns=tuple(others))
+        timeline = replace(timeline, notes=(*timeline.notes, *self._notes(speaker, covered)), turns=self._turns(speaker))
         return timeline if speaker == EVERYONE else self._with_tags_ended(timeline, speaker)
 
     def _is_for(self, label: str, speaker: str) -> bool:
@@ -76,11 +76,11 @@ class Sharing:
         free = self._speech.without(Intervals.of(extent.padded for extent in self._extents if extent))
         return [(start, end) for start, end in free.stretches if end - start >= _LEAST_PHRASE]
 
-    @cached_property
-    def _turns(self) -> list[Turn]:
+    def _turns(self, listener: str) -> tuple[Turn, ...]:
         spans: dict[str, list[Interval]] = {"": list(self._strangers)}
-        for extent in filter(None, self._extents):
-            spans.setdefault(extent.speaker, []).extend(self._speech.within(extent.start, extent.end))
+        for extent in self._extents:
+            if extent and not self._is_for(extent.speaker, listener):
+                spans.setdefault(extent.speaker, []).extend(self._speech.within(extent.start, extent.end))
         return _turns_of(spans)
 
     def _notes(self, speaker: str, covered: Intervals) -> Iterator[Note]:
@@ -128,7 +128,7 @@ def aligned_part(dialogue: Dialogue, speaker: str, sound: Audio | None) -> Timel
         fill_gaps(phones, max(line.duration for line in dialogue.aligned.values())),
         tuple(sorted((word for line in own for word in line.words), key=lambda word: word.start)),
         notes=tuple(note for line in own for note in line.notes),
-        turns=tuple(_turns_of(others)),
+        turns=_turns_of(others),
     )
     if sound is None:
         return timeline
@@ -147,12 +147,12 @@ def spread_part(dialogue: Dialogue, speaker: str, phonetics: Phonetics, *, name:
     timeline = spread(Timeline((), words), joined(list(map(script_of, own))), *phonetics, name=name)
     duration = max(piece.end for passage in dialogue.passages for piece in passage.pieces)
     notes = (*timeline.notes, *dialogue.notes)
-    return replace(timeline, phones=fill_gaps(timeline.phones, duration), turns=tuple(_turns_of(others)), notes=notes)
+    return replace(timeline, phones=fill_gaps(timeline.phones, duration), turns=_turns_of(others), notes=notes)
 
 
-def _turns_of(spans: Mapping[str, Iterable[Interval]]) -> list[Turn]:
+def _turns_of(spans: Mapping[str, Iterable[Interval]]) -> tuple[Turn, ...]:
     turns = (Turn(name, *phrase) for name, its in spans.items() for phrase in Intervals.of(its, bridge=PAUSE).stretches)
-    return sorted(turns, key=lambda turn: turn.start)
+    return tuple(sorted((turn for turn in turns if turn.end - turn.start > _LEAST_TURN), key=lambda turn: turn.start))
 
 
 def _in_excerpt(script: Script, excerpt: Excerpt) -> Script:
