@@ -49,6 +49,7 @@ def test_each_speaker_gets_a_file_on_their_own_head(studio):
     code, _, messages = studio.call(*one)
     assert code == 2 and "ADA, MAX" in messages and "--speaker" in messages and not Path("one.csv").exists()
     assert studio.call(*one, "--speaker", "Kim")[0] == 2
+    assert "with --timing" in studio.call("bake", "scene.wav", "--text", "cues.srt", "-o", "out")[2]
     assert studio.call(*one, "--speaker", "ada")[0] == 0
     assert Path("one.csv").read_bytes() == studio.files()["scene.ADA.csv"]
     assert studio.call(*one, "--speaker", "all")[0] == 0 and "jawOpen" in header("one.csv")

@@ -143,6 +143,13 @@ def test_subtitles_at_the_wrong_times_are_used_for_their_words(parts):
     assert any("do not fit" in note.message for note in ada.notes)
 
 
+def test_speakers_may_have_different_languages():
+    """Spanish rules read these English words badly, and must not be used for the other speaker's."""
+    timelines = lipwright.align_scene(scene()[0], sample_rate=RATE, text=screenplay(), language={"max": "es"})
+    assert [word.text for word in timelines["ADA"].words] == [word.text for turn in own("ADA") for word in turn.words]
+    assert all(strays(timeline, own(speaker)) < OVERLAP for speaker, timeline in timelines.items())
+
+
 def test_a_tag_ends_with_its_speech(parts):
     turns = list(scene()[1])
     turns[0] = turns[0]._replace(text=f"(angry)\n{turns[0].text}")

@@ -60,8 +60,8 @@ def chosen_settings(
         for name, value in flags.items()
         if ParameterSource.COMMANDLINE in (source_of(name), source_of(_ALSO_SET_BY.get(name, name)))
     }
-    if typed.pop("no_text", False):
-        typed["text"] = chosen_text(typed.get("text"), no_text=True)
+    if (text := chosen_text(typed.get("text"), no_text=typed.pop("no_text", False))) is not None:
+        typed["text"] = text
     if "formats" in typed:
         typed["formats"] = tuple(name.strip() for names in typed["formats"] for name in names.split(","))
     settings = batch.read_project(project) if project else batch.Settings()

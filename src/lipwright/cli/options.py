@@ -1,5 +1,6 @@
 """The flags and argument types that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -57,4 +58,9 @@ def chosen_text(text: str | None, *, no_text: bool) -> str | None:
     """The `text` to pass to `align`."""
     if no_text and text is not None:
         raise click.UsageError("--text and --no-text contradict each other. Pass one of them.")
+    if text and Path(text).suffix and os.path.isfile(text):  # noqa: PTH113 (Path.is_file raises for a long text)
+        raise click.UsageError(
+            f"--text takes the words, and {text} is a file. Pass a script or subtitles with --timing, "
+            "or put a transcript beside the recording as NAME.txt."
+        )
     return "" if no_text else text

@@ -64,7 +64,9 @@ class Sharing:
             inside = [(excerpt.inward(start), excerpt.inward(end)) for start, end in covered.stretches]
             heard = heard._replace(chances=_led_by_text(heard.chances, script, inside, phonetics))
         timeline = excerpt.restored(analyse(heard, script, *phonetics))
-        timeline = replace(timeline, notes=(*timeline.notes, *self._notes(speaker, covered)), turns=self._turns(speaker))
+        timeline = replace(
+            timeline, notes=(*timeline.notes, *self._notes(speaker, covered)), turns=self._turns(speaker)
+        )
         return timeline if speaker == EVERYONE else self._with_tags_ended(timeline, speaker)
 
     def _is_for(self, label: str, speaker: str) -> bool:
