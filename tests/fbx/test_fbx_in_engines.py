@@ -30,6 +30,7 @@ BODY = from_vectors([0.3, -0.4, 1.2])  # how a body animation holds the neck
 NO_OPTIMIZER = """[remap]
 importer="scene"
 [params]
+fbx/importer=0
 _subresources={"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": false}}}
 """
 ODD_LINE = 'a "b" 日本'

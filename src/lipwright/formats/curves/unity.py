@@ -137,7 +137,7 @@ def _check_bones(rig: Rig, motion: Motion, imported: Import) -> None:
             f"Unity imports {rig.head.path} with Bake Axis Conversion, which gives its bones other axes. "
             f"Turn that off in the Model tab, {take}."
         )
-    if imported.human_jaw in (track.name for track in motion.bones):
+    if any(track.name == imported.human_jaw for track in motion.bones):
         raise LipwrightError(
             f"Unity's Humanoid avatar for {rig.head.path} would hold the bone {imported.human_jaw} still. "
             f"Set Jaw to None under Rig > Configure > Head, {take}."

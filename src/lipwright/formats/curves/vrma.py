@@ -22,7 +22,7 @@ from lipwright.heads.transforms import decompose
 from lipwright.model.arrays import Floats
 from lipwright.model.clip import Clip
 from lipwright.model.errors import LipwrightError
-from lipwright.model.head import Gaze
+from lipwright.model.head import Gaze, Vector
 from lipwright.model.rig import Rig
 from lipwright.model.rotations import from_vectors, inverse, multiply, to_vectors
 
@@ -32,7 +32,7 @@ WIDEST_LOOK = 89.0  # degrees; at a pitch of 90, a player cannot tell the yaw
 
 # A plain figure in VRM's T-pose: each bone's parent, and its place from there in metres. The right side is the mirror
 # of the left. Players take only the bones' turns from it, so it serves every avatar.
-TRUNK = {
+TRUNK: dict[str, tuple[str, Vector]] = {
     "hips": ("root", (0, 0.9, 0)),
     "spine": ("hips", (0, 0.1, 0)),
     "chest": ("spine", (0, 0.15, 0)),

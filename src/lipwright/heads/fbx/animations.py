@@ -55,7 +55,7 @@ def _keyed(scene: Scene, stack: Item) -> Iterator[Keyed]:
 
 
 def _curves(node: Item, clock: int) -> Curves:
-    curves = {}
+    curves: Curves = {}
     for curve, component in node.sources:
         times, values = curve.record.floats("KeyTime") / clock, curve.record.floats("KeyValueFloat")
         if len(times) == len(values) > 0:

@@ -48,7 +48,7 @@ def read_head(path: Path) -> Head:
     scene = read_scene(path)
     with understanding(path):
         space, counted = space_of(scene), cache(_triangles)
-        parents = [scene.indices[parent] if (parent := parent_of(model)) else None for model in scene.models]
+        parents = [scene.indices[above] if (above := parent_of(model)) else None for model in scene.models]
         top_down(parents)  # refuses a loop
         nodes, triangles = [], 0
         for model, parent in zip(scene.models, parents, strict=True):
