@@ -70,7 +70,7 @@ def analyse_by_token(heard: Heard, written: Script, language: str, own: Lexicon)
     stretches = force(chances, entries, patience_in(language)) if entries else []
     if stretches and not _agree(stretches, entries):
         stretches, excuse = [], "they do not match. Check the text and the language"
-    notes = list(findings.disagreements(stretches, entries, language)) if stretches else []
+    notes = _disagreements(stretches, entries, language, chances) if stretches else []
     if excuse:
         message = f"The line was heard without its transcript: {excuse}."
         notes.append(Note("mismatch" if entries else "language", 0.0, audio.duration, message))
@@ -148,6 +148,15 @@ def _entries(written: Script, language: str, own: Lexicon) -> tuple[list[Entry],
     if language == languages.ENGLISH and not looks_english(entries):
         return [], [], "the text does not look like English. Name its language with --language, or in the sheet"
     return entries if any(entry.token.is_word for entry in entries) else [], [at for _, at in pairs], ""
+
+
+def _disagreements(stretches: list[Stretch], entries: list[Entry], language: str, chances: Floats) -> list[Note]:
+    notes = list(findings.disagreements(stretches, entries, language))
+    crowded = findings.crowded_words(stretches, decode(chances))
+    return sorted(
+        [*notes, *(new for new in crowded if all(n.end < new.start or new.end < n.start for n in notes))],
+        key=lambda note: note.start,
+    )
 
 
 def _agree(stretches: Sequence[Stretch], entries: Sequence[Entry]) -> bool:

@@ -1,5 +1,6 @@
 """What the user should be told about a line."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,6 +16,8 @@ _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
 # What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
 # is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set.
 _NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (20, 5), (22, 6)
+_HEARD_PER_WRITTEN, _NOTABLE_SURPLUS = 1.2, 4  # phones; chosen there too
+_SUNG = 60  # frames: the colour of a phone that lasts longer may waver
 _CLIPPED_SHARE = 0.002
 _LEAST_CLEAR_DB = 20  # between the voice and what lies under it
 _QUOTED_WORDS = 8
@@ -49,6 +52,27 @@ def _disagreement(unheard: list[str], added: bool, start: float, end: float) -> 
     else:
         message = f'The transcript has "{quote}" at {start:.2f} s, but it is not said'
     return Note("mismatch", start, end, f"{message}; the face follows the recording.")
+
+
+def crowded_words(stretches: Sequence[Stretch], heard: Sequence[Span]) -> Iterator[Note]:
+    """A note for each run of words in which free listening has `heard` many more phones than are written.
+
+    In quick speech, the words beside a phrase that the text lacks can stretch over it and still fit well enough.
+    """
+    middles = [(start + end) / 2 for phone, start, end in heard if phone not in _NOT_SPEECH]
+    surplus, since = 0.0, 0
+    for entry, spans in stretches:
+        for phone, start, end in spans:
+            if entry is None and phone not in _NOT_SPEECH:  # `disagreements` tells of this
+                surplus = 0
+            elif end - start < _SUNG:
+                since = since if surplus else start
+                count = bisect_left(middles, end) - bisect_left(middles, start)
+                surplus = max(0, surplus + count - (0 if entry is None else _HEARD_PER_WRITTEN))
+            if surplus >= _NOTABLE_SURPLUS:
+                surplus, begins, ends = 0, since / FRAME_RATE, end / FRAME_RATE
+                message = f"From {begins:.2f} to {ends:.2f} s more is said than the transcript has. Check its words."
+                yield Note("mismatch", begins, ends, message)
 
 
 def faults(audio: Audio, phones: Sequence[Phone], prosody: Prosody) -> Iterator[Note]:
