@@ -8,11 +8,11 @@ from lipwright.model.arrays import Floats
 from lipwright.motion.expressions import EXPRESSIONS
 
 USUAL_EFFORT = 0.5
-# The opening of the mouth against ordinary speech, by the listener's effort. Actors open about 1.3 to 1.5 times as far
-# when happy and 1.7 times when very angry, and no less when calm or sad. The efforts are those that the listener hears
-# in such takes of CREMA-D and Emo-DB. The two ends, a whisper and a scream, are chosen.
+# The opening of the mouth against ordinary speech, by the listener's effort. Actors open about 1.5 times as far when
+# happy and 1.7 times when angry, and no less when calm or sad. The curve gives those gaps between the lips on the mean
+# of CREMA-D and Emo-DB, so check it when the listener is trained again. Its ends, a whisper and a scream, are chosen.
 _OPENINGS = np.array(
-    [(0.1, 0.55), (0.3, 0.72), (0.45, 1), (0.54, 1), (0.58, 1.1), (0.65, 1.55), (0.72, 1.9), (0.8, 2), (1, 2.3)]
+    [(0.1, 0.55), (0.3, 0.72), (0.43, 1), (0.55, 1), (0.59, 1.15), (0.63, 1.6), (0.68, 2), (0.78, 2.1), (1, 2.3)]
 ).T - np.array([[USUAL_EFFORT], [1]])
 
 # `push` takes the effort that far towards a scream, or a whisper. `pace` and `blinks` are added to a gain of 1 on the
