@@ -52,6 +52,8 @@ def played(tmp_path_factory):
     case("nod_on_keys", head, nodding, keyed=True)
     case("glb", voiced.save(folder / "line.glb")[0], voiced, frames=(voiced.times * 30).tolist())
     cases["glb"]["clips"] = []
+    unnamed = edited(write_head(folder / "unnamed.glb", MOUTH), lambda document: document["meshes"][0].pop("extras"))
+    case("unnamed", unnamed, clip_of(rig_of(["morph_2"], unnamed)))
     odd = write_head(folder / "odd.glb", ODD)
     case("odd", odd, clip_of(rig_of(ODD, odd)))
     avatar = write_head(folder / "avatar.glb", tuple(VRM_VOWELS.values()), vrm=1)
@@ -124,3 +126,8 @@ def test_odd_names_and_vrm_expressions_find_their_shapes(played):
 def test_what_cannot_play_is_refused(played):
     assert "Nothing selected has the clip's shape keys" in played["stranger"][2]["error"]
     assert "newer Lipwright" in played["newer"][2]["error"]
+
+
+def test_a_shape_with_no_name_goes_by_blenders_number(played):
+    clip, poses, _ = played["unnamed"]
+    assert_follows(poses["Head"]["target_2"], clip, "morph_2")

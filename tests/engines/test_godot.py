@@ -57,6 +57,12 @@ def add_plain_jaw(document):
     document["nodes"][3] = {"name": "Jaw"}
 
 
+def name_on_primitives(document):
+    """As older UniGLTF does. Godot does not look there."""
+    for mesh in document["meshes"][:2]:
+        mesh["primitives"][0]["extras"] = mesh.pop("extras")
+
+
 def share_names(document):
     document["nodes"][0]["name"] = document["nodes"][3]["name"] = "Head"
 
@@ -108,6 +114,8 @@ def project(tmp_path_factory):
     case("riding", riding, clip_of(rig_of(MOUTH, riding)))
     shared = edited(write_head(folder / "shared.glb", SHAPES, jaw="Jaw"), share_names)
     case("shared", shared, clip_of(rig_of(MOUTH, shared, bone="Head")))
+    unnamed = edited(write_head(folder / "unnamed.glb", SHAPES), name_on_primitives)
+    case("unnamed", unnamed, clip_of(rig_of(MOUTH, unnamed)))
     odd = write_head(folder / "odd.glb", ODD_NAMES, mesh=ODD_MESH, jaw="mixamorig:顎 1.L")
     case("odd", odd, clip_of(rig_of(ODD_NAMES, odd, bone="mixamorig:顎 1.L")))
 
@@ -296,6 +304,11 @@ def test_what_godot_could_not_load_is_refused(tmp_path):
     with pytest.raises(LipwrightError, match="both be called"):
         save_clips([clip_of(rig_of(), name=name) for name in ("a/b", "a_b")], game / "line.tres")
     assert not (game / "line.tres").exists()
+
+
+def test_shapes_that_godot_finds_no_names_for_go_by_number(played):
+    clip, poses, _ = played["unnamed"]
+    assert_follows(poses["Head"]["morph_2"], clip, MOUTH[2])
 
 
 def test_an_avatars_tracks_follow_the_vrm_add_on(tmp_path):
