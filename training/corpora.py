@@ -87,8 +87,8 @@ def lay_out(index: list[Row], clones: Path, corpora: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clones", type=Path, help="holds the repositories; those that it lacks are cloned (7 GB)")
-    parser.add_argument("corpora", type=Path, help="gets a folder for each corpus (6 GB)")
+    parser.add_argument("clones", type=Path, help="holds the repositories; those that it lacks are cloned (5 GB)")
+    parser.add_argument("corpora", type=Path, help="gets a folder for each corpus (4 GB)")
     parser.add_argument("--index", type=Path, default=INDEX)
     options = parser.parse_args()
     lay_out(read_index(options.index), options.clones, options.corpora)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.model.arrays import Floats, Ints
+from lipwright.model.arrays import Bools, Floats, Ints
 from lipwright.model.phones import PHONES, VISEME_OF, VISEMES, VOICE, VOWELS
 
 VISEME_INDEX = np.array([VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
@@ -54,18 +54,18 @@ def decode(chances: Floats, offset: int = 0) -> list[Span]:
     ]
 
 
-def _edges(labels: Ints) -> Ints:
+def _edges(labels: Ints | Bools) -> Ints:
     return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
 
 
-def _in_long_notes(chances: Floats) -> Ints:
+def _in_long_notes(chances: Floats) -> Bools:
     """Whether each frame lies in a stretch that is nearly all vowel, for longer than a spoken syllable lasts."""
     running = np.cumsum(chances @ _IS_HELD, dtype=float)
     starts = running[_NOTE:] - running[:-_NOTE] > _NOTE_SHARE * _NOTE
     return np.convolve(starts, np.ones(_NOTE + 1)) > 0 if starts.any() else np.zeros(len(chances), bool)
 
 
-def _holding(best: Ints, chances: Floats, where: Ints, change: float) -> Ints:
+def _holding(best: Ints, chances: Floats, where: Bools, change: float) -> Ints:
     """The classes of `best`, but `where` they are held, a change needs so many nats of evidence."""
     if not where.any():
         return best
