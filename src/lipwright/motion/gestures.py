@@ -79,8 +79,10 @@ _EFFECTS = np.array(
 
 # Waves whose heights the head takes up whenever it moves: two for each axis, then the size of a beat and of the brows.
 _SPEEDS = 2 * np.pi * np.array([0.47, 0.38, 0.43, 0.17, 0.13, 0.21, 0.71, 0.29])
+# Whether a phone is a vowel, and whether it tells against a laugh. A stream's listener half hears consonants between
+# the bursts of a laugh, so even a little belief in a wordless voice outweighs them.
 _KINDS = np.array(
-    [(phone in VOWELS or phone == VOICE, phone not in (*VOWELS, VOICE, SILENCE, "HH")) for phone in PHONES],
+    [(1, -5) if phone == VOICE else (phone in VOWELS, phone not in (*VOWELS, SILENCE, "HH")) for phone in PHONES],
     np.float32,
 )
 
@@ -110,7 +112,7 @@ def gesture_rows(seed: Ints, sounds: Sounds, spoken: Bools, ends: Floats, before
     heard = _latest(before[:, :PAUSED], np.concatenate([np.where(events, ends, -FAR), quietest], axis=2))
     since = (ends - heard).astype(np.float32)
     silent = since[..., SPOKEN : SPOKEN + 1]
-    sober = (kinds[..., 1:] > 0.3) | (since[..., BURST : BURST + 1] > _BURST_GAP) | (silent > _BURST_GAP)
+    sober = (kinds[..., 1:] > 0.35) | (since[..., BURST : BURST + 1] > _BURST_GAP) | (silent > _BURST_GAP)
     events = np.concatenate([silent > _THOUGHT_GAP + 0.005, (stress > 0.2) | (silent > PAUSE + 0.005), sober], axis=2)
     ranks = pause_ranks(np.abs(silent - PAUSE) < 0.005, ends)
     phrased = _latest(before[:, PAUSED:], np.concatenate([ranks, np.where(events, ends, -FAR)], axis=2))

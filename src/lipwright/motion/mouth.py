@@ -63,10 +63,10 @@ _BY_LOUDNESS = np.r_[np.array(ARTICULATORS) == "jaw", _OPEN].astype(np.float32)
 _BY_JAW = np.r_[1, 0, 0, 0, 0, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.5, 1)]
 _BY_LIPS = np.r_[0, 1, 1, 1, 1, 0, 0, 0, (1 - _BY_JAW[_N:]) * ~_TOUCHING]
 _BY_STYLE = np.stack([_BY_JAW, _BY_LIPS]).astype(np.float32)
-# How far each shape follows the effort.
-_BY_EFFORT = np.r_[1, 0, 0.2, 0.4, 0.5, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.3, 0.6)].astype(np.float32)
-# What a jaw that effort opens adds. The corners draw apart, and a face of visemes, whose shapes stop at 1, gets "ah".
-_GAPE = np.array([{"spread": 0.45, "phone_AA": 0.45}.get(name, 0) for name in (*ARTICULATORS, *LOOKS)], np.float32)
+# How far each shape follows the effort. Spreading does not, or an angry shout would seem to smile.
+_BY_EFFORT = np.r_[1, 0, 0.2, 0, 0.5, 0, 0, 0, _OPEN * np.where(_ROUNDED, 0.3, 0.6)].astype(np.float32)
+# A whole shape cannot pass 1, so effort also gives a face of visemes more of its "ah".
+_GAPE = 0.45 * (np.arange(_SHAPES) == COLUMN["phone_AA"]).astype(np.float32)
 _IS_JAW = (np.arange(_SHAPES) == COLUMN["jaw"]).astype(np.float32)
 _BREATH = 0.45 * POSES[PHONE_INDEX["HH"]]
 # How much of each shape gives way to a closure and to a bite. Lips can be rounded or spread while they are shut.
