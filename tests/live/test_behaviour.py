@@ -159,6 +159,25 @@ def test_the_mouth_comes_to_rest_when_the_sound_stalls_in_mid_word_and_then_goes
     assert curve(play(live, stall, stall + 0.6)).max() > 0.1
 
 
+def test_between_two_frames_a_clock_shows_a_mix_but_never_half_a_closure_or_two_drawings(kind):
+    sound = recorded("amiable")[: 2 * RATE]
+    made, live, drawn = whole(kind(fps=20, style=EVEN), sound), kind(fps=20, style=EVEN), kind("rhubarb", fps=20)
+    for each in (live, drawn):
+        each.feed(sound)
+    shown = play(live, 0, 1.8)
+    assert len(set(curve(shown))) > 1.3 * len(set(curve(made)))
+    presses = [frame.weights["mouthPressLeft"] for frame in shown if frame.viseme == "PP"]
+    assert 2 <= len(set(presses)) <= len(presses) / 2
+    assert set(table(play(drawn, 0, 1)).ravel()) == {0, 1}
+
+
+def test_a_face_that_has_fallen_behind_skips_to_what_is_heard(kind):
+    live = kind(style=EVEN)
+    live.feed(np.r_[np.tile(recorded("leisure"), 4), recorded("amiable")])
+    frames = play(live, (start := 4 * len(recorded("leisure")) / RATE), start + 1)
+    assert frames[-1].time < 2 and curve(frames)[20:].max() > 0.15
+
+
 def test_a_reset_on_a_clock_shuts_the_mouth_at_once(kind):
     live = kind(style=EVEN)
     live.feed(recorded("amiable"))

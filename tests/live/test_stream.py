@@ -11,7 +11,7 @@ import pytest
 import soxr
 
 from lipwright import LipwrightError, Style, bake
-from lipwright.live import Live
+from lipwright.live import Live, step_together
 from lipwright.live.hearing import hear_block, no_hearing
 from lipwright.live.samples import Intake, Resampler
 from lipwright.live.visemes import decide, tune_visemes, viseme_at
@@ -96,6 +96,19 @@ def test_level_sample_type_and_channels_change_nothing_visible(speech, frames):
         other = follow(samples, fps=100)
         assert agreement(other, frames) > 0.95
         assert np.abs(curve(other) - curve(frames)).mean() < 0.005
+
+
+def test_streams_that_are_stepped_together_get_the_frames_that_each_would_alone(speech):
+    rig = Live().rig
+    sounds = [speech[:16000], speech[20000:29000], np.zeros(24000, np.float32), speech[30000:44000]]
+    lives, rows = [Live(rig) for _ in sounds], [[] for _ in sounds]
+    for part in range(5):
+        for live, sound in zip(lives, sounds, strict=True):
+            live.feed(np.array_split(sound, 5)[part])
+        for own, made in zip(rows, step_together(lives), strict=True):
+            own += made.rows()
+    for own, sound in zip(rows, sounds, strict=True):
+        assert np.abs(np.array(own) - [list(frame.weights.values()) for frame in Live(rig).push(sound)]).mean() < 0.001
 
 
 def test_time_goes_on_after_a_flush_and_starts_again_after_a_reset(speech, frames):

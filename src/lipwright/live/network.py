@@ -45,7 +45,7 @@ def run_network(features: Floats, pasts: dict[str, Bytes]) -> list[NDArray[Any]]
 def _layout() -> _Layout:
     session = network("live")
     taps = [(port.name, *port.name.split("-"), port.shape[1]) for port in session.get_inputs()[1:]]
-    pasts, kept, size = {}, {}, 0
+    pasts, kept, size = dict[str, slice](), dict[str, slice](), 0
     for layer, width in {layer: width for _, layer, _, width in taps}.items():
         agos = {name: int(ago) for name, other, ago, _ in taps if other == layer}
         pasts |= {name: slice(size + (ago - 1) * width, size + ago * width) for name, ago in agos.items()}

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lipwright.live import core
-from lipwright.live.clock import stopped_clock
+from lipwright.live.clock import Clock, stopped_clock
 from lipwright.live.core import MOST_AHEAD, SLEEP_STEPS, STEP, State
 from lipwright.live.frames import Posed
 from lipwright.live.hearing import BLOCK
@@ -55,6 +55,14 @@ def tables_for(rig: Rig, style: Style, fps: float, lookahead: float, gate: float
 
 class Schedule:
     """Only `ask_reset` may be called while another thread is at work on it."""
+
+    start: float  # of the reply; the mouth is at rest at both of these
+    end: float
+    read: float  # the sound's own time, at the end of the last block that was taken
+    made: int  # frames
+    is_on_clock: bool  # a host's, and then these two are in use
+    clock: Clock
+    posed: deque[Posed]  # the newest two frames
 
     def __init__(self, tables: Tables, sample_rate: int) -> None:
         self.tables, self._sample_rate = tables, sample_rate
@@ -128,10 +136,10 @@ class Schedule:
 
     def restart_time(self) -> None:
         self.state = core.begin(self.state.spans)
-        self.start, self.end = 0.0, FAR  # of the reply; the mouth is at rest at both
+        self.start, self.end = 0.0, FAR
         self._steps = self.made = 0
         self.is_on_clock, self.clock = False, stopped_clock()
-        self.posed: deque[Posed] = deque(maxlen=2)  # the newest frames, on a host's clock
+        self.posed = deque(maxlen=2)
 
     def next_job(self) -> tuple[Job, Floats | None] | None:
         """What must be done for the next frame to come, if the sound for that is there."""
@@ -177,4 +185,4 @@ class Schedule:
         self.intake = Intake(self._sample_rate)
         self._waiting: deque[Floats | float] = deque()  # blocks, and the time of each flush
         self._flushes, self._has_ended, self._quiet = 0, False, SLEEP_STEPS
-        self.read = -EARLY  # the sound's own time, at the end of the last block that was taken
+        self.read = -EARLY

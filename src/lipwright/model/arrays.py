@@ -20,13 +20,13 @@ FAR = 1e12  # seconds: a time that never comes. The runtime's arithmetic has no 
 
 def possibly(flags: NDArray[Any]) -> bool:
     """Whether any of these may be other than zero. Use it to skip work that would change nothing."""
-    return not isinstance(flags, np.ndarray | np.generic) or np.count_nonzero(flags) > 0
+    return not isinstance(flags, np.ndarray | np.generic) or bool(np.count_nonzero(flags))
 
 
 def change_where(chosen: Bools, change: Callable[..., Floats], values: Floats, *others: Floats) -> Floats:
     """`change(values, *others)` in the chosen rows, and `values` in the rest."""
     if not isinstance(chosen, np.ndarray):
-        return np.where(chosen[:, None], change(values, *others), values)  # type: ignore[unreachable]
+        return np.where(chosen[:, None], change(values, *others), values)
     if not len(rows := chosen.nonzero()[0]):
         return values
     changed = values.copy()
@@ -37,7 +37,7 @@ def change_where(chosen: Bools, change: Callable[..., Floats], values: Floats, *
 def map_arrays(function: Callable[..., Any], *trees: Tree) -> Tree:
     """Nested named tuples and dictionaries of arrays, with the function applied to the arrays at each place."""
     if isinstance(first := trees[0], tuple):
-        return type(first)(*(map_arrays(function, *parts) for parts in zip(*trees, strict=True)))  # type: ignore[call-overload]
+        return type(first)(*(map_arrays(function, *parts) for parts in zip(*trees, strict=True)))
     if isinstance(first, dict):
         return {name: map_arrays(function, *(tree[name] for tree in trees)) for name in first}  # type: ignore[index, return-value]
     return function(*trees)
