@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from native import CODES, NOW, NativeLive, Voice, floats, library, refusal
-from streams import DEMO_HEAD, assert_alike, recorded, table, whole
+from streams import DEMO_HEAD, assert_alike, head, recorded, table, whole
 
 from lipwright import LipwrightError, Live, Style
 from lipwright.embed import lipface
@@ -161,6 +162,16 @@ def test_bones_and_shapes_follow_the_controls():
     assert np.allclose(multiply(rests[:, :4], moves[:, :4]), expected.rotations[0], atol=1e-6)
     assert np.allclose(rests[:, 4:] + moves[:, 4:], expected.translations[0], atol=1e-6)
     assert (floats(voice.shapes(), 5) == weights[:5]).all()
+
+
+def test_bones_move_from_where_the_heads_file_has_them():
+    """A jaw that is modelled open rests elsewhere in the rig."""
+    name, joint = next(iter(head().joints.items()))
+    moved = joint._replace(rotation=TILTED, translation=(1, 2, 3))
+    voice = Voice(pack(replace(head(), joints={**head().joints, name: moved}), Style()))
+    rest, move = floats(library().lipwright_face_bones(voice.face), 7), floats(voice.bones(), 7)
+    assert np.allclose(rest[:4], head().head.nodes[joint.node].rotation)
+    assert np.allclose([*multiply(rest[:4], move[:4]), *(rest[4:] + move[4:])], [*TILTED, 1, 2, 3], atol=1e-6)
 
 
 def mended(data):

@@ -14,6 +14,7 @@ from tools.runtime.spelling import c_type, literal
 
 _ON_STACK = 256  # bytes. Larger arrays lie in the voice's workspace, since a game's threads may have small stacks
 _IN_REGISTERS = 64  # the most sums of a product of matrices that are kept there
+_SHORT = 4  # an inner loop of so few turns is written out
 _FREE = (Kind.FORMULA, Kind.VIEW, Kind.TAKE)  # cost nothing to work out again at each use
 _GIVEN = (Kind.INPUT, Kind.TABLE, Kind.RESHAPE)  # lie in memory already
 _CONTIGUOUS = (Kind.RESHAPE, Kind.PRODUCT)  # need their inputs in memory
@@ -92,7 +93,10 @@ def _offset(shape: Shape, index: Index) -> str:
 
 def _loops(shape: Shape) -> tuple[str, Index]:
     index = tuple("0" if size == 1 else f"i{axis}" for axis, size in enumerate(shape))
-    return "".join(f"FOR({at}, {size}) " for at, size in zip(index, shape, strict=True) if size != 1), index
+    loops = [f"FOR({at}, {size}) " for at, size in zip(index, shape, strict=True) if size != 1]
+    if len(loops) > 1 and shape[-1] in range(2, _SHORT + 1):
+        loops[-1] = loops[-1].replace("FOR", "LW_EACH")
+    return "".join(loops), index
 
 
 def _with(index: Index, axis: int, at: str) -> Index:
@@ -199,9 +203,11 @@ class _Writer:
         kind, width, place = c_type(each.dtype), each.shape[-1], f"{name}[{_offset(each.shape, (*rows, 'j'))}]"
         narrow = isinstance(width, int) and width <= _IN_REGISTERS
         cell, across = ("sums[j]", f"LW_EACH(j, {width})") if narrow else (place, f"FOR(j, {width})")
+        short = isinstance(left.shape[-1], int) and left.shape[-1] <= _SHORT
+        down, skip = "LW_EACH" if short else "FOR", "" if short or width == 1 else "if (x != 0) "
         return [
             f"{outer}{{ {f'{kind} sums[{width}]; ' * narrow}{across} {cell} = 0;",
-            f"  FOR(k, {left.shape[-1]}) {{ {kind} x = {self._at(left, (*rows, 'k'))};",
-            f"    if (x != 0) {across} {cell} += x * {self._at(right, (*rows[:-1], 'k', 'j'))}; }}",
+            f"  {down}(k, {left.shape[-1]}) {{ {kind} x = {self._at(left, (*rows, 'k'))};",
+            f"    {skip}{across} {cell} += x * {self._at(right, (*rows[:-1], 'k', 'j'))}; }}",
             f"  {f'{across} {place} = {cell}; ' * narrow}}}",
         ]

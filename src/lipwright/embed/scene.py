@@ -31,7 +31,9 @@ class SceneTables(NamedTuple):
     ceilings: Floats
     moves: Floats  # 6 by controls by bones: see `joint_matrix`
     rests: Floats  # for each bone, its rotation and translation in the head's file
-    offsets: Floats  # from there to where the rig rests
+    # From there to where the rig rests: a matrix that puts that turn before a quaternion, and a shift.
+    turns: Floats
+    shifts: Floats
 
 
 def control_kind(rig: Rig, control: str) -> str:
@@ -77,7 +79,8 @@ def scene_tables(rig: Rig) -> SceneTables:
         np.where(np.count_nonzero(shares, axis=0) > 1, 1, FAR),  # as in a clip, a shape that is shared stops at 1
         joint_matrix(rig).transpose(2, 0, 1),
         rests,
-        np.hstack([multiply(inverse(rests[:, :4]), own[:, :4]), own[:, 4:] - rests[:, 4:]]),
+        multiply(multiply(inverse(rests[:, :4]), own[:, :4])[:, None], np.eye(4)),
+        own[:, 4:] - rests[:, 4:],
     )
     return SceneTables(*(table.astype(np.float32) for table in tables))
 
@@ -89,8 +92,8 @@ def shape_weights(scene: SceneTables, weights: Floats) -> Floats:
 def bone_moves(scene: SceneTables, weights: Floats) -> Floats:
     """For one row of weights, a row for each bone: the quaternion that follows its rotation, and its shift."""
     sums = (weights @ scene.moves)[:, 0].T
-    turns = multiply(scene.offsets[:, :4], from_vectors(sums[:, :3]))
-    return np.concatenate([turns.astype(np.float32), scene.offsets[:, 4:] + sums[:, 3:]], axis=1)
+    turns = from_vectors(sums[:, :3]).astype(np.float32)[:, None] @ scene.turns
+    return np.concatenate([turns[:, 0], scene.shifts + sums[:, 3:]], axis=1)
 
 
 def _owner(rig: Rig, node: int | None, shape: str) -> tuple[str, str]:
