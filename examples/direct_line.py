@@ -4,7 +4,6 @@ import sys
 from dataclasses import replace
 
 import lipwright
-from lipwright.model.timeline import Direction
 
 if len(sys.argv) != 4:
     sys.exit(__doc__)
@@ -16,8 +15,8 @@ if not timeline.words:
 first, last = timeline.words[0], timeline.words[-1]
 
 directions = (
-    Direction("glance", first.start, first.start + 0.8, left=20),
-    Direction("nod", last.start, last.end, strength=1.5),
+    lipwright.Direction("glance", first.start, first.start + 0.8, left=20),
+    lipwright.Direction("nod", last.start, last.end, strength=1.5),
 )
 lipwright.bake(replace(timeline, directions=directions)).save(output)
 print(f'Wrote {output}, with a glance on "{first.text}" and a nod on "{last.text}".')

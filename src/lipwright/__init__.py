@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lipwright.live import Speaker as Speaker
     from lipwright.model.clip import Clip as Clip
     from lipwright.model.rig import Rig as Rig
+    from lipwright.model.timeline import Direction as Direction
     from lipwright.model.timeline import Timeline as Timeline
     from lipwright.motion import Style as Style
     from lipwright.rigs import load_rig as load_rig
@@ -43,6 +44,7 @@ _MODULE_OF = {
     "idle": "api",
     "Mapper": "rigs.mapper",
     "Rig": "model.rig",
+    "Direction": "model.timeline",
     "Timeline": "model.timeline",
 }
 __all__ = ["LipwrightError", "__version__"]
