@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.formats.curves.vrm_expressions import GAZE, SPELLINGS
+from lipwright.formats.curves.vrm_expressions import GAZE, SPELLINGS, VOWELS
 from lipwright.formats.tracks import places_of
 from lipwright.model.arrays import FAR, Floats
 from lipwright.model.head import Transform
@@ -45,14 +45,19 @@ def control_kind(rig: Rig, control: str) -> str:
 
 
 def vrm_name(rig: Rig, control: str) -> str:
-    """What players of VRM 1 call the control, or "" if it is no expression. They rename the presets of VRM 0."""
+    """What players of VRM 1 call the control, or "" if it is no expression. They rename the presets of VRM 0.
+
+    An expression that overrides the mouth has no name. Hosts then add its shapes, and speech is not muted.
+    """
     if rig.drawings or control in rig.bone_poses:
         return ""
     if rig.head is None:
         return _VRM_NAMES.get(control.lower(), "")
     if control not in rig.head.expressions:
         return ""
-    return _VRM_NAMES.get(control.lower(), control) if rig.head.vrm_version == 0 else control
+    name = _VRM_NAMES.get(control.lower(), control) if rig.head.vrm_version == 0 else control
+    mutes = control in rig.head.rules and rig.head.rules[control].mouth != "none" and name not in VOWELS.values()
+    return "" if mutes else name
 
 
 def shapes_of(rig: Rig) -> list[Shape]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from lipwright.model.errors import LipwrightError
+from lipwright.model.head import ExpressionRules
 from lipwright.model.phones import PHONES, VISEME_OF, VISEMES
 from lipwright.model.rig import Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import PHONE_OF_VISEME
@@ -176,6 +177,8 @@ def trimmed(rig: Rig, keep: Iterable[str] = ()) -> Rig:
     controls = tuple(control for control in rig.controls if control in used)
     poses = {control: pose for control, pose in rig.bone_poses.items() if control in used}
     moved = {name for pose in poses.values() for name in pose}
+    mixing = _mixing(Cast(roles), roles)
+    influences = {**mixing.influences, **_overrides(rig.head.rules if rig.head else {}, roles)}
     return replace(
         rig,
         controls=controls,
@@ -183,7 +186,7 @@ def trimmed(rig: Rig, keep: Iterable[str] = ()) -> Rig:
         joints={name: joint for name, joint in rig.joints.items() if name in moved},
         bone_poses=poses,
         bounds={control: bounds for control, bounds in rig.bounds.items() if control in used},
-        mixing=replace(_mixing(Cast(roles), roles), exclusive=tuple(filter(used.__contains__, rig.mixing.exclusive))),
+        mixing=replace(mixing, influences=influences, exclusive=tuple(filter(used.__contains__, rig.mixing.exclusive))),
         lips=lips,
     )
 
@@ -200,6 +203,16 @@ def speaking(rig: Rig, shapes: Sequence[str]) -> Rig:
             "again with its shape keys, add a shape that opens the mouth, or use 2D mouths (--rig rhubarb)."
         )
     return rig
+
+
+def _overrides(rules: Mapping[str, ExpressionRules], roles: Mapping[str, str]) -> dict[str, Influence]:
+    """A VRM's blinks and glances give way to the expressions that override them, in any engine."""
+    names, influences = [name for name in rules if name in roles], dict[str, Influence]()
+    for kind, starts in (("blink", ("eyeBlink",)), ("gaze", ("eyeLook", "look"))):
+        own = [name for name in names if roles[name].startswith(starts)]
+        if opponents := tuple(name for name in names if name not in own and getattr(rules[name], kind) != "none"):
+            influences |= dict.fromkeys(own, Influence("linear", opponents))
+    return influences
 
 
 def _mixing(cast: Cast, roles: Mapping[str, str]) -> Mixing:

@@ -65,6 +65,12 @@ static class UnityGame
         var voice = Source(avatar, speech, 16000, 1);
         Take("avatar", avatar, frame => Play(voice, frame), () => new double[] { avatar.GetComponentInChildren<SkinnedMeshRenderer>().weights[0] / 100 });
 
+        var looker = Character("strict", "Fcl_MTH_A", "Eye_Left", "Eye_Right", "Eye_Up", "Eye_Down");
+        looker.gameObject.AddComponent<UniVRM10.Vrm10Instance>();
+        looker.voices = new[] { voice };
+        looker.style = "{\"seed\": 0}";
+        Take("gaze", looker, frame => Play(voice, frame), () => new double[] { looker.GetComponentInChildren<SkinnedMeshRenderer>().weights.Skip(1).Sum() });
+
         var puppet = Character("arkit");
         puppet.jawBone = new Transform();
         puppet.voices = new[] { voice };

@@ -140,16 +140,21 @@ namespace UniVRM10
     public class Vrm10RuntimeExpression
     {
         float aa;
-        public IReadOnlyList<ExpressionKey> ExpressionKeys = new[] { new ExpressionKey { Name = "aa" } };
+        public IReadOnlyList<ExpressionKey> ExpressionKeys = "aa lookLeft lookRight lookUp lookDown".Split().Select(it => new ExpressionKey { Name = it }).ToList();
         public float GetWeight(ExpressionKey expressionKey) { return aa; }
-        public void SetWeight(ExpressionKey expressionKey, float weight) { aa = weight; }
+        public void SetWeight(ExpressionKey expressionKey, float weight) { if (!expressionKey.IsLookAt) aa = weight; }
     }
 
     [UnityEngine.DefaultExecutionOrder(11000)]
     public class Vrm10Instance : UnityEngine.MonoBehaviour
     {
         public Vrm10Runtime Runtime = new Vrm10Runtime();
-        // As the real one does, it overwrites its expressions' shapes on every frame.
-        void LateUpdate() { GetComponentInChildren<UnityEngine.SkinnedMeshRenderer>().weights[0] = 100 * Runtime.Expression.GetWeight(new ExpressionKey()); }
+        // As the real one does, it overwrites its expressions' shapes on every frame, and those for gaze from its look-at.
+        void LateUpdate()
+        {
+            var weights = GetComponentInChildren<UnityEngine.SkinnedMeshRenderer>().weights;
+            Array.Clear(weights, 0, weights.Length);
+            weights[0] = 100 * Runtime.Expression.GetWeight(new ExpressionKey());
+        }
     }
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from clips import edited
-from heads import ARKIT, write_head
+from heads import ARKIT, VRM_VOWELS, write_head
 
 from lipwright.live import Live
 from lipwright.media import piper
@@ -39,6 +39,24 @@ def hidden(tmp_path_factory):
 
     path = write_head(tmp_path_factory.mktemp("hidden") / "hidden.glb", ("mouthPucker", "jawOpen"))
     return load_rig(edited(path, move_names))
+
+
+@pytest.fixture(scope="session")
+def strict(tmp_path_factory):
+    """A VRM 1 whose vowels are binary, whose smile blocks mouth and blinks, and whose expressions move its eyes."""
+    looks = {f"look{way}": f"Eye_{way}" for way in ("Left", "Right", "Up", "Down")}
+    binds = VRM_VOWELS | looks | {"happy": "Joy", "blink": "Blink"}
+
+    def restrict(document):
+        vrm = document["extensions"]["VRMC_vrm"]
+        presets = vrm["expressions"]["preset"] | vrm["expressions"]["custom"]
+        for vowel in VRM_VOWELS:
+            presets[vowel]["isBinary"] = True
+        presets["happy"] |= {"overrideMouth": "block", "overrideBlink": "block"}
+        vrm |= {"expressions": {"preset": presets}, "lookAt": {"type": "expression"}}
+
+    path = write_head(tmp_path_factory.mktemp("strict") / "strict.vrm", tuple(binds.values()), vrm=1, binds=binds)
+    return load_rig(edited(path, restrict))
 
 
 @pytest.fixture(scope="session")

@@ -64,5 +64,15 @@ for (const name of ["vrm0", "vrm1"]) {
     return [frame.weights.aa ?? frame.weights.a, weight(vrm.scene.getObjectByName("Head"), "Fcl_MTH_A")];
   });
 }
+const { vrm } = (await loader.parseAsync(bytes("strict.vrm").buffer, "")).userData, smiler = await load("strict");
+const strict = bindModel(vrm, smiler.rig), face = vrm.scene.getObjectByName("Head");
+const sum = (prefix) => Object.keys(face.morphTargetDictionary).reduce((sum, it) => sum + it.startsWith(prefix) * weight(face, it), 0);
+smiler.express("smile");
+report.strict = [...whole(smiler), ...smiler.push(new Float32Array(240000))].map((frame) => {
+  vrm.lookAt.yaw = 0; // as a page does that aims the eyes on every frame
+  vrm.update(1 / 60);
+  strict.show(frame);
+  return [sum("Fcl_MTH"), sum("Eye_"), sum("Joy"), sum("Blink")];
+});
 report.refusals.push(await refusal(async () => bindModel(gltf, (await load("vrm1")).rig)));
 console.log("REPORT " + JSON.stringify(report));

@@ -26,9 +26,9 @@ def avatar(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def package(tmp_path_factory, hero, avatar):
+def package(tmp_path_factory, hero, avatar, strict):
     folder = tmp_path_factory.mktemp("unity")
-    for rig in (hero, avatar, load_rig("arkit")):
+    for rig in (hero, avatar, strict, load_rig("arkit")):
         embed("unity", folder, rig, Style())
     return folder
 
@@ -83,6 +83,10 @@ def test_a_vrm_1_avatar_speaks_through_its_expressions(report, avatar, speech):
     live = Live(avatar)
     times, weights = np.array([(frame.time, frame.weights["aa"]) for frame in live.push(speech) + live.flush()]).T
     assert weights.max() > 0.3 and np.abs(report["avatar"][0] - np.interp(TIMES, times, weights)).mean() < 0.02
+
+
+def test_glances_survive_univrms_own_look_at(report):
+    assert report["gaze"][0].max() > 2
 
 
 def test_each_mistake_is_logged_once(output):

@@ -48,14 +48,14 @@ def samples(speech):
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, hero, hidden, samples, wav):
+def site(tmp_path_factory, hero, hidden, strict, samples, wav):
     folder = tmp_path_factory.mktemp("web")
     for version in (0, 1):
         avatar = write_head(folder / f"vrm{version}.vrm", tuple(VRM_VOWELS.values()), vrm=version)
         embed("web", folder, load_rig(avatar), Style())
-    for rig in (hero, hidden):
+    for rig in (hero, hidden, strict):
         embed("web", folder, rig, Style())
-    for path in (hero.path, hidden.path, HERE / "browser_page.js"):
+    for path in (hero.path, hidden.path, strict.path, HERE / "browser_page.js"):
         shutil.copy(path, folder)
     (folder / "speech.f32").write_bytes(samples.tobytes())
     (folder / "speech.wav").write_bytes(wav)
@@ -113,6 +113,12 @@ def test_shapes_whose_names_three_js_does_not_read_are_found_by_their_numbers(no
 def test_a_vrm_avatar_keeps_its_mouth_through_its_own_update(node, version):
     asked, shown = np.array(node["avatars"][version]).T
     assert asked.max() > 0.3 and np.allclose(shown, asked, atol=2e-4)
+
+
+def test_a_vrm_with_binary_vowels_and_a_smile_that_blocks_the_mouth_speaks_and_glances(node):
+    vowels, gaze, smile, blink = np.array(node["strict"]).T
+    assert set(vowels.round(2)) == {0, 1} and vowels[:200].mean() > 0.2
+    assert gaze.max() > 0.02 and smile[-1] > 0.3 and (smile + blink).max() < 1.02
 
 
 def test_the_types_fit_the_documented_calls(site):
