@@ -6,7 +6,7 @@ set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 oldest=11
 # The tests that reach PyAV, aiohttp, python-osc, ONNX Runtime, soxr, chardet, openpyxl, Pillow and the rest.
-tests=(speech batch video gltf stored live/test_server.py live/test_live_commands.py live/test_stream.py studio/test_server.py)
+tests=(speech batch video/test_video.py gltf stored live/test_server.py live/test_live_commands.py live/test_stream.py studio/test_server.py)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
