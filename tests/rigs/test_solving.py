@@ -38,7 +38,7 @@ def spoken_controls(rig):
 
 @pytest.mark.parametrize(
     "placing",
-    [{}, {"turn": (np.pi / 2, 0, 0), "size": 100}, {"turn": (0, 2.4, 0), "size": 0.02}],
+    [{}, {"turn": (np.pi / 2, 0, 0), "size": 100}, {"turn": (0, 2.4, 0.25), "size": 0.02}],
     ids=["y", "z", "turned"],
 )
 def test_numbered_shapes_speak_and_blink_however_the_head_stands(tmp_path, placing):
@@ -83,6 +83,11 @@ def test_a_pucker_that_hardly_works_gives_way_to_one_that_does(tmp_path):
     rig = load_rig(write(tmp_path / "head.glb", of_shapes(shapes)))
     assert_speaks(rig)
     assert rig.convention == "ARKit" and "AU18" in rig.drives["round"]
+
+
+def test_five_vowels_are_known_behind_any_prefix(tmp_path):
+    vowels = {f"kuchi_{name}": VISEMES[f"viseme_{vowel}"] for name, vowel in zip("aiueo", ("aa", *"IUEO"), strict=True)}
+    assert load_rig(write(tmp_path / "head.glb", of_shapes(vowels))).convention == "five vowels"
 
 
 def test_names_that_only_open_give_way_to_shapes_that_also_round(tmp_path):
@@ -172,13 +177,15 @@ def test_a_vrm_takes_its_consonants_from_shapes_that_no_expression_reaches(tmp_p
     assert {"aa", "ou", "viseme_SS", "viseme_TH"} <= spoken and "viseme_aa" not in spoken
 
 
-effects = st.builds(Effect, *[st.floats(-15, 15)] * 13, *[st.floats(0, 10)] * 3, st.floats(1, 30))
+effects = st.builds(Effect, *[st.floats(-15, 15)] * 14, *[st.floats(0, 10)] * 3, st.floats(1, 30))
 
 
 @settings(max_examples=15, derandomize=True, deadline=None)
 @given(st.lists(effects, max_size=8), st.floats(-2, 1))
 def test_among_any_shapes_a_true_jaw_opens_ah(others, rest):
-    known = {"jaw": Effect(gap=35, side_gap=30, tuck=9, chin=28, size=38)} | {str(n): e for n, e in enumerate(others)}
+    known = {"jaw": Effect(gap=35, side_gap=30, tuck=9, chin=28, jaw=28, size=38)} | {
+        str(n): e for n, e in enumerate(others)
+    }
     poses = solve_visemes(known, rest, {})
     assert all(0 < weight <= 1 + 1e-9 for pose in poses.values() for weight in pose.values())
     assert 10 < rest + sum(known[name].gap * weight for name, weight in poses["aa"].items()) < 14

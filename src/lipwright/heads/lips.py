@@ -130,7 +130,8 @@ def _teeth(profile: Profile, y: Floats, z: Floats, reach: float) -> Bools:
     for label in np.unique(seen):
         own, heights = seen == label, y[labels == label]
         beside = ~own & (profile.y < profile.y[own][0] + 0.2 * reach) & (profile.y > profile.y[own][-1] - 0.2 * reach)
-        if np.ptp(heights) < reach and profile.z[beside].max(initial=-np.inf) > profile.z[own].max() + 0.03 * reach:
+        small = np.ptp(heights) < reach and np.ptp(profile.y[own]) < 0.4 * reach  # a mask's chin is a loose piece too
+        if small and profile.z[beside].max(initial=-np.inf) > profile.z[own].max() + 0.03 * reach:
             hidden |= own
     return hidden
 
@@ -254,4 +255,5 @@ def _inner_pieces(view: FrontView, middle: float, lip: float, front: float, widt
     inside = (y < lip + width) & (y > lip - 1.6 * width) & (z < front - 0.05 * width) & (z > front - 3 * width)
     loose = np.setdiff1d(labels[y < lip - 0.15 * width], labels[~inside])
     foremost = np.array([np.where(labels == label, z, -np.inf).argmax() for label in loose], int)
+    foremost = foremost[y[foremost] < lip + 0.15 * width]  # the upper gums may run down into a throat
     return section.at(foremost // 2, foremost % 2)

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from lipwright.heads.body import Body
+from lipwright.heads.sections import runs
 from lipwright.model.arrays import Floats, Ints
 from lipwright.model.head import Appearance, Material
 
@@ -70,20 +71,13 @@ def _fragments(screen: Floats, triangles: Ints, size: int) -> Iterator[tuple[Int
         # Each corner's share is a x + b y + c.
         (x1, y1), (x2, y2) = ((np.roll(x[:, group], -n, axis=0), np.roll(y[:, group], -n, axis=0)) for n in (1, 2))
         a, b, c = np.array([y1 - y2, x2 - x1, x1 * y2 - x2 * y1]) / (x1 * y2 - x2 * y1).sum(axis=0)
-        owner, row = _runs(top[group], bottom[group])
+        owner, row = runs(top[group], bottom[group])
         slopes, starts = a[:, owner], b[:, owner] * row + c[:, owner]
         zeros = -starts / np.where(slopes == 0, 1, slopes)
         left, right = np.where(slopes > 0, zeros, 0).max(axis=0), np.where(slopes < 0, zeros, size - 1).min(axis=0)
-        line, column = _runs(np.ceil(left.clip(0, size)), np.floor(right.clip(-1, size - 1)))
+        line, column = runs(np.ceil(left.clip(0, size)), np.floor(right.clip(-1, size - 1)))
         shares, vertices = (slopes[:, line] * column + starts[:, line]).T, triangles[group[owner[line]]]
         yield row[line] * size + column, vertices, shares, np.einsum("pk,pk->p", screen[vertices, 2], shares)
-
-
-def _runs(first: Floats, last: Floats) -> tuple[Ints, Ints]:
-    """Every whole number from each first to its last, with the index of the pair that it belongs to."""
-    counts = (last - first + 1).clip(0).astype(int)
-    owner = np.arange(len(counts)).repeat(counts)
-    return owner, np.arange(len(owner)) + (first.astype(int) - counts.cumsum() + counts)[owner]
 
 
 def _paint(appearance: Appearance, material: Material, vertices: Ints, shares: Floats) -> Floats:

@@ -93,17 +93,25 @@ class _Search:
             for stage, most in enumerate(_MOST_SUSPECTS):
                 if start >= most or any(sighting.score > _CERTAIN for sighting in sightings):
                     break
+                count = 2 if any(sighting.score > _SURE for sighting in sightings) else _BATCH
                 sightings += [
                     sighting
-                    for movement in movements[start : start + _BATCH]
+                    for movement in movements[start : start + count]
                     for axes, prior in _frames(self._body, movement, stage)
                     if (sighting := self._look(movement, axes, prior))
                 ]
             if all(sighting.score < _SURE for sighting in sightings):
                 doubtful += sightings
             elif mouth := self._trace(sightings, vouching):
-                return mouth
-        return self._trace(doubtful, vouching)
+                return self._clearer(mouth, movements, vouching) if start else mouth
+        mouth = self._trace(doubtful, vouching)
+        return mouth and self._clearer(mouth, movements, vouching)
+
+    def _clearer(self, mouth: FoundMouth, movements: Sequence[_Movement], vouching: Sequence[Morph]) -> FoundMouth:
+        """A slight shape has shown which way the face looks. From there, a large one may show the lips better."""
+        looks = (self._look(movement, mouth.axes, 1.0) for movement in movements[:_BATCH] if movement.suspect.morph)
+        better = self._trace([look for look in looks if look and look.score > _SURE], vouching)
+        return better if better and np.linalg.norm(mouth.in_widths(better.centre)) < 0.5 else mouth
 
     def _trace(self, sightings: Sequence[_Sighting], vouching: Sequence[Morph]) -> FoundMouth | None:
         ranked = _ranked(sightings)[:_MOST_TRACED]
@@ -189,6 +197,9 @@ class _Search:
         if not glance or not seam or seam.step <= STEP * glance.view.drop.max():
             return None
         level = np.exp(-((np.ptp(seam.sides.z) / glance.view.reach) ** 2))  # lips lie one above the other
+        first, second, third = self._body.positions[seam.section.triangles[seam.sides.segments].T]
+        if (np.cross(second - first, third - first) @ axes[2]).max() < 0:  # the inside of a mask, seen from behind
+            level /= 2
         # From under the chin a mouth parts as well, but a shape moves it less, and a hinge lies above it, not behind.
         if bones := movement.suspect.bones:
             arm = np.array([glance.middle, seam.height, seam.sides.z.mean()]) - axes @ self._body.world[bones[0], :3, 3]
@@ -248,13 +259,14 @@ def _frames(body: Body, movement: _Movement, stage: int) -> Iterator[tuple[Float
     if stage == 0:
         yield from ((frame(up, ahead), 1.0 if ahead @ usual > 0 else 0.9) for up, ahead in square if up @ _Y > 0)
     elif stage == 1 and len(movement.core) > 3:
-        # Upright but turned. The plane of symmetry is square to one of the main directions of what moves.
-        for x, z in np.linalg.eigh(np.cov(movement.core[:, ::2].T))[1].T:
-            if min(abs(x), abs(z)) > 0.02:
-                yield from ((frame(_Y, side * np.array([x, 0, z])), 0.9) for side in (1, -1))
+        # Turned or tilted, as in a pose. The plane of symmetry is square to one of the main directions of what moves.
+        for left in np.linalg.eigh(np.cov(movement.core.T))[1].T:
+            if abs(left[1]) < 0.5 and np.abs(left).max() < 0.9998:
+                up = (_Y - left[1] * left) / np.sqrt(1 - left[1] ** 2)
+                yield from ((frame(up, side * np.cross(left, up)), 0.9) for side in (1, -1))
     elif stage == 2:
-        # Every joint of a body parts some skin when it is seen upside down, so a nameless bone gets only Z up.
-        free = movement.suspect.named or movement.suspect.morph
+        # Every joint of a body parts some skin when it is seen upside down, so a bone gets only Z up.
+        free = movement.suspect.morph is not None
         yield from ((frame(up, ahead), 0.8) for up, ahead in square if up @ _Y <= 0 and (free or abs(up @ _Z)))
 
 
@@ -288,6 +300,8 @@ def _is_on_a_face(body: Body, mouth: FoundMouth, suspect: Suspect, skull: int | 
         return False
     places = mouth.in_widths(body.positions)
     if suspect.bones:
+        if skull is not None and body.hold([skull], lips[:1])[0] < 0.5:
+            return False
         hinge = mouth.in_widths(body.world[suspect.bones[0], :3, 3])
         x, y, z = places[body.hold(suspect.bones) > 0.5].T
         compact = (np.abs(x) < 2.5) & (y > -2.5) & (y < 1.5) & (z > -6)

@@ -41,6 +41,7 @@ class Section(NamedTuple):
 
     edges: Ints  # segment, end, vertex
     part: Floats  # segment, end
+    triangles: Ints  # the one that each segment crosses
 
     def at(self, segments: ArrayLike, along: ArrayLike) -> Points:
         """The points that lie `along` these segments, from 0 to 1."""
@@ -66,13 +67,14 @@ class Slicer:
         self._high = np.maximum(np.maximum(first, second), third)
 
     def cut(self, x: float) -> Section:
-        edges = self._triangles[(self._low <= x) & (x < self._high)][:, [[0, 1], [1, 2], [2, 0]]]
+        triangles = self._triangles[(self._low <= x) & (x < self._high)]
+        edges = triangles[:, [[0, 1], [1, 2], [2, 0]]]
         beyond = self._x[edges] > x
         crossing = beyond[..., 0] != beyond[..., 1]
         # Two triangles that share an edge must get the very same point on it.
         edges = np.where(beyond[crossing][:, :1], edges[crossing][:, ::-1], edges[crossing]).reshape(-1, 2, 2)
         first, second = self._x[edges[..., 0]], self._x[edges[..., 1]]
-        return Section(edges, (x - first) / (second - first))
+        return Section(edges, (x - first) / (second - first), triangles)
 
 
 class Profile(NamedTuple):
@@ -98,11 +100,21 @@ def front_profile(y: Floats, z: Floats, heights: Floats) -> Profile:
     if not len(near):
         return Profile(near, heights[:0], heights[:0], heights[:0])
     (y0, y1), (z0, z1) = y[near].T, z[near].T
-    along = (heights[:, None] - y0) / (y1 - y0)
-    depth = np.where((along >= 0) & (along <= 1), z0 + along * (z1 - z0), -np.inf)
-    front = depth.argmax(axis=1)
-    seen = np.flatnonzero(depth[np.arange(len(heights)), front] > -np.inf)
-    return Profile(near[front[seen]], along[seen, front[seen]], heights[seen], depth[seen, front[seen]])
+    # A segment spans few heights, so only those pairs are made.
+    first = np.searchsorted(-heights, -np.maximum(y0, y1))
+    segments, rows = runs(first, np.searchsorted(-heights, -np.minimum(y0, y1), "right") - 1)
+    along = (heights[rows] - y0[segments]) / (y1 - y0)[segments]
+    depth = z0[segments] + along * (z1 - z0)[segments]
+    order = np.lexsort((-depth, rows))
+    front = order[np.diff(rows[order], prepend=-1) > 0]
+    return Profile(near[segments[front]], along[front], heights[rows[front]], depth[front])
+
+
+def runs(first: Floats | Ints, last: Floats | Ints) -> tuple[Ints, Ints]:
+    """Every whole number from each first to its last, with the index of the pair that it belongs to."""
+    counts = (last - first + 1).clip(0).astype(int)
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) + (first.astype(int) - counts.cumsum() + counts)[owner]
 
 
 def weld(values: Floats, tolerance: float) -> Ints:

@@ -23,6 +23,7 @@ _PHONES = {phone.lower(): phone for phone in PHONES} | {
 }  # fmt: skip
 _LIP_HALVES = ("up", "down", "upper", "lower")
 _LEAST_VISEMES = 6
+_FIVE_VOWELS = {"aa", "E", "I", "O", "U"}
 
 
 class Cast:
@@ -105,8 +106,10 @@ def _named_after_phones(shapes: Sequence[str]) -> dict[str, str]:
                 sets.setdefault((words[:start], words[end:]), {})[shape] = [_PHONES[word] for word in words[start:last]]
     best = max(sets.items(), key=lambda pair: (len(_visemes_of(pair[1])), sum(map(len, pair[0]))), default=((), {}))[1]
     visemes = _visemes_of(best)
-    whole = len(visemes) >= _LEAST_VISEMES and {"aa", "PP"} <= visemes
-    return _by_phone(best) if whole and len(best) > len(known) else {}
+    if len(visemes) < _LEAST_VISEMES or not {"aa", "PP"} <= visemes:
+        # The five vowels are a set too. An "N" beside them is the Japanese ん, a shut mouth.
+        best = {shape: phones for shape, phones in best.items() if VISEME_OF[phones[0]] in _FIVE_VOWELS <= visemes}
+    return _by_phone(best) if len(best) > len(known) else {}
 
 
 def _visemes_of(phones: Mapping[str, Sequence[str]]) -> set[str]:

@@ -40,7 +40,7 @@ def solve_head(head: Head, hints: Hints = _NO_HINTS) -> Solution:
     # Measuring every shape is the slow part, and a head with good names never needs it.
     all_effects = cache(partial(_shape_effects, controls))
     effects = cache(lambda: speech.on_the_lips(all_effects(), controls.roles))
-    controls = _with_blinks(controls)
+    controls = _with_blinks(controls, all_effects)
     unsure = not controls.speak_well
     controls = with_face_bones(controls)
     rig, survey = _named_rig(controls), controls.survey
@@ -102,11 +102,11 @@ def _shape_effects(controls: Controls) -> dict[str, Effect]:
     return effects_of(controls.survey, [*names, *filter(None, [controls.jaw_control])])
 
 
-def _with_blinks(controls: Controls) -> Controls:
+def _with_blinks(controls: Controls, effects: Callable[[], Mapping[str, Effect]]) -> Controls:
     survey = controls.survey
     if not survey.mouth or Cast(controls.roles)["eyeBlink"]:
         return controls
-    blinks = find_blinks(survey, [name for name in shapes_of(survey.body.head) if name not in controls.roles])
+    blinks = find_blinks(survey, {name: effect for name, effect in effects().items() if name not in controls.roles})
     return replace(controls, roles={**controls.roles, **blinks})
 
 

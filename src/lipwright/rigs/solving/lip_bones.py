@@ -43,10 +43,11 @@ def lip_poses(survey: Survey, jaw: int | None) -> dict[str, NodePose]:
     on_lips = on_lips[:, bones] - on_lips[:, bones] @ parents
     lower = _lowness(survey, marks, vertices, own, on_lips)
     at_lips = _fields(marks[: len(on_lips)], marks, np.array([0, 1, 0, 1, 0, 1, 0.5, 0.5]))
-    poses = {}
+    # The lips matter more than the cheeks that a broad bone drags along.
+    cared = own * (0.1 + np.exp(-np.square(survey.places[vertices, :2] / (0.7, 0.3)).sum(axis=1)))[:, None]
+    normal, poses = cared.T @ own, {}
     for role, field in _fields(survey.places[vertices], marks, lower).items():
-        normal = own.T @ own
-        shifts = np.linalg.solve(normal + 0.03 * np.diag(normal.diagonal() + 1e-6), own.T @ field)
+        shifts = np.linalg.solve(normal + 0.03 * np.diag(normal.diagonal() + 1e-6), cared.T @ field)
         most = _MOST_GAIN * np.linalg.norm(field, axis=1).max()
         shifts *= np.minimum(most / (np.linalg.norm(shifts, axis=1, keepdims=True) + 1e-12), 1)
         if (on_lips @ shifts * at_lips[role]).sum() > _LEAST_SHOWN * np.square(at_lips[role]).sum():

@@ -19,6 +19,7 @@ class Effect(NamedTuple):
     tuck: float = 0.0  # of the lower lip behind the upper
     lift: float = 0.0  # of the upper lip
     chin: float = 0.0  # down
+    jaw: float = 0.0  # down, below the reach of shapes that move only the lower lip
     corners: float = 0.0  # up, against the middle of the lips
     sideways: float = 0.0  # the next four are all 0 for a symmetrical shape
     tilt: float = 0.0
@@ -52,6 +53,7 @@ def effect_of(survey: Survey, morph: Morph) -> Effect:
         tuck=z["upper"] - z["lower"],
         lift=y["upper"],
         chin=-y["chin"],
+        jaw=float(-(morph.offsets[survey.jaw_line[morph.vertices]] @ mouth.axes[1]).min(initial=0)) * millimetres,
         corners=(y["corner_left"] + y["corner_right"] - y["upper"] - y["lower"]) / 2,
         sideways=(x["corner_left"] + x["corner_right"] + x["upper"] + x["lower"]) / 2,
         tilt=y["corner_left"] - y["corner_right"],

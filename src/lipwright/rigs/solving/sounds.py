@@ -12,7 +12,7 @@ from lipwright.rigs.solving.measures import Effect
 
 # What each articulator does at 1, as measured on the three ARKit heads of the benchmarks, and rounded.
 _ARTICULATORS = {
-    "jaw": Effect(gap=11.5, side_gap=10, width=-1, tuck=3, chin=9),
+    "jaw": Effect(gap=11.5, side_gap=10, width=-1, forward=-2, tuck=4, chin=9, jaw=9),
     "round": Effect(gap=1.5, width=-13, forward=5),
     "funnel": Effect(gap=2, side_gap=1.5, width=-3, forward=2.5, lift=1),
     "spread": Effect(width=6, forward=-1, corners=1),
@@ -22,8 +22,8 @@ _BITE = Effect(gap=2, side_gap=2, tuck=4, lift=1.5, chin=1)
 # How much a millimetre of each measure matters to a viewer. Tuned.
 _CARE = np.array(
     Effect(
-        gap=1.5, side_gap=0.2, width=0.5, forward=0.3, tuck=0.15, lift=0.3, chin=0.3, corners=0.3, sideways=1.5,
-        tilt=1.5, upper_tilt=1.5, lower_tilt=1.5, cheeks=0.15, elsewhere=0.6, hidden=0.3, tongue=0.8, size=0.0,
+        gap=1.5, side_gap=0.2, width=0.5, forward=0.3, tuck=0.15, lift=0.3, chin=0.2, jaw=0.4, corners=0.3,
+        sideways=1.5, tilt=1.5, upper_tilt=1.5, lower_tilt=1.5, cheeks=0.15, elsewhere=0.6, hidden=0.3, tongue=0.8,
     )
 )  # fmt: skip
 _COST = 0.12  # of each millimetre that a control moves the lips, so that no two controls are set against each other

@@ -39,7 +39,7 @@ def solved_drives(survey: Survey, effects: Mapping[str, Effect], roles: Mapping[
     rest = rest_gap(survey)
     shuts = rest < 1 or shutting_shapes(survey, effects, rest)[1] > 0.7 * rest
     poses = solve_visemes(effects, rest if shuts else 1.0, named)
-    opens = effect_of(survey, survey.mixed(poses["aa"])).gap + max(rest, 0) * shuts > _LEAST_AH_MM
+    opens = effect_of(survey, survey.mixed(poses["aa"])).gap + (rest if shuts else 0) > _LEAST_AH_MM
     return {f"viseme_{viseme}": pose for viseme, pose in poses.items()} if opens else {}
 
 

@@ -67,6 +67,11 @@ class Survey:
         return (np.abs(x) < 0.3) & (np.abs(y) < 0.5) & (z < -0.2) & (z > -1.5)
 
     @cached_property
+    def jaw_line(self) -> Bools:
+        x, y, z = self.places.T
+        return (np.abs(x) < 1.5) & (y < -0.9) & (y > -2) & (z > -2)
+
+    @cached_property
     def slicer(self) -> Slicer:
         return Slicer(self.body.positions, self.body.triangles, self.axes[0])
 

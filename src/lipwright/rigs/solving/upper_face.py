@@ -1,7 +1,8 @@
 """Eyes, lids and brows: the shapes that blink, and poses for the bones that a skeleton has there."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from lipwright.heads.sections import Slicer
 from lipwright.model.arrays import Floats
 from lipwright.model.rig import EYE_TURNS, TURN_DEGREES
 from lipwright.rigs import names
-from lipwright.rigs.solving.measures import effect_of
+from lipwright.rigs.solving.measures import Effect
 from lipwright.rigs.solving.skeleton import topmost
 from lipwright.rigs.solving.survey import NodePose, Survey, named_skull, scaled, summed
 
 _SIDES = {"Left": 1, "Right": -1}
 _NOT_EYEBALLS = ("lid", "brow", "lash", "blink", "under", "corner", "socket", "glass", "wear")
 _BESIDE_EYE = {"l", "r", "left", "right", "def", "bone", "jnt"}
+_SHUTS_EYES = re.compile("blink|wink|(eye|lid).*(clos|shut)|(clos|shut).*(eye|lid)|ウィンク|目.*閉|闭眼|眨眼", re.I)
 _MOST_LID_DEGREES = 75
 _PUSHES = (0, 0.1, 0.2, 0.3)  # of the eye's height
 _MOST_OPEN = 0.4  # the part of an eye that a blink may leave showing
@@ -25,17 +27,22 @@ _MOST_OPEN = 0.4  # the part of an eye that a blink may leave showing
 _BROWS = {"browInnerUp": (0.16, 0.03), "browOuterUp": (0.02, 0.14), "browDown": (-0.11, -0.05)}
 
 
-def find_blinks(survey: Survey, shapes: Iterable[str]) -> dict[str, str]:
+def find_blinks(survey: Survey, effects: Mapping[str, Effect]) -> dict[str, str]:
     """The roles of the shapes that best shut the eyes and do nothing else."""
     assert survey.mouth
     scores: dict[str, dict[str, float]] = {}
-    for name in shapes:
+    for name, effect in effects.items():
         morph = survey.morph(name)
-        if (effect := effect_of(survey, morph)).size >= 0.15 * effect.elsewhere:
+        if effect.size >= 0.15 * effect.elsewhere:
             continue
         rises, across = morph.offsets @ survey.axes[1], survey.places[morph.vertices, 0]
         for side, way in _SIDES.items():
-            if covered := covers_eye(survey.body, survey.mouth, survey.slicer, morph, way):
+            covered = covers_eye(survey.body, survey.mouth, survey.slicer, morph, way)
+            # An eye that is one skin with its lids never shows as hidden, so there a name may vouch for a blink.
+            if not covered and _SHUTS_EYES.search(name):
+                drop = -rises[eye_region(survey.places[morph.vertices], way)].min(initial=0)
+                covered = 0.3 * drop / (survey.mouth.scale * HUMAN_WIDTH) if drop > -0.5 * rises.min() else 0.0
+            if covered:
                 # Of the shapes that shut an eye, a smile also lifts the lower lid, and an expression moves the brow.
                 lifts = max(rises.max(), 0) / -rises.min()
                 moved = np.count_nonzero((way * across > 0) & (np.abs(rises) > -0.05 * rises.min()))
