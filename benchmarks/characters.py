@@ -46,7 +46,7 @@ def measure(character: Path, timeline: Timeline, folder: Path) -> dict[str, obje
         "mouth": rig.frame.mouth.tolist(),
         "axes": rig.frame.axes.tolist(),
         "width": (width := HUMAN_WIDTH * rig.lips.scale),
-        "top": 0.15 + max(float(rig.lips.rest.min()), 0) / 2000 / width,  # in widths: above the lips, below the nose
+        "top": 0.22 + max(float(rig.lips.rest.min()), 0) / 2000 / width,  # in widths: above the lips, below the nose
         "drawn": rig.lips.drawn,
         "held": {vowel: start + 0.5 for start, vowel in enumerate(HELD, 1)},
         "closures": [

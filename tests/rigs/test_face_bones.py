@@ -10,9 +10,10 @@ from lines import line
 
 from lipwright.heads.body import read_body
 from lipwright.model.errors import LipwrightError
+from lipwright.model.phones import VISEMES
 from lipwright.rigs import load_rig
 from lipwright.rigs.animate import animate
-from lipwright.rigs.face import vector
+from lipwright.rigs.face import vector, viseme_weights
 from lipwright.rigs.sheet import posed
 
 STILL = (0, 0, 0)
@@ -86,6 +87,22 @@ def test_a_jaw_that_moves_no_vertex_is_refused(tmp_path, rig_file):
         (path := tmp_path / "hero.toml").write_text(f'base = "head.glb"\n{rig_file}')
     with pytest.raises(LipwrightError, match="no jaw bone that moves"):
         load_rig(path)
+
+
+def test_a_gaping_beak_is_shut_from_the_side(tmp_path):
+    # An outline of (forward, up, the jaw's hold), from the back of the head over the beak to the throat.
+    outline = np.array([
+        (-6, 6, 0), (0, 6, 0), (9, 2, 0), (11, -1, 0), (5, 0, 0), (0.5, 0.5, 0.3), (3, -3, 1), (6, -7, 1), (2, -4, 1),
+        (-1, -2, 0.4), (-6, -3, 0),
+    ])  # fmt: skip
+    forward, up, hold = np.tile(outline, (3, 1)).T
+    positions = np.c_[np.repeat([-1, 0, 1], 11) * (3 - forward.clip(0) / 4), up, forward] / 100
+    triangles = np.array([(a, a + 1, a + 12, a, a + 12, a + 11) for a in range(21) if a != 10]).reshape(-1, 3)
+    bones = {"head": (None, (0, 0, -0.05), lambda _: 1 - hold), "mouth_lower": ("head", STILL, lambda _: hold)}
+    rig = load_rig(write(tmp_path / "bird.glb", {"bird": faces.Mesh(positions, triangles, {})}, skeleton=bones))
+    _, up, forward = np.array([posed(read_body(rig.head), rig, row)[18] for row in viseme_weights(rig)]).T
+    rest, shut, ah = np.degrees(np.arctan2(up, forward))[[0, VISEMES.index("PP"), VISEMES.index("aa")]]
+    assert rest < -45 and -7 < shut < 0 and -30 < ah < -12
 
 
 def test_a_head_does_not_turn_if_it_would_leave_its_jaw_behind(tmp_path):

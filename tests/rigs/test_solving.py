@@ -90,6 +90,12 @@ def test_five_vowels_are_known_behind_any_prefix(tmp_path):
     assert load_rig(write(tmp_path / "head.glb", of_shapes(vowels))).convention == "five vowels"
 
 
+def test_an_emotion_is_put_together_from_the_shapes_of_its_parts(tmp_path):
+    smiles = {"MTH_SMILE1": "mouthSmileLeft", "MTH_SMILE2": "mouthSmileRight", "EYE_SMILE1": "eyeSquintLeft"}
+    rig = load_rig(write(tmp_path / "head.glb", of_shapes(VISEMES | {name: {own: 1} for name, own in smiles.items()})))
+    assert set(rig.expressions["smile"]) == {"MTH_SMILE1", "EYE_SMILE1"}
+
+
 def test_names_that_only_open_give_way_to_shapes_that_also_round(tmp_path):
     sizes = {f"say{size}": {"jawOpen": weight} for size, weight in (("Small", 0.1), ("Medium", 0.25), ("Large", 0.5))}
     assert load_rig(write(tmp_path / "plain.glb", of_shapes(sizes))).convention == "three mouth sizes"
@@ -116,6 +122,16 @@ def test_a_mouth_that_rests_open_is_shut_by_its_shapes(tmp_path, rename):
     rig = load_rig(write(tmp_path / "head.glb", of_shapes(rename=rename, rest={"jawOpen": 0.2})))
     assert rig.lips.rests_open and not rig.notes
     assert_speaks(rig)
+
+
+def test_shapes_with_no_names_at_all_are_not_paired_by_their_place(tmp_path):
+    def strip(builder):
+        for mesh in builder.document["meshes"]:
+            del mesh["extras"]
+
+    rig = load_rig(write(tmp_path / "head.glb", of_shapes(), change=strip))
+    assert_speaks(rig)
+    assert not rig.notes and any(name.startswith("mesh_") for name in rig.drives["viseme_aa"])
 
 
 def test_a_mouth_that_nothing_shuts_says_so(tmp_path):

@@ -87,6 +87,7 @@ class FoundMouth:
     landmarks: Points  # in the order of LANDMARKS
     inner: Points  # one on each loose piece in the lower half of the mouth: teeth, gums, tongue
     drawn: bool = False  # it is a patch that grows, or a picture that stretches, and has no lips that could meet
+    snout: bool = False  # it was traced from the side, and only its tip is known
 
     def gaps(self, points: Floats) -> Floats:
         """Millimetres from each point of the lower lip up to each of the upper, given the vertices' positions."""

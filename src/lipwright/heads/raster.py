@@ -66,11 +66,12 @@ def _fragments(screen: Floats, triangles: Ints, size: int) -> Iterator[tuple[Int
     x, y = screen[triangles.T, 0], screen[triangles.T, 1]
     top, bottom = np.ceil(y.min(axis=0).clip(0, size)), np.floor(y.max(axis=0).clip(-1, size - 1))
     boxes = (bottom - top + 1) * (x.max(axis=0).clip(0, size) - x.min(axis=0).clip(0, size))
-    seen = np.flatnonzero(boxes > 0)
+    areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])  # twice each, with its sign
+    seen = np.flatnonzero((boxes > 0) & (np.abs(areas) > 1e-9))
     for group in np.array_split(seen, boxes[seen].sum() // _MOST_PIXELS + 1):
         # Each corner's share is a x + b y + c.
         (x1, y1), (x2, y2) = ((np.roll(x[:, group], -n, axis=0), np.roll(y[:, group], -n, axis=0)) for n in (1, 2))
-        a, b, c = np.array([y1 - y2, x2 - x1, x1 * y2 - x2 * y1]) / (x1 * y2 - x2 * y1).sum(axis=0)
+        a, b, c = np.array([y1 - y2, x2 - x1, x1 * y2 - x2 * y1]) / areas[group]
         owner, row = runs(top[group], bottom[group])
         slopes, starts = a[:, owner], b[:, owner] * row + c[:, owner]
         zeros = -starts / np.where(slopes == 0, 1, slopes)

@@ -13,6 +13,7 @@ import numpy as np
 from lipwright.heads.body import STILL, Body
 from lipwright.heads.lips import LANDMARKS, STEP, FoundMouth, FrontView, Seam, trace_mouth, trace_patch
 from lipwright.heads.sections import Slicer, joined, pieces, weld
+from lipwright.heads.snouts import trace_snout
 from lipwright.model.arrays import Bools, Floats, Ints
 from lipwright.model.head import Morph
 
@@ -59,6 +60,30 @@ class _Sighting(NamedTuple):
 
 def find_mouth(body: Body, suspects: Sequence[Suspect], skull: int | None) -> FoundMouth | None:
     """The mouth that one of the suspects opens. `skull` is the head's bone, if its name has given it away."""
+    mouth = _from_the_front(body, suspects, skull)
+    if mouth and any(len(mouth.lower.moves(s.morph).nonzero()[0]) for s in suspects if s.morph):
+        return mouth
+    snout = _from_the_side(body, suspects, skull)
+    # From the front, the floor of a gaping mouth can pass for a lower lip that is nearly shut.
+    missed = snout and (not mouth or mouth.gaps(body.positions).min() < 0.5 * snout.gaps(body.positions).min())
+    return snout if missed else mouth
+
+
+def _from_the_side(body: Body, suspects: Sequence[Suspect], skull: int | None) -> FoundMouth | None:
+    """The largest jaw that gapes: the named one, or else a bone under the head."""
+    under = body.family([] if skull is None else [skull])
+    jaws = [s.bones[0] for s in suspects if s.bones and s.named]
+    jaws = jaws or sorted((s.bones[0] for s in suspects if s.bones and under[s.bones[0]]), key=lambda n: -body.mass[n])
+    for jaw in jaws[:_BATCH]:
+        offset = body.centres[jaw] - body.world[jaw if skull is None else skull, :3, 3]
+        axis = 0 if abs(offset[0]) > abs(offset[2]) else 2
+        forward = np.eye(3)[axis] * np.sign(offset[axis])
+        if snout := trace_snout(body, jaw, np.array([np.cross(_Y, forward), _Y, forward])):
+            return snout
+    return None
+
+
+def _from_the_front(body: Body, suspects: Sequence[Suspect], skull: int | None) -> FoundMouth | None:
     search = _Search(body, body.triangles, skull)
     named = _movements(body, [suspect for suspect in suspects if suspect.named])
     shapes = [movement for movement in named if movement.suspect.morph]
@@ -267,7 +292,8 @@ def _frames(body: Body, movement: _Movement, stage: int) -> Iterator[tuple[Float
     elif stage == 2:
         # Every joint of a body parts some skin when it is seen upside down, so a bone gets only Z up.
         free = movement.suspect.morph is not None
-        yield from ((frame(up, ahead), 0.8) for up, ahead in square if up @ _Y <= 0 and (free or abs(up @ _Z)))
+        prior = 0.8 if free or movement.suspect.named else 0.55
+        yield from ((frame(up, ahead), prior) for up, ahead in square if up @ _Y <= 0 and (free or abs(up @ _Z)))
 
 
 def _symmetry(points: Floats, middle: float | None = None) -> float:

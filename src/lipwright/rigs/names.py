@@ -193,5 +193,12 @@ def is_jaw_bone(name: str) -> bool:
     return ("jaw" in words and not {"upper", "end", "nub", "tip", *_SIDES} & set(words)) or "mandible" in words
 
 
+def is_chin_bone(name: str) -> bool:
+    """What an animal's jaw is often called."""
+    words = set(words_of(name))
+    lower = "chin" in words or bool(words & {"mouth", "beak"} and words & {"lower", "low", "bottom"})
+    return lower and not words & {"end", "nub", "tip", *_SIDES}
+
+
 def is_head_bone(name: str) -> bool:
     return [word.lower() for word in _WORD.findall(name)][-1:] == ["head"]

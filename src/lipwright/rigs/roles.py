@@ -1,7 +1,7 @@
 """Which controls of a face play which role. A role is a standard name, such as "jawOpen" or "viseme_aa"."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from lipwright.model.phones import PHONES, VISEME_OF
 from lipwright.model.rig import Pose
@@ -20,6 +20,10 @@ _POLLY = {
 _PHONES = {phone.lower(): phone for phone in PHONES} | {
     "a": "AA", "e": "EH", "ee": "EY", "i": "IY", "o": "AO", "oh": "OW", "u": "UW", "oo": "UW", "ou": "UW", "h": "HH",
     "mpb": "P", "mbp": "P", "bmp": "P", "pbm": "P", "fv": "F", "td": "T", "kg": "K", "sz": "S", "wq": "W",
+}  # fmt: skip
+_EMOTIONS = {
+    "smile": "happy", "happy": "happy", "joy": "happy", "angry": "angry", "anger": "angry", "ang": "angry",
+    "sad": "sad", "sorrow": "sad", "surprise": "surprised", "surprised": "surprised", "sap": "surprised",
 }  # fmt: skip
 _LIP_HALVES = ("up", "down", "upper", "lower")
 _LEAST_VISEMES = 6
@@ -45,7 +49,7 @@ class Cast:
 
 def find_roles(groups: Iterable[Sequence[str]]) -> dict[str, str]:
     """The role of each shape that has one. A mesh (a group) with two shapes for one role uses only one of them."""
-    roles: dict[str, str] = {}
+    roles, groups = dict[str, str](), list(groups)
     for group in groups:
         of_sets = _polly(group) or _rhubarb(group) or _old_character_creator(group) or _named_after_phones(group)
         taken = {(role, "") for role in of_sets.values()}
@@ -56,7 +60,19 @@ def find_roles(groups: Iterable[Sequence[str]]) -> dict[str, str]:
             if found and found not in taken and (found[0], "") not in taken:
                 taken.add(found)
                 roles[name] = found[0]
-    return roles
+    return roles | _parts_of_emotions([name for group in groups for name in group if name not in roles], roles.values())
+
+
+def _parts_of_emotions(shapes: Sequence[str], known: Collection[str]) -> dict[str, str]:
+    """For a face with no standard shapes for an emotion: the first of each part's, as MTH_SMILE1 and EYE_SMILE1."""
+    if any(role.startswith(("mouthSmile", "browDown")) for role in known):
+        return {}
+    found: dict[tuple[str, ...], tuple[str, str]] = {}
+    for shape in shapes:
+        words = [word for word in names.words_of(shape[: names.LONGEST_NAME]) if not word.isdigit()]
+        if words and (role := _EMOTIONS.get(words[-1])) and role not in known:
+            found.setdefault((*words[:-1], role), (shape, role))
+    return dict(found.values())
 
 
 def list_roles(shapes: Sequence[str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ def read_head(path: Path) -> Head:
         joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
         listed, meshes = document.get("nodes", ()), document.get("meshes", ())
         shapes, triangles = [_shapes(document, mesh) for mesh in meshes], [_triangles(document, m) for m in meshes]
-        nodes = []
+        shapes, nodes = _told_apart(shapes), []
         for index, (node, parent) in enumerate(zip(listed, _parents(listed), strict=True)):
             translation, rotation, scale = _rest(node)
             names = shapes[node["mesh"]] if "mesh" in node else ()
@@ -33,6 +33,18 @@ def read_head(path: Path) -> Head:
 
 def unnamed_shape(number: int) -> str:
     return f"morph_{number}"
+
+
+def _told_apart(meshes: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Shapes of one name move together, but the third shape of the teeth is not the third of a face that has more."""
+    most = max(map(len, meshes), default=0)
+    return [
+        tuple(
+            f"mesh_{mesh}_{name}" if name == unnamed_shape(n) and len(names) < most else name
+            for n, name in enumerate(names)
+        )
+        for mesh, names in enumerate(meshes)
+    ]
 
 
 def names_on_mesh(document: Json, node: int) -> bool:

@@ -103,7 +103,7 @@ def _with_jaw(controls: Controls, jaw: int | None) -> Controls:
     pose = skeleton.jaw_pose(survey, jaw)
     if survey.mouth:
         effect = effect_of(survey, survey.body.moved(pose))
-        if (opened := max(effect.gap, 0.5 * effect.chin)) < 0.5:
+        if (opened := max(effect.gap, 0.5 * effect.chin, effect.size * survey.mouth.snout)) < 0.5:
             return replace(controls, jaw=None)
         gain = min(JAW_RANGE * _AH_MM / opened, _MOST_JAW_DEGREES / skeleton.JAW_DEGREES)
         pose, controls = scaled(pose, gain), replace(controls, jaw_share=1 / JAW_RANGE)

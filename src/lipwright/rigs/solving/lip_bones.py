@@ -18,7 +18,8 @@ _LEAST_SHOWN = 0.25  # of a shape, for its pose to be worth having
 def lip_poses(survey: Survey, jaw: int | None) -> dict[str, NodePose]:
     """By ARKit's role, for the shapes that these bones can make."""
     body, mouth = survey.body, survey.mouth
-    assert mouth
+    if not mouth or mouth.snout:
+        return {}
     holds = body.holds(mouth.landmarks)
     x, y, z = mouth.in_widths(body.centres).T
     marks = mouth.in_widths(mouth.landmarks.of(body.positions))

@@ -20,7 +20,7 @@ _UPPER, _LOWER, _CORNERS = (
 )
 _CHIN = LANDMARKS.index("chin")
 _HINGE = np.array([0.0, 0.5, -2.0])  # where a person's jaw is hinged, in mouth widths from the lips
-_MOST_DEGREES = 50  # by which a jaw is turned to shut the mouth
+_MOST_DEGREES = 75  # by which a jaw is turned to shut the mouth
 
 
 def find_skull(survey: Survey) -> int | None:

@@ -109,6 +109,9 @@ def named_jaw(body: Body) -> int | None:
     named = [index for index, node in enumerate(head.nodes) if not node.shapes and names.is_jaw_bone(node.name)]
     named.sort(key=lambda index: (not head.nodes[index].is_joint, len(head.lineage(index))))
     named += [head.humanoid["jaw"]] if "jaw" in head.humanoid else []
+    if not named:
+        chins = [index for index, node in enumerate(head.nodes) if node.is_joint and names.is_chin_bone(node.name)]
+        named = sorted(chins, key=lambda index: len(head.lineage(index)))
     return next((index for index in named if not body.surfaces or body.mass[body.family([index])].any()), None)
 
 
