@@ -46,14 +46,17 @@ SCROLL = """async () => {
     }
     return frames;
 }"""
-# From the key to the moment at which the page has taken in the new curves, when it also writes their names again.
+# From the key to the moment at which the page has taken in all the new frames that are in sight.
 EDIT = """async () => {
     const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    const idle = () => new Promise((resolve) => {
+        new MutationObserver(() => stage.ariaBusy === "false" && resolve()).observe(stage, { attributes: true });
+    });
     for (let step = 0; step < 8; step++) press("ArrowDown");
     const delays = [];
     for (let step = 0; step < 20; step++) {
         await new Promise((resolve) => setTimeout(resolve, 300));
-        const shown = new Promise((resolve) => new MutationObserver(resolve).observe(legend, { childList: true }));
+        const shown = idle();
         const start = performance.now();
         press(step % 2 ? "," : ".");
         await shown;
@@ -140,9 +143,11 @@ def main(recordings: Path, chromium: str) -> None:
             with (
                 editor(recording) as address,
                 opened(browser, address, f"Editor on {audio.duration(recording):.0f} s") as page,
-                cpu("an edit", 20),
+                cpu("an edit", 40),
             ):
                 tell("from an edit to the new curves", page.evaluate(EDIT))
+                page.keyboard.press("v")
+                tell("from an edit to the new drawings", page.evaluate(EDIT))
 
 
 if __name__ == "__main__":

@@ -3,12 +3,14 @@ import json
 import random
 import shutil
 import socket
+from base64 import b64decode
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import numpy as np
 import pytest
+from cartoons import babble
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lines import random_line
@@ -18,10 +20,12 @@ import lipwright
 from lipwright.batch import Settings
 from lipwright.formats.timings import timeline_json
 from lipwright.model.timeline import Phone, Timeline, fill_gaps
+from lipwright.motion import Style
 from lipwright.serve import places
 from lipwright.studio.drafts import Drafts
 from lipwright.studio.exports import MENU
 from lipwright.studio.folder import Folder
+from lipwright.studio.stage import Stage
 
 DATA = Path(__file__).parent.parent / "data"
 LINE, RECORDING = "amiable", "amiable.flac"
@@ -187,6 +191,20 @@ def test_a_timeline_is_rebuilt_from_its_changes(data):
         [phone.end for phone in rebuilt.phones[:-1]], abs=2e-6
     )
     assert drafts.changed("forgotten", sent, (start, end), (0, 0)) is None
+
+
+def test_a_part_of_a_line_is_animated_as_in_the_whole():
+    timeline, style = babble(1, syllables=200), Style(offset=0.1)
+    stage, frames = Stage(lipwright.load_rig("oculus"), 24), range(480, 600)
+    shown = [
+        [made["shots"][shot] for shot in made["shown"]]
+        for made in (stage.shots(timeline, style, part) for part in (None, frames))
+    ]
+    assert shown[0][480:600] == shown[1]
+    whole, part = (
+        np.frombuffer(b64decode(stage.poses(timeline, style, part)["poses"]), "<i2") for part in (None, frames)
+    )
+    assert np.abs(whole.reshape(-1, len(stage.solid.controls))[480:600].ravel() - part).max() <= 1
 
 
 def test_every_format_exports_what_its_command_writes(lines, serve):

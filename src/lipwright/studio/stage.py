@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
@@ -10,7 +11,7 @@ import numpy as np
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import SILENCE
 from lipwright.model.rig import Rig
-from lipwright.model.timeline import NEUTRAL, Phone, Timeline
+from lipwright.model.timeline import NEUTRAL, Phone, Timeline, fill_gaps
 from lipwright.motion import EXPRESSIONS, Style
 from lipwright.motion.cues import stand_ins
 from lipwright.motion.style import LIFE
@@ -26,6 +27,7 @@ from lipwright.video.pictures import read_cutout, to_png
 from lipwright.video.wire import Json
 
 TELLING_PHONES = ("AA", "M", "UW", "IY", "F")  # open, shut, round, wide, and lip on teeth
+_PAUSE, _MARGIN = 0.15, 5.0  # seconds; the margin is past any offset
 PROBE = Timeline(tuple(map(Phone, (SILENCE, *TELLING_PHONES, SILENCE), count(), count(1))))  # a second of each
 
 
@@ -89,7 +91,9 @@ class Stage:
 
     def shots(self, timeline: Timeline, style: Style, frames: range | None = None, known: Collection[str] = ()) -> Json:
         """The 2D pictures: the different shots, which of them each frame shows, and their layers but the `known`."""
-        shots = self._cutout.shots(animate(timeline, self.flat, fps=self.fps, style=style), style, frames)
+        near = _around(timeline, frames.start / self.fps, frames.stop / self.fps) if frames else timeline
+        clip = replace(animate(near, self.flat, fps=self.fps, style=style), timeline=timeline)
+        shots = self._cutout.shots(clip, style, frames)
         numbers = {shot: number for number, shot in enumerate(dict.fromkeys(shots))}
         layers: Json = {}
         return {
@@ -141,6 +145,17 @@ class Stage:
             if pose.max() > 0.02:
                 chosen.append(int(pose.argmax()))
         return chosen
+
+
+def _around(timeline: Timeline, start: float, end: float) -> Timeline:
+    """Silent but for the phrases near a span. Drawings are chosen phrase by phrase, so those in the span stay."""
+    phones = timeline.phones
+    pauses = [
+        index for index, phone in enumerate(phones) if phone.phoneme == SILENCE and phone.end - phone.start > _PAUSE
+    ]
+    first = max((index for index in pauses if phones[index].end < start - _MARGIN), default=0)
+    last = min((index for index in pauses if phones[index].start > end + _MARGIN), default=len(phones))
+    return replace(timeline, phones=fill_gaps(phones[first:last], timeline.duration))
 
 
 def _digest(content: bytes) -> str:

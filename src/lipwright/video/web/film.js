@@ -1,12 +1,12 @@
 // Draws the frames of a video, and posts the pixels of each to Python.
 
-import { Renderer } from "lipwright/renderer";
+import { Renderer, inSight } from "lipwright/renderer";
 import { decodeWeights } from "lipwright/wire";
 
 export async function film({ model, weights, frames, size, camera, mailbox }) {
   const post = (body) => fetch(mailbox, { method: "POST", body });
   try {
-    const renderer = await Renderer.create(document.createElement("canvas"), model);
+    const renderer = await Renderer.create(document.createElement("canvas"), inSight(model, camera, size));
     if (!renderer) throw new Error("it has no WebGL 2.");
     const { gl } = renderer;
     const poses = decodeWeights(weights);

@@ -1,6 +1,6 @@
 // Draws a 3D head. Python has placed it with the face's centre at the origin, one unit to the top of the picture.
 
-import { glossOf, shaders } from "lipwright/shaders";
+import { DISTANCE, glossOf, shaders } from "lipwright/shaders";
 import { poseJoints } from "lipwright/skeleton";
 import { Surface } from "lipwright/surface";
 import { decode } from "lipwright/wire";
@@ -8,6 +8,7 @@ import { decode } from "lipwright/wire";
 const WRAPS = { repeat: "REPEAT", clamp: "CLAMP_TO_EDGE", mirror: "MIRRORED_REPEAT" };
 const FAINTEST = 0.004;
 const SOLID = 0.97; // the opacity from which a blended surface hides what is behind it
+const SWAY = 0.6; // how far the turns of the head may carry a vertex
 const NARROWEST = 0.75; // width to height, under which the face is made smaller to fit
 
 export class Renderer {
@@ -72,6 +73,25 @@ export class Renderer {
     for (const part of blended) drawPart(gl, part, view, weights, [FAINTEST, SOLID]);
     return true;
   }
+}
+
+/** The model without the triangles that a camera which stands still can never see, such as most of a body. */
+export function inSight(model, camera, [width, height]) {
+  const { turn, lens } = viewOf(camera, model.mouth, width, height);
+  const crop = (surface) => {
+    const positions = decode(surface.positions, Float32Array);
+    // For each vertex, a bit for each edge of the picture that it lies well beyond.
+    const beyond = Uint8Array.from({ length: positions.length / 3 }, (_, vertex) => {
+      const point = [positions[3 * vertex], positions[3 * vertex + 1] - lens[2], positions[3 * vertex + 2]];
+      const [x, y, z] = [0, 3, 6].map((row) => point.reduce((sum, part, axis) => sum + turn[row + axis] * part, 0));
+      const [across, up] = [0, 1].map((axis) => Math.max(1 - z / DISTANCE, 0) / lens[axis] + SWAY);
+      return (x > across) | ((x < -across) << 1) | ((y > up) << 2) | ((y < -up) << 3);
+    });
+    const all = decode(surface.triangles, Uint32Array);
+    const isSeen = (first) => !(beyond[all[first]] & beyond[all[first + 1]] & beyond[all[first + 2]]);
+    return { ...surface, triangles: all.filter((_, corner) => isSeen(corner - (corner % 3))) };
+  };
+  return { ...model, surfaces: model.surfaces.map(crop).filter(({ triangles }) => triangles.length) };
 }
 
 function viewOf({ turn, tilt, zoom }, mouth, width, height) {

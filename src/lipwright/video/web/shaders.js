@@ -1,6 +1,7 @@
 // How the head is lit. The lights stand still beside the camera. Each kind of material gets only the code that it
 // needs, since a machine with no GPU pays for every line on every pixel.
 
+export const DISTANCE = 6; // of the camera
 const VERTEX = `
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
@@ -12,7 +13,7 @@ uniform vec4 slide; // the texture's scale and offset
 out vec3 facing;
 out vec2 texel;
 out vec4 tint;
-const float DISTANCE = 6.0, NEAR = 1.0, FAR = 60.0;
+const float DISTANCE = ${DISTANCE}.0, NEAR = 1.0, FAR = 60.0;
 void main() {
   vec3 seen = turn * (position - vec3(0, lens.z, 0));
   float depth = DISTANCE - seen.z;

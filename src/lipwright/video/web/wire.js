@@ -3,6 +3,7 @@
 const WEIGHT_STEPS = 10_000;
 
 export function decode(base64, Type = Uint8Array) {
+  if (base64 instanceof Type) return base64;
   if (Uint8Array.fromBase64) return new Type(Uint8Array.fromBase64(base64).buffer);
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
