@@ -75,21 +75,29 @@ export class Renderer {
   }
 }
 
-/** The model without the triangles that a camera which stands still can never see, such as most of a body. */
+/**
+ * The model for a camera that stands still. It lacks the triangles that are never seen, such as most of a body. Those
+ * that face away come last, where they are hidden already and need no shading.
+ */
 export function inSight(model, camera, [width, height]) {
   const { turn, lens } = viewOf(camera, model.mouth, width, height);
   const crop = (surface) => {
-    const positions = decode(surface.positions, Float32Array);
-    // For each vertex, a bit for each edge of the picture that it lies well beyond.
-    const beyond = Uint8Array.from({ length: positions.length / 3 }, (_, vertex) => {
+    const [positions, all] = [decode(surface.positions, Float32Array), decode(surface.triangles, Uint32Array)];
+    const seen = Array.from({ length: positions.length / 3 }, (_, vertex) => {
       const point = [positions[3 * vertex], positions[3 * vertex + 1] - lens[2], positions[3 * vertex + 2]];
       const [x, y, z] = [0, 3, 6].map((row) => point.reduce((sum, part, axis) => sum + turn[row + axis] * part, 0));
       const [across, up] = [0, 1].map((axis) => Math.max(1 - z / DISTANCE, 0) / lens[axis] + SWAY);
-      return (x > across) | ((x < -across) << 1) | ((y > up) << 2) | ((y < -up) << 3);
+      // A bit for each edge of the picture that it lies well beyond.
+      return { x, y, beyond: (x > across) | ((x < -across) << 1) | ((y > up) << 2) | ((y < -up) << 3) };
     });
-    const all = decode(surface.triangles, Uint32Array);
-    const isSeen = (first) => !(beyond[all[first]] & beyond[all[first + 1]] & beyond[all[first + 2]]);
-    return { ...surface, triangles: all.filter((_, corner) => isSeen(corner - (corner % 3))) };
+    const [front, back] = [[], []];
+    for (let first = 0; first < all.length; first += 3) {
+      const corners = all.subarray(first, first + 3);
+      const [a, b, c] = Array.from(corners, (vertex) => seen[vertex]);
+      const facesAway = (b.x - a.x) * (c.y - a.y) < (b.y - a.y) * (c.x - a.x) && !surface.material.blended;
+      if (!(a.beyond & b.beyond & c.beyond)) (facesAway ? back : front).push(...corners);
+    }
+    return { ...surface, triangles: Uint32Array.from(front.concat(back)) };
   };
   return { ...model, surfaces: model.surfaces.map(crop).filter(({ triangles }) => triangles.length) };
 }
@@ -109,7 +117,7 @@ function viewOf({ turn, tilt, zoom }, mouth, width, height) {
 function makeTexture(gl, picture) {
   const texture = gl.createTexture();
   gl.bindTexture(gl.TEXTURE_2D, texture);
-  gl.texImage2D(gl.TEXTURE_2D, 0, gl.SRGB8_ALPHA8, gl.RGBA, gl.UNSIGNED_BYTE, picture);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, picture);
   gl.generateMipmap(gl.TEXTURE_2D);
   return texture;
 }
