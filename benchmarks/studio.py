@@ -1,6 +1,6 @@
-"""How fast the preview opens and scrolls, and how soon the editor's face follows an edit, in headless Chromium.
+"""How fast the preview opens and scrolls, how soon the editor follows an edit, and how fast video is drawn.
 
-python benchmarks/studio.py RECORDINGS [--chromium PATH]
+python benchmarks/studio.py RECORDINGS [--head HEAD]... [--chromium PATH]
 
 RECORDINGS is a folder of speech with transcripts, which is joined and repeated to 10 seconds and to 10 minutes.
 """
@@ -22,6 +22,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from lipwright.media import audio
 from lipwright.media.wav import wav_bytes
+from lipwright.studio import HEAD
 
 LIPWRIGHT = [sys.executable, "-m", "lipwright"]
 # Runs before the page's own code, and adds up the time that it spends on frames.
@@ -120,6 +121,19 @@ def editor(recording: Path) -> Iterator[str]:
             server.terminate()
 
 
+def time_video(recording: Path, rig: str | Path) -> None:
+    """The browser ends with the command, so its processor time is read while it runs."""
+    command = [*LIPWRIGHT, "preview", recording, "--rig", rig, "-o", recording.with_suffix(".mp4")]
+    start, before, spent = time.perf_counter(), cpu_times(), {}
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            spent |= cpu_times()
+            time.sleep(0.1)
+    assert process.returncode == 0
+    wall, used = time.perf_counter() - start, sum(spent[each] for each in spent.keys() - before.keys())
+    click.echo(f"Video of {audio.duration(recording):.1f} s on {Path(rig).name}: {wall:.1f} s, {used:.1f} s of CPU")
+
+
 def tell(label: str, milliseconds: list[float]) -> None:
     median, high = np.percentile(milliseconds, [50, 95])
     click.echo(f"  {label}: median {median:.1f} ms, 95th percentile {high:.1f} ms")
@@ -128,9 +142,12 @@ def tell(label: str, milliseconds: list[float]) -> None:
 @click.command(help=__doc__)
 @click.argument("recordings", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--chromium", default=shutil.which("chromium"))
-def main(recordings: Path, chromium: str) -> None:
+@click.option("--head", "heads", multiple=True, help="Also time the video of this head.")
+def main(recordings: Path, chromium: str, heads: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         short, long = (join(recordings, seconds, Path(scratch, f"{seconds}.wav")) for seconds in (10, 600))
+        for rig in ("rhubarb", HEAD, *heads):
+            time_video(short, rig)
         html = long.with_suffix(".html")
         subprocess.run([*LIPWRIGHT, "preview", long, "-o", html], check=True, capture_output=True)
         browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
