@@ -35,7 +35,7 @@ try {
   seen.rest = await picture();
   await holding("Shift", () => press("ArrowRight", "ArrowRight"));
   seen.speaking = await picture();
-  await press("Space");
+  await press(" ");
   await until("time.textContent === document.getElementById('length').textContent.slice(3) || !problem.hidden");
   seen.previewProblem = await text("problem-text");
 
