@@ -40,7 +40,7 @@ MOVIES = {
     ".webm": Movie(
         "webm", "libvpx-vp9", {"crf": "24", "b": "0", "deadline": "realtime", "cpu-used": "7"}, "yuva420p", "libopus"
     ),
-    ".mov": Movie("mov", "prores_ks", {"profile": "4444", "qscale": "4"}, "yuva444p10le", "pcm_s16le"),
+    ".mov": Movie("mov", "prores_ks", {"profile": "4444"}, "yuva444p10le", "pcm_s16le"),
 }
 
 
