@@ -7,7 +7,7 @@ from lipwright.batch.line import Failure, Line
 from lipwright.batch.listings import Listings
 from lipwright.batch.recipes import WrongCall, listening_of
 from lipwright.batch.settings import Settings
-from lipwright.batch.state import Cast, digest_of, stamp_of
+from lipwright.batch.state import KnownSpeakers, digest_of, stamp_of
 from lipwright.batch.takes import Takes
 from lipwright.formats.scripts import may_name_several
 from lipwright.media import audio
@@ -24,8 +24,8 @@ _NAMED = 10  # lines or speakers in a message
 class Caster:
     """Finding a scene's speakers may take listening, so a folder's state remembers them in `known`."""
 
-    def __init__(self, settings: Settings, listings: Listings, known: Mapping[str, Cast]) -> None:
-        self.found: dict[str, Cast] = {}  # what is not in `known`
+    def __init__(self, settings: Settings, listings: Listings, known: Mapping[str, KnownSpeakers]) -> None:
+        self.found: dict[str, KnownSpeakers] = {}  # what is not in `known`
         self._settings, self._listings, self._known = settings, listings, known
         self._speakers = {folded(name): name for name in settings.speakers}
         self._asked = folded(settings.speaker.strip()) if settings.speaker else ""
@@ -83,7 +83,7 @@ class Caster:
         basis = digest_of(__version__, stamp, line.text, line.cut, take.diction, take.dictions)
         if key in self._known and self._known[key].basis == basis:
             return self._known[key].speakers
-        self.found[key] = Cast(basis, take.speakers)
+        self.found[key] = KnownSpeakers(basis, take.speakers)
         return take.speakers
 
     def _split(self, line: Line, speakers: Sequence[str]) -> Iterator[Line]:

@@ -13,7 +13,7 @@ from lipwright.batch.listings import check_regular
 from lipwright.batch.recipes import AnyWriter, Recipes, WrongCall, checking_the_call
 from lipwright.batch.review import Review
 from lipwright.batch.settings import Settings
-from lipwright.batch.state import FOLDER, Cast, Receipt, State, digest_of, stamp_of
+from lipwright.batch.state import FOLDER, KnownSpeakers, Receipt, State, digest_of, stamp_of
 from lipwright.batch.takes import Takes
 from lipwright.batch.work import CUT, KEPT, LibraryTask, LineTask, Member, Product, Recipe, Target, VoiceCopy
 from lipwright.formats.timings import TIMELINE_WRITERS, choose_timeline_writer
@@ -67,7 +67,7 @@ class Plan:
     steps: list[Step] = field(default_factory=list)
     current: list[tuple[Line, Review]] = field(default_factory=list)  # the lines that are up to date
     restamped: dict[str, Receipt] = field(default_factory=dict)  # those of them whose files were touched or copied
-    casts: dict[str, Cast] = field(default_factory=dict)  # of scenes, for the state to remember
+    casts: dict[str, KnownSpeakers] = field(default_factory=dict)  # of scenes, for the state to remember
     libraries: list[Library] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from lipwright.batch.cells import cut_of, expression_of, strengths_of
-from lipwright.batch.line import Failure, Line
+from lipwright.batch.line import Cut, Failure, Line
 from lipwright.batch.listings import Listings, check_regular
 from lipwright.batch.settings import Settings
 from lipwright.batch.table import WORKBOOKS, NoHeader, Row, Table, check_calculated, read_tables
@@ -14,6 +13,7 @@ from lipwright.formats.rows import name_key
 from lipwright.formats.timings import read_dialogue, read_timing
 from lipwright.media import audio
 from lipwright.media.companions import folded
+from lipwright.model.emotions import words_in
 from lipwright.model.errors import LipwrightError
 
 SHEETS_OR_TIMINGS = (".csv", ".tsv", ".txt", ".tab")
@@ -34,6 +34,11 @@ COLUMNS = {
 _WORDS = COLUMNS.keys() - {"start", "end", *STRENGTHS}  # a row of totals may fill the others
 _REQUIRED = (["audio"], ["file"], ["id", "text"])
 _NOT_IN_A_NAME = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)')  # what Windows forbids, and hidden or empty parts
+_NUMBER = r"\d{1,9}(?:[.,]\d*)?|[.,]\d+"
+_TIME = re.compile(
+    rf"(?:(?:(?P<hours>\d{{1,3}}):)?(?P<minutes>\d{{1,4}}):)?(?P<seconds>{_NUMBER}) ?(?P<unit>ms|s|sec)?"
+)
+_STRENGTH = re.compile(rf"x?(?P<number>{_NUMBER}) ?(?P<unit>%|x)?")
 _YARN_ID = "line:"  # Yarn Spinner starts each id with it, and leaves it out of a recording's name
 _SPEAKER_IN_TEXT = re.compile(r"([^:\n]*[^:\\\n]):\s*(.*)", re.DOTALL)
 # The languages that games are commonly voiced in. Most other folders of two letters, such as "vo", are no language.
@@ -119,7 +124,7 @@ class SheetReader:
         name = cells["id"].removeprefix(_YARN_ID).replace("\\", "/")
         source, written = self._recording(folder, cells, name, language)
         check_regular(source)
-        cut = cut_of(cells["start"], cells["end"])
+        cut = _cut_of(cells["start"], cells["end"])
         has_id = bool(name)
         if name:
             name = f"{language}/{name}" if language else name  # an id recurs in every language
@@ -138,8 +143,8 @@ class SheetReader:
             companions = tuple(filter(None, [self._listings.edits(source, name)]))
         # A column headed "acting" may hold directions to the actor, as one headed "emotion" does.
         manner = "" if re.search(r"\d", cells["acting"]) else cells["acting"]
-        expression = cells["expression"] or expression_of(cells["emotion"] or manner)
-        strengths = strengths_of({name: cells[name] for name in STRENGTHS if not (manner and name == "acting")})
+        expression = cells["expression"] or _expression_of(cells["emotion"] or manner)
+        strengths = _strengths_of({name: cells[name] for name in STRENGTHS if not (manner and name == "acting")})
         return Line(
             _safe_name(name), source, companions, text or None, speaker, language, expression, place, strengths, cut
         )
@@ -192,3 +197,46 @@ def _safe_name(name: str) -> str:
             f'{name!r} cannot name a file. Leave out < > : " | ? *, a leading dot, and a / at either end.'
         )
     return name
+
+
+def _cut_of(start: str, end: str) -> Cut | None:
+    """An empty cell is that end of the recording."""
+    if not (start or end):
+        return None
+    first, last = _seconds("start", start) if start else 0.0, _seconds("end", end) if end else None
+    if last is not None and last <= first:
+        raise LipwrightError(f"its end, {end}, is not after its start, {start or 0}. Give the time at which it ends.")
+    return first, last
+
+
+def _strengths_of(cells: Mapping[str, str]) -> tuple[tuple[str, float], ...]:
+    """The style checks their range."""
+    strengths = []
+    for name, cell in cells.items():
+        if found := _STRENGTH.fullmatch(_plain(cell)):
+            strengths.append((name, _number(found["number"]) / (100 if found["unit"] == "%" else 1)))
+        elif cell:
+            raise LipwrightError(f"its {name} is {cell!r:.40}. Give a number from 0 to 2, or leave the cell empty.")
+    return tuple(strengths)
+
+
+def _expression_of(emotion: str) -> str:
+    """The cell if it says nothing but a manner, as "a little nervous" does and "not angry, just tired" does not."""
+    return emotion if ":" not in emotion and words_in(emotion, wholly=True) else ""
+
+
+def _seconds(name: str, cell: str) -> float:
+    if not (found := _TIME.fullmatch(_plain(cell))):
+        raise LipwrightError(
+            f"its {name} is {cell!r:.40}. Give seconds, as in 62.5 or 1:02.5. A timecode's frames are not read."
+        )
+    seconds = _number(found["seconds"]) / (1000 if found["unit"] == "ms" else 1)
+    return round(3600 * int(found["hours"] or 0) + 60 * int(found["minutes"] or 0) + seconds, 6)
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).lower().strip()
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -30,7 +30,7 @@ class Receipt(NamedTuple):
     review: Review
 
 
-class Cast(NamedTuple):
+class KnownSpeakers(NamedTuple):
     """Who speaks in a recording whose text has several names."""
 
     basis: str  # a digest of what that was found from
@@ -63,7 +63,7 @@ class State:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.records: dict[str, Receipt] = {}
-        self.casts: dict[str, Cast] = {}
+        self.casts: dict[str, KnownSpeakers] = {}
         self.files: dict[str, tuple[str, ...]] = {}  # each output's digest; several while a write may not have ended
         self._path, self._journal = root / FOLDER / "state.jsonl", root / FOLDER / "journal.jsonl"
         self._begun = False
@@ -130,7 +130,7 @@ class State:
     def commit(self, key: str, record: Receipt) -> None:
         self._enter({"key": key, "record": record})
 
-    def remember(self, casts: Mapping[str, Cast]) -> None:
+    def remember(self, casts: Mapping[str, KnownSpeakers]) -> None:
         if casts:
             self._enter({"casts": casts})
 
@@ -164,7 +164,7 @@ class State:
         for name, known in entry.get("known", {}).items():
             self.files[name] = tuple(map(str, known))
         for key, (basis, speakers) in entry.get("casts", {}).items():
-            self.casts[key] = Cast(str(basis), tuple(map(str, speakers)))
+            self.casts[key] = KnownSpeakers(str(basis), tuple(map(str, speakers)))
         if "record" in entry:
             recipe, stamp, content, outputs, (seconds, confidence, findings) = entry["record"]
             findings = tuple(Finding(str(kind), float(start), str(message)) for kind, start, message in findings)

@@ -79,7 +79,7 @@ def read_tables(
     `columns` gives the other spellings of each column. Case, spaces and punctuation in a header do not matter.
     The columns in `names` become names of files, so their letters must not rest on a guess of the encoding.
     """
-    layout = _Layout(columns, required)
+    layout = _Headings(columns, required)
     tables: list[Table] = []
     if path.suffix.lower() in WORKBOOKS:
         from lipwright.batch.workbook import read_tabs  # slow to import
@@ -115,7 +115,7 @@ def check_calculated(cells: Mapping[str, str]) -> None:
             )
 
 
-class _Layout:
+class _Headings:
     """Tells a header from the rows around it."""
 
     def __init__(self, columns: Columns, required: Sequence[Sequence[str]]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from lipwright.media.decoder import BLOCK_SECONDS, Block, centre_of, decode, opened
+from lipwright.media.decoder import BLOCK_SECONDS, SoundBlock, centre_of, decode, opened
 from lipwright.media.decoder import TooLong as TooLong
 from lipwright.media.decoder import unreadable as unreadable
 from lipwright.media.files import PathLike, sha256_of
@@ -90,7 +90,7 @@ def from_samples(samples: ArrayLike, rate: int) -> Audio:
     channels = channels.T if len(channels) > channels.shape[1] else channels
     step = max(1, int(rate * BLOCK_SECONDS))
     starts, centre = range(0, channels.shape[1], step), centre_of(len(channels))
-    blocks = [Block(channels[:, at : at + step], rate, centre) for at in starts]
+    blocks = [SoundBlock(channels[:, at : at + step], rate, centre) for at in starts]
     return _voice(lambda: iter(blocks), ANALYSIS_RATE, "The audio", MAX_SECONDS)
 
 
@@ -117,7 +117,7 @@ def is_audio(path: Path) -> bool:
         return False
 
 
-def _voice(blocks: Callable[[], Iterator[Block]], rate: int | None, name: str, max_seconds: float) -> Audio:
+def _voice(blocks: Callable[[], Iterator[SoundBlock]], rate: int | None, name: str, max_seconds: float) -> Audio:
     """A surround mix has its dialogue in the centre channel and its music around it, unless the centre is unused."""
     audio, centre_is_unused = _assemble(blocks(), rate, name, max_seconds)
     if centre_is_unused:
@@ -125,7 +125,7 @@ def _voice(blocks: Callable[[], Iterator[Block]], rate: int | None, name: str, m
     return audio
 
 
-def _assemble(blocks: Iterator[Block], new_rate: int | None, name: str, max_seconds: float) -> tuple[Audio, bool]:
+def _assemble(blocks: Iterator[SoundBlock], new_rate: int | None, name: str, max_seconds: float) -> tuple[Audio, bool]:
     """The blocks as one channel, never all held at their first size; and whether the centre that it took was unused."""
     voice = bytearray()
     seconds = centre_power = whole_power = 0.0

@@ -39,7 +39,7 @@ class TooLong(LipwrightError):
         return cls(f"{name} is longer than the limit of {shown}. Split it.")
 
 
-class Block(NamedTuple):
+class SoundBlock(NamedTuple):
     samples: NDArray[Any]  # channels by samples
     rate: int
     centre: int | None = None  # the channel that holds the dialogue of a surround mix
@@ -50,7 +50,7 @@ def centre_of(channels: int) -> int | None:
     return 2 if channels in (6, 8) else None
 
 
-def decode(path: Path, max_seconds: float) -> Iterator[Block]:
+def decode(path: Path, max_seconds: float) -> Iterator[SoundBlock]:
     """The default sound track, with silence wherever the file's clock runs on without it. A part of one is refused."""
     with opened(path) as file:
         if not file.duration or file.duration / 1e6 > max_seconds:
@@ -159,7 +159,7 @@ def _lead_in(file: "InputContainer", first: "AudioFrame") -> float:
     return first.time - max(file.start_time or 0, 0) / 1e6
 
 
-def _blocks(frames: Iterator["AudioFrame"], *, may_pause: bool) -> Iterator[Block]:
+def _blocks(frames: Iterator["AudioFrame"], *, may_pause: bool) -> Iterator[SoundBlock]:
     """The decoder's many short frames as a few arrays. Where the format cannot pause, a gap is a hole."""
     from av import AudioFifo
 
@@ -189,18 +189,20 @@ def _blocks(frames: Iterator["AudioFrame"], *, may_pause: bool) -> Iterator[Bloc
     yield from _taken(waiting.read())
 
 
-def _taken(frame: "AudioFrame | None") -> Iterator[Block]:
+def _taken(frame: "AudioFrame | None") -> Iterator[SoundBlock]:
     if frame is not None:
         array = frame.to_ndarray()
         names = [channel.name for channel in frame.layout.channels] if frame.layout.nb_channels > 2 else []
         centre = names.index("FC") if "FC" in names else None if "FL" in names else centre_of(len(names))
-        yield Block(array if frame.format.is_planar else array.reshape(frame.samples, -1).T, frame.sample_rate, centre)
+        yield SoundBlock(
+            array if frame.format.is_planar else array.reshape(frame.samples, -1).T, frame.sample_rate, centre
+        )
 
 
-def _silence(seconds: float, rate: int) -> Iterator[Block]:
+def _silence(seconds: float, rate: int) -> Iterator[SoundBlock]:
     count, step = round(seconds * rate), min(rate * BLOCK_SECONDS, _BLOCK_VALUES)
     for at in range(0, count, step):
-        yield Block(np.zeros((1, min(step, count - at)), np.float32), rate)
+        yield SoundBlock(np.zeros((1, min(step, count - at)), np.float32), rate)
 
 
 def _stated_seconds(file: "InputContainer", track: "AudioStream", shortfall: float) -> float:

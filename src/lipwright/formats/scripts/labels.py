@@ -46,7 +46,7 @@ _SOUND = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class LabelledText(NamedTuple):
     """A line of a file, or the part of one from a label up to the next."""
 
     speaker: str  # "" if it has no label
@@ -87,15 +87,15 @@ class Labels:
             if len(names) > max(most, pattern is _PLAY):
                 self._pattern, self._spellings, most = pattern, _spellings(names), len(names)
 
-    def split(self, line: str) -> Iterator[Piece]:
+    def split(self, line: str) -> Iterator[LabelledText]:
         for part in _parts(line):
             text, dashed = _undashed(part), bool(_DASH.match(part))
             if (found := self._pattern.match(text)) and (speaker := self._spellings.get(key_of(found["name"]))):
                 aside = without_technical(found["asides"] or "")
                 aside = f"({aside[2:]})" if aside.startswith(", ") else aside
-                yield Piece(speaker, found["name"].strip(), f"{aside} {text[found.end() :]}".strip(), dashed)
+                yield LabelledText(speaker, found["name"].strip(), f"{aside} {text[found.end() :]}".strip(), dashed)
             else:
-                yield Piece("", "", text, dashed)
+                yield LabelledText("", "", text, dashed)
 
 
 def read(text: str) -> Dialogue:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
 
 from lipwright.formats.marks import Mark, ordered, timeline_of, whole_words
-from lipwright.formats.scripts.labels import Labels, Piece, key_of
+from lipwright.formats.scripts.labels import LabelledText, Labels, key_of
 from lipwright.model.dialogue import Dialogue, Passage
 from lipwright.model.errors import LipwrightError
 from lipwright.model.timeline import Note, Timeline
@@ -70,14 +70,14 @@ def _unnamed_cues(starts: Sequence[float]) -> Note:
     return Note("timing", starts[0], starts[0], message)
 
 
-def _voiced(parts: Sequence[str]) -> Iterator[Piece]:
+def _voiced(parts: Sequence[str]) -> Iterator[LabelledText]:
     for name, said in zip(parts[::2], parts[1::2], strict=True):
-        yield Piece(_plain(name), "", _unstyled(said), dashed=False)
+        yield LabelledText(_plain(name), "", _unstyled(said), dashed=False)
 
 
-def _turns(pieces: Sequence[Piece]) -> list[Piece]:
+def _turns(pieces: Sequence[LabelledText]) -> list[LabelledText]:
     """A cue's lines, with those of one speaker made one."""
-    groups: list[list[Piece]] = []
+    groups: list[list[LabelledText]] = []
     for piece in (piece for piece in pieces if piece.speaker or piece.text):
         if piece.speaker or piece.dashed or not groups:
             groups.append([])
@@ -85,7 +85,7 @@ def _turns(pieces: Sequence[Piece]) -> list[Piece]:
     return [group[0]._replace(text=" ".join(piece.text for piece in group).strip()) for group in groups]
 
 
-def _shares(cue: Mark, turns: Sequence[Piece]) -> Iterator[Mark]:
+def _shares(cue: Mark, turns: Sequence[LabelledText]) -> Iterator[Mark]:
     """Those who share a cue speak one after the other, each for as long as their text suggests."""
     letters = list(accumulate((len(turn.text) + 1 for turn in turns), initial=0))
     times = [cue.start + (cue.end - cue.start) * count / max(letters[-1], 1) for count in letters]
