@@ -14,6 +14,8 @@ from tools.runtime import compilers, generate, listener
 
 def package_files(platforms: Sequence[str], jobs: int) -> dict[Path, bytes]:
     source, weights = generate.source().encode(), listener.weights()
+    if stored_path(SOURCE).is_file() and generate.is_equivalent(packaged := stored_path(SOURCE).read_bytes(), source):
+        source = packaged
     header = (generate.HERE / HEADER).read_text("utf-8").encode()
     files = {FOLDER / WEIGHTS: weights, stored_path(SOURCE): source, stored_path(HEADER): header}
     folder = generate.HERE.parents[1] / "build" / "runtime"  # always the same, so that zig's cache is of use

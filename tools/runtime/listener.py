@@ -65,7 +65,7 @@ def _run_network(features: Traced, pasts: dict[str, Traced]) -> list[Traced]:
 
 
 def _turns(rows: int, columns: int, period: int) -> tuple[np.ndarray, np.ndarray]:
-    # Rounded, so that every machine's sine gives the same table.
+    # Rounded, so that what should be 0 is 0.
     turns = np.exp(-2j * np.pi * np.outer(np.arange(rows), np.arange(columns)) / period).round(10)
     return turns.real.astype(np.float32), turns.imag.astype(np.float32)
 

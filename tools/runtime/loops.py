@@ -36,7 +36,7 @@ class Tables:
 
     def lines(self) -> Iterator[str]:
         for (dtype, data), name in self._names.items():
-            values = [literal(value) if value else "0" for value in np.frombuffer(data, dtype)]
+            values = list(map(literal, np.frombuffer(data, dtype)))
             yield f"static const {c_type(dtype)} {name}[] = {{"
             yield from (",".join(values[at : at + 16]) + "," for at in range(0, len(values), 16))
             yield "};"

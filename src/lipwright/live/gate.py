@@ -35,6 +35,7 @@ class Gate(NamedTuple):
     meters: Floats
     waits: Floats  # steps since there was sure speech, a sound from near by, and a sound above the absolute gate
     far: Bools  # a far talker has been heard since the last sound from near by
+    sure: Bools  # of speech, in the last step
 
 
 class Verdict(NamedTuple):
@@ -47,7 +48,7 @@ class Verdict(NamedTuple):
 
 def no_gate() -> Gate:
     meters, waits = np.full((1, 3), NO_SOUND_DB, np.float32), np.full((1, 3), _HOLD, np.float32)
-    return Gate(meters, waits, np.zeros((1, 1), bool))
+    return Gate(meters, waits, np.zeros((1, 1), bool), np.zeros((1, 1), bool))
 
 
 def judge(gate: Gate, beliefs: Floats, levels: Floats, volume: Floats, least: Floats) -> tuple[Gate, Verdict]:
@@ -61,11 +62,14 @@ def judge(gate: Gate, beliefs: Floats, levels: Floats, volume: Floats, least: Fl
     sunk = gate.meters - np.where(volume < GATE_RANGE[0], _SILENT_SINKS, _SINKS)
     meters = np.maximum(sunk, np.concatenate([spoken, spoken, other], axis=1))
 
-    signs = [newer > _SURE, recent > meters[:, NEAR : NEAR + 1] - _FAR_DB, volume > least]
+    # A note of music can pass for a vowel for one step, so a sound under the background must be sure for two.
+    sure = newer > _SURE
+    confirmed = sure & (gate.sure | (gate.waits[:, :1] < _HOLD) | (recent > meters[:, BACKGROUND:]))
+    signs = [confirmed, recent > meters[:, NEAR : NEAR + 1] - _FAR_DB, volume > least]
     waits = clamp(gate.waits + 1, 0, _HOLD) * ~np.concatenate(signs, axis=1)
     lately = waits < _HOLD
     # An f or a closure is quiet in any voice, so only a quiet vowel shows that a talker is far.
     far = (gate.far | (beliefs[:, -1] @ _IS_VOWEL > _UNSURE)) & ~lately[:, 1:2]
     present = lately[:, 2:] & ~far
     trusted = present & (lately[:, :1] | (recent > meters[:, BACKGROUND:] + _ABOVE_DB))
-    return Gate(meters, waits, far), Verdict(present, trusted, np.maximum(meters[:, :NEAR], recent))
+    return Gate(meters, waits, far, sure), Verdict(present, trusted, np.maximum(meters[:, :NEAR], recent))
