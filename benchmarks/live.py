@@ -1,13 +1,15 @@
 """Live lip sync's figures: python benchmarks/live.py FOLDER [PART...]
 
-FOLDER has ID.flac and ID.phones.tsv. The parts are quality, stream and hour; all take about four minutes.
+FOLDER has ID.flac and ID.phones.tsv. The parts are quality, stream and hour.
 """
 
 import argparse
 import json
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +47,7 @@ def quality(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     for lookahead, rate in [*((lookahead, 16000) for lookahead in LOOKAHEADS), (LOOKAHEAD, 8000), (LOOKAHEAD, 44100)]:
         total, late = Counter(), []
         for path in paths:
-            live, frames = Live("arkit", rate, 100, lookahead=lookahead), []
+            live, frames = sizes.kind("arkit", rate, 100, lookahead=lookahead), []
             for pushed, chunk in enumerate(chunks(audio.load(path), rate), 1):
                 frames += (made := live.push(chunk))
                 late += lags(made, pushed, 0)
@@ -58,7 +60,7 @@ def quality(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
 def stream(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     sound = joined(paths, sizes.seconds)
     for rate, fps in [*((rate, 100) for rate in RATES), (24000, 60)]:
-        live, pieces, late = Live("arkit", rate, fps), chunks(sound, rate), []
+        live, pieces, late = sizes.kind("arkit", rate, fps), chunks(sound, rate), []
         before = time.process_time()
         for pushed, chunk in enumerate(pieces, 1):
             began = time.perf_counter()
@@ -83,7 +85,7 @@ def stream(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
 
 def hour(paths: list[Path], sizes: argparse.Namespace) -> Iterator[dict]:
     """One passage over and over: with no drift, the last time looks like the second and is no later."""
-    pieces, live, passes, pushed = chunks(joined(paths, 30), 44100), Live("arkit", 44100, 100), [], 0
+    pieces, live, passes, pushed = chunks(joined(paths, 30), 44100), sizes.kind("arkit", 44100, 100), [], 0
     for _ in range(max(round(2 * sizes.minutes), 3)):
         frames = []
         for chunk in pieces:
@@ -110,7 +112,10 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=1, help="use one file in this many")
     parser.add_argument("--seconds", type=float, default=20, help="of each timed stream")
     parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--runtime", action="store_true", help="use the compiled runtime, and not Python's Live")
     given = parser.parse_args()
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    given.kind = import_module("native").NativeLive if given.runtime else Live
     for name in given.parts:
         for row in PARTS[name](sorted(given.folder.glob("*.flac"))[:: given.every], given):
             print(name, json.dumps(row), flush=True)

@@ -21,7 +21,7 @@ class Voice(NamedTuple):
 
     dials: Dials
     tuning: core.LiveTuning
-    state: core.State
+    state: core.StreamState
     clock: clock.Clock
     block: Floats  # what is to be heard
     shares: Floats  # the expression that is to be set, and whether there was room for it

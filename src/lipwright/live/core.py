@@ -53,7 +53,7 @@ class Character(NamedTuple):
     blends: Bools  # a mix of two of its frames can be shown
 
 
-class State(NamedTuple):
+class StreamState(NamedTuple):
     hearing: Hearing
     rows: Rows
     decided: Ints  # the visemes of the latest rows
@@ -75,7 +75,7 @@ def character_of(rig: Rig) -> Character:
     return Character(face_tables(rig), drawing_table(rig), np.array(not (rig.drawings or rig.mixing.exclusive)))
 
 
-def begin(spans: Spans) -> State:
+def begin(spans: Spans) -> StreamState:
     """One stream that has heard nothing."""
     rows = Rows(
         np.zeros((1, HISTORY, AVERAGED), np.float32),
@@ -84,21 +84,21 @@ def begin(spans: Spans) -> State:
         np.zeros((1, HISTORY, GESTURES), np.float32),
     )
     mouth, viseme = np.zeros((1, len(MOUTH)), np.float32), np.full(1, REST)
-    return State(no_hearing(), rows, np.full((1, HISTORY), REST), mouth, viseme, nothing_drawn(), spans)
+    return StreamState(no_hearing(), rows, np.full((1, HISTORY), REST), mouth, viseme, nothing_drawn(), spans)
 
 
-def interrupt(state: State, now: Floats) -> State:
+def interrupt(state: StreamState, now: Floats) -> StreamState:
     """One stream with its sound forgotten. Its clock goes on, and so do the movements that the sound has begun."""
     fresh = begin(expressions.only_current(state.spans, now))
     return fresh._replace(rows=fresh.rows._replace(marks=state.rows.marks, gestures=state.rows.gestures))
 
 
-def wait_a_step(state: State, now: Floats) -> State:
+def wait_a_step(state: StreamState, now: Floats) -> StreamState:
     """The state when silence stands in for sound that is late: expressions that were set for that sound wait too."""
     return state._replace(spans=expressions.postpone(state.spans, now, np.full(len(now), STEP)))
 
 
-def hear(tuning: LiveTuning, state: State, block: Floats | None, edge: Floats) -> State:
+def hear(tuning: LiveTuning, state: StreamState, block: Floats | None, edge: Floats) -> StreamState:
     """Take in 20 ms of sound at 16 kHz. The block may be None after SLEEP_STEPS of digital silence, for more of it."""
     hearing, sounds = hear_block(tuning.motion, state.hearing, block)
     new = rows_of(tuning.motion, sounds, edge[:, None] + _ROW_ENDS, state.rows.marks[:, -1])
@@ -113,8 +113,15 @@ def hear(tuning: LiveTuning, state: State, block: Floats | None, edge: Floats) -
 
 
 def perform(
-    tuning: LiveTuning, state: State, time: Floats, edge: Floats, start: Floats, end: Floats, *, silent: bool = False
-) -> tuple[State, Floats]:
+    tuning: LiveTuning,
+    state: StreamState,
+    time: Floats,
+    edge: Floats,
+    start: Floats,
+    end: Floats,
+    *,
+    silent: bool = False,
+) -> tuple[StreamState, Floats]:
     """The performance on the frame at `time`, which is at rest at `start` and at `end`. Frames must come in order.
 
     `silent` may be set after SLEEP_STEPS of digital silence.
@@ -138,13 +145,13 @@ def perform(
 def pose(
     tuning: LiveTuning,
     character: Character,
-    state: State,
+    state: StreamState,
     performance: Floats,
     time: Floats,
     end: Floats,
     *,
     silent: bool = False,
-) -> tuple[State, Floats]:
+) -> tuple[StreamState, Floats]:
     """The weights of the character's controls for that performance, under the expression that shows at `time`."""
     weights = pose_face(character.face, tuning.motion.dials, performance, _shown(state, time), silent=silent)
     if possibly(has_drawings := character.drawings[:1] >= 0):
@@ -155,7 +162,7 @@ def pose(
     return state, weights
 
 
-def _shown(state: State, time: Floats) -> Floats | None:
+def _shown(state: StreamState, time: Floats) -> Floats | None:
     return strengths(state.spans, time) if possibly(state.spans.shares[..., 1:]) else None
 
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from lipwright.live import core
 from lipwright.live.clock import Clock, stopped_clock
-from lipwright.live.core import MOST_AHEAD, SLEEP_STEPS, STEP, State
+from lipwright.live.core import MOST_AHEAD, SLEEP_STEPS, STEP, StreamState
 from lipwright.live.frames import Posed
 from lipwright.live.hearing import BLOCK
 from lipwright.live.samples import EARLY, Intake
@@ -35,7 +35,7 @@ class Tables(NamedTuple):
 
     tuning: core.LiveTuning
     character: core.Character
-    first_state: State
+    first_state: StreamState
     stacking: Stacking
 
 
@@ -68,19 +68,19 @@ class Schedule:
         self.tables, self._sample_rate = tables, sample_rate
         dials = tables.tuning.motion.dials
         self.fps, self._offset, self._lookahead = (float(dials[name]) for name in ("fps", "offset", "lookahead"))
-        self.stored: State | Packed = tables.first_state
+        self.stored: StreamState | Packed = tables.first_state
         self._tickets, self._reset_asked, self._reset_done = count(1), 0, 0
         self._drop_sound()
         self.restart_time()
 
     @property
-    def state(self) -> State:
-        if not isinstance(self.stored, State):
+    def state(self) -> StreamState:
+        if not isinstance(self.stored, StreamState):
             self.stored = self.tables.stacking.stack([self.stored])
         return self.stored
 
     @state.setter
-    def state(self, state: State) -> None:
+    def state(self, state: StreamState) -> None:
         self.stored = state
 
     @property

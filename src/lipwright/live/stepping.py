@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lipwright.live import core
 from lipwright.live.clock import SKIP, steer
-from lipwright.live.core import State
+from lipwright.live.core import StreamState
 from lipwright.live.frames import Posed
 from lipwright.live.schedule import SILENT_BLOCK, Job, Schedule
 from lipwright.live.visemes import SHUT
@@ -97,12 +97,12 @@ def _between(stream: Schedule, now: float) -> Posed:
     return Posed(now, before.weights + part * (after.weights - before.weights), nearest.viseme)
 
 
-def _hear(streams: Sequence[Schedule], state: State, blocks: Sequence[Floats | None]) -> State:
+def _hear(streams: Sequence[Schedule], state: StreamState, blocks: Sequence[Floats | None]) -> StreamState:
     sound = None if blocks[0] is None else np.array(blocks)
     return core.hear(streams[0].tables.tuning, state, sound, np.array([stream.edge for stream in streams]))
 
 
-def _pose(streams: Sequence[Schedule], state: State) -> tuple[State, list[Posed]]:
+def _pose(streams: Sequence[Schedule], state: StreamState) -> tuple[StreamState, list[Posed]]:
     tables, silent = streams[0].tables, streams[0].is_asleep
     time, edge, start, end = np.array([(one.made / one.fps, one.edge, one.start, one.end) for one in streams]).T
     state, performance = core.perform(tables.tuning, state, time, edge, start, end, silent=silent)
@@ -120,7 +120,7 @@ def _taken(state: Tree, streams: list[int]) -> Tree:
     return map_arrays(lambda array: array[streams], state)
 
 
-def _put(state: State, streams: list[int], before: State, after: State) -> State:
+def _put(state: StreamState, streams: list[int], before: StreamState, after: StreamState) -> StreamState:
     def put(whole: NDArray[Any], old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
         if new is not old:
             whole = whole.copy()
