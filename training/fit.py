@@ -113,4 +113,6 @@ def fit(
             spent = time.process_time() - clock
             print(f"{model.name}, step {step}: loss {np.mean(recent):.3f} in {spent:.0f} CPU seconds", flush=True)
             recent, clock = [], time.process_time()
-    return model.cpu().eval()
+    first, last = start.state_dict(), model.cpu().state_dict()
+    model.load_state_dict({key: first[key].lerp(last[key], course.kept) for key in last})
+    return model.eval()

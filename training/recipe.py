@@ -20,6 +20,7 @@ class Corpus(NamedTuple):
 class Course(NamedTuple):
     steps: int
     rate: float  # the highest learning rate
+    kept: float = 1.0  # the share of the way from the starting weights to the trained ones that is kept
 
 
 JAPANESE, VOICES = "japanese", "voices"  # the recipe makes these two, so they have no folder
@@ -39,8 +40,9 @@ CORPORA = {
     JAPANESE: Corpus(1, 2.5, 0.0),
     VOICES: Corpus(1, 3.0, 0.17),
 }
-# The live listener starts further from what it can learn, so it gets the longer and bolder course.
-COURSES = {"live": Course(2400, 0.002), "bake": Course(1000, 0.0008)}
+# The live listener starts further from what it can learn, so it gets the longer and bolder course. The baking one
+# is its own teacher, and on the validation set it does best about half way between its old weights and its new ones.
+COURSES = {"live": Course(2400, 0.002), "bake": Course(1000, 0.0008, kept=0.55)}
 
 
 class Recipe(NamedTuple):

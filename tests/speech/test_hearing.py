@@ -45,6 +45,16 @@ def tune(seconds):
     return 0.04 * np.concatenate([note * np.exp(-4 * t) for note in notes])
 
 
+def synthesiser(seconds):
+    """One voice with a little vibrato, in a singer's range, and each note with a colour of its own."""
+    rng, t, notes = np.random.default_rng(0), np.arange(RATE // 2) / RATE, []
+    for key in rng.choice([0, 4, 7, 9], 2 * seconds):
+        phase = 2 * np.pi * 262 * 2 ** (key / 12) * (t + 0.0002 * np.sin(2 * np.pi * 5 * t))
+        note = sum(np.sin(n * phase) * rng.uniform(0.3, 1) / n**1.2 for n in range(1, 14))
+        notes.append(note * np.clip(np.minimum(t, 0.42 - t) * 50, 0, 1))
+    return 0.1 * np.concatenate(notes)
+
+
 def aah(seconds, pitch=140):
     t = np.arange(seconds * RATE) / RATE
     phase = 2 * np.pi * np.cumsum(pitch * (1 + 0.012 * np.sin(2 * np.pi * 5.3 * t))) / RATE
@@ -69,6 +79,7 @@ BEFORE = {
     "room tone": 0.002 * noise(3, 20, 300),
     "breath": 0.004 * noise(1, 600, 2500) * np.hanning(RATE) + 0.0005 * noise(1, 20, 300),
     "music": tune(10),
+    "a synthesiser's tune": synthesiser(4),
     "nothing": np.zeros(RATE),
 }
 
