@@ -71,7 +71,7 @@ class Body:
     @cached_property
     def mass(self) -> Floats:
         """For each node, the sum of its own hold on all vertices."""
-        return np.bincount(self.joints.ravel(), self.weights.ravel(), len(self.head.nodes))
+        return np.bincount(self.joints.ravel(), self.weights.ravel(), len(self.head.nodes)).astype(float)
 
     @cached_property
     def centres(self) -> Floats:

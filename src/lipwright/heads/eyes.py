@@ -22,7 +22,8 @@ class Lids(NamedTuple):
         """The part of the eye that still shows under a morph."""
         ends = self.section.ends
         before = ends.of(body.positions)
-        heights = np.linspace(*self.margins.of(body.positions) @ axes[1], 22)[1:-1]
+        top, bottom = self.margins.of(body.positions) @ axes[1]
+        heights = np.linspace(top, bottom, 22)[1:-1]
         open_eye, shut_eye = (
             front_profile(at @ axes[1], at @ axes[2], heights) for at in (before, before + ends.moves(morph))
         )

@@ -191,7 +191,7 @@ def trace_patch(view: FrontView, middle: float, top: float, bottom: float) -> Fo
     moving = np.flatnonzero(np.abs(view.drop) > 0.05 * np.abs(view.drop).max())
     x, height, _ = view.axes @ view.positions[moving].T
     level = np.abs(height - profile.y[[high, low]].mean())
-    corners = moving[[(side * x - level).argmax() for side in (1, -1)]]
+    corners: Ints = moving[[int((side * x - level).argmax()) for side in (1, -1)]]
     ends = Points(corners.repeat(4).reshape(2, 4), np.full((2, 4), 0.25))
     width = float(np.ptp(view.positions[corners] @ view.axes[0]))
     if width <= 0:

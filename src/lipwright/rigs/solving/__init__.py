@@ -144,7 +144,6 @@ def _solved_if_better(rig: Rig, controls: Controls, effects: Mapping[str, Effect
 
 def _fitted(rig: Rig, controls: Controls, effects: Callable[[], Mapping[str, Effect]], hints: Hints) -> Solution:
     survey, closers = controls.survey, list[Pose]()
-    assert survey.mouth
     driven = {name for pose in rig.drives.values() for name in pose}
     spare = [name for name in (*shapes_of(survey.body.head), controls.jaw_control) if name and name not in driven]
     rig = speech.with_teeth(rig, survey, spare)
@@ -154,7 +153,7 @@ def _fitted(rig: Rig, controls: Controls, effects: Callable[[], Mapping[str, Eff
         closers.append(speech.shutting_shapes(survey, effects(), _CLOSER_MM)[0])
     rig = replace(rig, controls=tuple(dict.fromkeys([*rig.controls, *(name for pose in closers for name in pose)])))
     rig = fit.with_lips(with_skeleton(rig, survey), survey, closers)
-    if not survey.mouth.drawn and not fit.opener_of(rig).keys() <= hints.poses.keys():
+    if rig.lips and not rig.lips.drawn and not fit.opener_of(rig).keys() <= hints.poses.keys():
         rig = fit.fit_opening(rig)
         rig = fit.fit_jaw(rig, survey, controls.jaw_control) if controls.jaw_control else rig
     rig = fit.fit_release(fit.fit_closure(fit.fit_lips(rig)))

@@ -90,6 +90,9 @@ def find_controls(body: Body, hints: Hints) -> Controls:
     skull = skeleton.find_skull(survey) if hints.skull is None else hints.skull
     controls = Controls(survey, {**named, **hints.roles}, misnamed, skull)
     controls = _with_jaw(controls, skeleton.find_jaw(survey, jaw) if hints.jaw is None else hints.jaw)
+    if jaw is not None and controls.jaw is None and not shapes_of(body.head):
+        # The named jaw does not part what was taken for lips, so those were something else.
+        controls = _with_jaw(replace(controls, survey=replace(survey, mouth=None)), jaw)
     return _with_head(_with_animations(controls, hints.animations))
 
 

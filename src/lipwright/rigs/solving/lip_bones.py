@@ -32,7 +32,7 @@ def lip_poses(survey: Survey, jaw: int | None) -> dict[str, NodePose]:
         for node in np.flatnonzero(small & near & (on_lips.max(axis=0) > 0.03)).tolist()
         if body.head.nodes[node].is_joint and node != jaw
     ]
-    if not bones:
+    if not (np.abs(x[bones]) > 0.12).any():  # bones on the midline alone are the tips of a snout
         return {}
     vertices = np.flatnonzero(body.hold(bones) > 0.01)
     # Each bone's hold, with that of the children that only follow it.

@@ -46,7 +46,7 @@ def find_blinks(survey: Survey, effects: Mapping[str, Effect]) -> dict[str, str]
                 # Of the shapes that shut an eye, a smile also lifts the lower lid, and an expression moves the brow.
                 lifts = max(rises.max(), 0) / -rises.min()
                 moved = np.count_nonzero((way * across > 0) & (np.abs(rises) > -0.05 * rises.min()))
-                scores.setdefault(name, {})[side] = covered / (1 + 0.5 * lifts) / max(moved, 1) ** 0.25
+                scores.setdefault(name, {})[side] = covered / (1 + 0.5 * lifts) / max(int(moved), 1) ** 0.25
     both = {(name, name): sum(sides.values()) for name, sides in scores.items() if len(sides) == 2}
     left, right = ({name: sides[side] for name, sides in scores.items() if sides.keys() == {side}} for side in _SIDES)
     pairs = {(one, other): 0.99 * (left[one] + right[other]) for one in left for other in right} | both
@@ -103,7 +103,7 @@ def eye_poses(survey: Survey, eyes: dict[str, int]) -> dict[str, NodePose]:
 
 def lid_poses(survey: Survey, skull: int | None, eyes: dict[str, int]) -> dict[str, NodePose]:
     """The lids, turned about each eye until they meet."""
-    poses = {}
+    poses: dict[str, NodePose] = {}
     for side, way in _SIDES.items():
         bones = _face_bones(survey, skull, way, eyes)
         named = [node for node in bones if any(word in _name(survey, node) for word in ("lid", "blink"))]
@@ -144,7 +144,7 @@ def _blink(survey: Survey, bones: list[int], centre: Floats, eye: int | None) ->
     angle = min(-float(np.diff(np.arctan2(up, forward))[0]) / hold, math.radians(_MOST_LID_DEGREES))
     # Bones towards the corners of the eye have less far to go.
     shares = {node: 1 - 0.5 * min(float(x[bones.index(node)]) ** 2 / 2, 1) * (len(upper) > 1) for node in upper}
-    pose = {node: body.swing(node, share * angle * survey.axes[0], pivot) for node, share in shares.items()}
+    pose: NodePose = {node: body.swing(node, share * angle * survey.axes[0], pivot) for node, share in shares.items()}
     dropped = -float(lids.margins.moves(body.moved(pose))[0] @ survey.axes[1])
     pose = scaled(pose, float(np.clip(1.05 * lids.opening / max(dropped, 1e-9), 0.7, 1.4)))
     beside_it = (find_lids(body, mouth, slicer, centre + way * 0.35 * lids.opening * survey.axes[0]) for way in (1, -1))
