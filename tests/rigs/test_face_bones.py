@@ -125,6 +125,29 @@ def test_an_artist_s_poses_are_taken_from_named_animations(tmp_path, file, keys)
     assert tmp_path / file in rig.files
 
 
+def test_the_jaw_makes_up_for_poses_that_open_too_little(tmp_path):
+    timid = {name: pose | {"Jaw": ((0.03, 0, 0), STILL)} for name, pose in POSES.items()}
+    assert_speaks(load_rig(write(tmp_path / "head.glb", bare(), skeleton=skeleton(), change=with_animations(timid))))
+
+
+def test_the_neck_takes_the_smaller_share_of_a_turn(tmp_path):
+    bones, low = skeleton(face=False), {name: mesh.positions[:, 1] for name, mesh in faces.meshes().items()}
+    bones["Neck"] = (*bones["Neck"][:2], lambda name: 9.0 * (low[name] < bones["Head"][1][1] - 0.07))
+    pose = load_rig(write(tmp_path / "head.glb", bare(), skeleton=bones)).bone_poses["headYaw"]
+    head, neck = (np.degrees(np.linalg.norm(pose[name].turn)) for name in ("Head", "Neck"))
+    assert head + neck == pytest.approx(30) and 5 < neck < head
+
+
+def test_a_bone_rests_where_a_rig_file_shuts_it(tmp_path):
+    path = write(tmp_path / "head.glb", bare({"jawOpen": 0.3}), skeleton=skeleton(face=False))
+    shut = np.degrees(load_rig(path).bone_poses["jawClose"]["Jaw"].turn)
+    text = f'base = "head.glb"\n[bones.Jaw]\nclosed = {shut.tolist()}\nopen = {(-0.3 * shut).tolist()}'
+    (tmp_path / "hero.toml").write_text(text)
+    rig = load_rig(tmp_path / "hero.toml")
+    assert "jawClose" not in rig.controls
+    assert_speaks(rig, rounds=False)
+
+
 def test_a_damaged_file_beside_the_head_does_not_stop_it(tmp_path):
     (tmp_path / "lipsync.glb").write_bytes(b"not a model")
     assert load_rig(write(tmp_path / "head.glb", bare(), skeleton=skeleton())).convention == "jaw and lip bones"

@@ -124,6 +124,16 @@ def test_a_mouth_that_rests_open_is_shut_by_its_shapes(tmp_path, rename):
     assert_speaks(rig)
 
 
+def test_a_mouth_that_is_held_shut_opens_by_letting_go(tmp_path):
+    rig = load_rig(write(tmp_path / "head.glb", of_shapes(rest={"jawOpen": 0.2})))
+    curves = animate(line("SIL:1 AA:1 SIL:1"), rig, style=Style(**faces.MOUTH_ONLY)).curves
+    assert curves["mouthClose"][45] < 0.03 and curves["jawOpen"][45] < 0.2  # or the lips would stretch over a gape
+
+
+def test_a_vowel_whose_shape_leaves_the_lips_shut_is_opened(tmp_path):
+    assert_speaks(load_rig(write(tmp_path / "head.glb", of_shapes(VISEMES | {"viseme_U": {"mouthPucker": 0.9}}))))
+
+
 def test_shapes_with_no_names_at_all_are_not_paired_by_their_place(tmp_path):
     def strip(builder):
         for mesh in builder.document["meshes"]:
@@ -186,6 +196,27 @@ def test_vowels_that_cannot_blend_show_whole_and_one_at_a_time(tmp_path, rules):
     assert set(np.unique(vowels)) == {0, 1} and vowels.sum(axis=0).max() == 1
     assert all(span.max() == 1 for span in during(clip, clip.curves["aa"], "aa", lead=0))
     assert all(span.min() == 0 for span in during(clip, vowels.sum(axis=0), "PP"))
+
+
+def test_a_rig_file_keeps_binary_vowels_whole(tmp_path):
+    vrm(tmp_path, isBinary=True)
+    (tmp_path / "hero.toml").write_text('base = "head.vrm"')
+    assert set(animate(line(), load_rig(tmp_path / "hero.toml")).curves["aa"]) == {0, 1}
+
+
+def test_a_vrm_s_eyes_stay_within_its_own_range(tmp_path):
+    def add_eyes(document):
+        vrm, nodes = document["extensions"]["VRMC_vrm"], document["nodes"]
+        ranges = {"HorizontalInner": 3, "HorizontalOuter": 6, "VerticalDown": 9, "VerticalUp": 12}
+        vrm["lookAt"] = {"type": "bone", **{f"rangeMap{way}": {"outputScale": most} for way, most in ranges.items()}}
+        for eye in ("leftEye", "rightEye"):
+            vrm["humanoid"]["humanBones"][eye] = {"node": len(nodes)}
+            nodes[0]["children"].append(len(nodes))
+            nodes.append({"name": eye})
+
+    rig = load_rig(edited(heads.write_head(tmp_path / "head.vrm", tuple(heads.VRM_VOWELS.values()), vrm=1), add_eyes))
+    degrees = 30 * np.array([rig.bounds[name] for name in ("leftEyeYaw", "rightEyeYaw", "leftEyePitch")])
+    assert np.allclose(degrees, [(-3, 6), (-6, 3), (-12, 9)])
 
 
 def test_a_vrm_takes_its_consonants_from_shapes_that_no_expression_reaches(tmp_path):

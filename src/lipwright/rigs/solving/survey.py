@@ -172,8 +172,8 @@ def likely_openers(body: Body) -> tuple[str, ...]:
 def _small_bones(body: Body, skull: int | None) -> list[int]:
     """The bones that could be a jaw, with the likeliest first: those under the head, and then the highest."""
     under = body.family([skull]) if skull is not None else np.zeros(len(body.mass), bool)
-    near = is_near_skull(body, skull, body.centres)
-    parts = [node for node in np.flatnonzero(body.mass > 2).tolist() if node != skull]
+    near, nodes = is_near_skull(body, skull, body.centres), body.head.nodes
+    parts = [node for node in np.flatnonzero(body.mass > 2).tolist() if node != skull and nodes[node].is_joint]
     parts = [node for node in parts if near[node] and body.mass[node] < 0.5 * len(body.positions)]
     return sorted(parts, key=lambda node: (not under[node], -body.mass[node] * under[node], -body.centres[node, 1]))
 
