@@ -22,17 +22,17 @@ _TEXTURE_PIXELS = 1024
 _MOST_PIXELS = 1 << 21  # that are tested at once
 
 
-class Camera(NamedTuple):
+class Viewpoint(NamedTuple):
     centre: Floats
     axes: Floats  # unit rows: the picture's right, its up, and towards the viewer
     span: float  # the picture's side, in the scene's units
     pixels: int
 
 
-def draw(body: Body, appearances: Sequence[Appearance], positions: Floats, camera: Camera) -> Image.Image:
+def draw(body: Body, appearances: Sequence[Appearance], positions: Floats, viewpoint: Viewpoint) -> Image.Image:
     """The body with its vertices at these positions. `appearances` has one for each of its surfaces."""
-    size = camera.pixels
-    places = (positions - camera.centre) @ camera.axes.T * (size / camera.span)
+    size = viewpoint.pixels
+    places = (positions - viewpoint.centre) @ viewpoint.axes.T * (size / viewpoint.span)
     screen = places * (1, -1, 1) + (size / 2 - 0.5, size / 2 - 0.5, 0)
     colours, depths = np.tile(np.power(BACKGROUND, _GAMMA), (size * size, 1)), np.full(size * size, -np.inf)
     for surface, appearance, start in zip(body.surfaces, appearances, body.starts, strict=False):

@@ -8,7 +8,7 @@ from PIL.PngImagePlugin import PngInfo
 from lipwright import heads
 from lipwright.heads.body import Body, blend, read_body
 from lipwright.heads.lips import HUMAN_WIDTH
-from lipwright.heads.raster import Camera, draw
+from lipwright.heads.raster import Viewpoint, draw
 from lipwright.heads.transforms import as_transform
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
@@ -34,7 +34,7 @@ def sheet(rig: Rig) -> bytes:
     if not (frame := rig.frame):
         raise LipwrightError(f"{rig.head.path} has no mesh to draw. Export the character with its meshes.")
     span = _SPAN * rig.lips.scale * HUMAN_WIDTH if rig.lips else 1.2 * frame.height
-    camera = Camera(frame.mouth + 0.18 * span * frame.axes[1], frame.axes, span, PIXELS * _SAMPLES)
+    viewpoint = Viewpoint(frame.mouth + 0.18 * span * frame.axes[1], frame.axes, span, PIXELS * _SAMPLES)
     weights = viseme_weights(rig)
     poses = {f"{SOUNDS[viseme]} ({viseme})": row for viseme, row in zip(VISEMES, weights, strict=True)}
     if blink := rig.drives.get("blink"):
@@ -43,7 +43,7 @@ def sheet(rig: Rig) -> bytes:
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(16)
     for index, (label, row) in enumerate(poses.items()):
         x, y = index % _COLUMNS * PIXELS, index // _COLUMNS * PIXELS
-        page.paste(draw(body, appearances, posed(body, rig, row), camera).reduce(_SAMPLES), (x, y))
+        page.paste(draw(body, appearances, posed(body, rig, row), viewpoint).reduce(_SAMPLES), (x, y))
         pen.text((x + 6, y + PIXELS - 24), label, "white", font, stroke_width=2, stroke_fill="black")
     page.save(file := io.BytesIO(), "PNG", pnginfo=_mark())
     return file.getvalue()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipwright.heads.fbx.records import MAX_ELEMENTS, MAX_RECORDS, Record, decoded
+from lipwright.heads.fbx.records import MAX_ELEMENTS, MAX_RECORDS, FbxRecord, decoded
 from lipwright.model.arrays import Ints
 
 MAGIC = b"Kaydara FBX Binary  \0"
@@ -59,7 +59,7 @@ class BinaryFile:
         return np.array([record.start for record in found], int), np.array([record.end for record in found], int)
 
 
-class BinaryRecord(Record):
+class BinaryRecord(FbxRecord):
     __slots__ = ("_children", "_count", "_file", "_first_value", "body", "end", "name", "start")
 
     def __init__(self, file: BinaryFile, name: str, start: int, count: int, first: int, body: int, end: int) -> None:
@@ -134,12 +134,12 @@ class Splice(NamedTuple):
     records: Sequence[NewRecord]
 
 
-def replacing(record: Record, *records: NewRecord) -> Splice:
+def replacing(record: FbxRecord, *records: NewRecord) -> Splice:
     assert isinstance(record, BinaryRecord)
     return Splice(record.start, record.end, records)
 
 
-def appending(parent: Record, records: Sequence[NewRecord]) -> Splice:
+def appending(parent: FbxRecord, records: Sequence[NewRecord]) -> Splice:
     assert isinstance(parent, BinaryRecord)
     if parent.body == parent.end:
         return replacing(parent, NewRecord(parent.name, parent.values(), records))

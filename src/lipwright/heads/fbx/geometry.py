@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.heads.fbx.head import Channel, channels_of, clusters_of, geometry_of
-from lipwright.heads.fbx.records import Record
+from lipwright.heads.fbx.records import FbxRecord
 from lipwright.heads.fbx.scene import Item, Scene, read_scene, understanding
 from lipwright.heads.fbx.transforms import from_origin, geometric_matrix, space_of
 from lipwright.heads.skinning import Placement, rigid, skinned
@@ -18,7 +18,7 @@ from lipwright.model.arrays import Bools, Floats, Ints
 from lipwright.model.head import Head, Morph, OnDemand, Surface
 
 MOST_JOINTS = 16  # on one point; any weaker ones are dropped
-Steps = list[tuple[float, Record]]
+Steps = list[tuple[float, FbxRecord]]
 
 
 class Polygons(NamedTuple):
@@ -27,7 +27,7 @@ class Polygons(NamedTuple):
     points: Ints
     polygons: Ints
 
-    def layer(self, geometry: Record, element: str, name: str, index_name: str, width: int) -> Floats | None:
+    def layer(self, geometry: FbxRecord, element: str, name: str, index_name: str, width: int) -> Floats | None:
         """A row for each corner, from a mesh's first layer of a kind. None where that is absent or does not fit."""
         if not (layer := geometry.child(f"LayerElement{element}")):
             return None
@@ -53,7 +53,7 @@ class Part(NamedTuple):
 
 class Mesh(NamedTuple):
     model: Item
-    geometry: Record
+    geometry: FbxRecord
     positions: Floats  # of its points
     placement: Placement
     polygons: Polygons
@@ -153,7 +153,7 @@ def _surfaces(scene: Scene, mesh: Mesh) -> Iterator[Surface]:
         channels.setdefault(channel.name, channel)
     steps = {name: _steps(channel) for name, channel in channels.items()}
 
-    def moved_points(target: Record) -> Morph:
+    def moved_points(target: FbxRecord) -> Morph:
         with understanding(scene.path):
             points, offsets = target.integers("Indexes"), target.floats("Vertices").reshape(-1, 3)
             real = (points >= 0) & (points < len(positions))
@@ -184,11 +184,11 @@ def _steps(channel: Channel) -> Steps:
 
 
 def _morphs(
-    steps: Mapping[str, Steps], by_point: Mapping[Record, Morph], points: Ints, count: int
+    steps: Mapping[str, Steps], by_point: Mapping[FbxRecord, Morph], points: Ints, count: int
 ) -> tuple[Mapping[str, Morph], Mapping[str, tuple[tuple[float, Morph], ...]]]:
     """The whole shapes and the in-betweens, on the vertices that lie on `points`."""
 
-    def morph(target: Record) -> Morph:
+    def morph(target: FbxRecord) -> Morph:
         moved, rows = by_point[target], np.full(count, -1, np.int32)
         rows[moved.vertices] = np.arange(len(moved.vertices))
         rows = rows.take(points)

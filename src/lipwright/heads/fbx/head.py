@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.heads.fbx.records import Record
+from lipwright.heads.fbx.records import FbxRecord
 from lipwright.heads.fbx.scene import Item, object_name, read_scene, understanding
 from lipwright.heads.fbx.transforms import parent_of, rest_values, space_of, to_head
 from lipwright.heads.files import check_triangles
@@ -20,7 +20,7 @@ class Channel(NamedTuple):
     """A blend shape. Its weight is a property that runs to 100."""
 
     name: str
-    targets: list[Record]  # any in-betweens, and the whole shape
+    targets: list[FbxRecord]  # any in-betweens, and the whole shape
     owner: Item
     property: str
 
@@ -62,7 +62,7 @@ def read_head(path: Path) -> Head:
     return Head(path, tuple(nodes), triangles, None, {}, kind="fbx")
 
 
-def clusters_of(geometry: Item) -> list[tuple[Item, Record]]:
+def clusters_of(geometry: Item) -> list[tuple[Item, FbxRecord]]:
     """The joints of a mesh's skin, each with the record of its hold on the mesh's points."""
     return [
         (bones[0], cluster.record)

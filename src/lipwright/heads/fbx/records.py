@@ -11,7 +11,7 @@ MAX_RECORDS = 5_000_000  # an hour of body animation has about a tenth of this
 MAX_ELEMENTS = 60_000_000  # in one array; compressed bytes can claim any size
 
 
-class Record(ABC):
+class FbxRecord(ABC):
     """A name, a list of values and a list of records. A file is mostly arrays that nobody asks for, so values are
     decoded only on request."""
 
@@ -20,7 +20,7 @@ class Record(ABC):
 
     @property
     @abstractmethod
-    def children(self) -> Sequence["Record"]: ...
+    def children(self) -> Sequence["FbxRecord"]: ...
 
     @abstractmethod
     def values(self) -> list[Any]:
@@ -30,13 +30,13 @@ class Record(ABC):
     def numbers(self) -> NDArray[Any]:
         """The values as one flat array. FBX 7 stores an array as one value, and FBX 6 as many."""
 
-    def named(self, name: str) -> list["Record"]:
+    def named(self, name: str) -> list["FbxRecord"]:
         return [child for child in self.children if child.name == name]
 
-    def child(self, name: str) -> "Record | None":
+    def child(self, name: str) -> "FbxRecord | None":
         return next((child for child in self.children if child.name == name), None)
 
-    def inside(self, *names: str) -> Sequence["Record"]:
+    def inside(self, *names: str) -> Sequence["FbxRecord"]:
         """The records in the first child that has one of these names."""
         return next((child.children for child in self.children if child.name in names), ())
 

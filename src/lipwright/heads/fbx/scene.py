@@ -10,7 +10,7 @@ from typing import Any
 
 from lipwright.heads.fbx import text
 from lipwright.heads.fbx.binary import BYTE_ORDER, MAGIC, BinaryFile
-from lipwright.heads.fbx.records import Record
+from lipwright.heads.fbx.records import FbxRecord
 from lipwright.heads.files import blaming, read_character, remembered
 from lipwright.model.errors import LipwrightError
 
@@ -49,7 +49,7 @@ class Item:
     key: int | str
     name: str
     variety: str  # "Mesh" or "LimbNode" for a Model, "Skin" or "BlendShape" for a Deformer...
-    record: Record
+    record: FbxRecord
     template: Properties
     # What is connected to this item, and what it is connected to, each with the property that takes the connection.
     sources: list[tuple["Item", str]] = field(default_factory=list, repr=False)
@@ -81,7 +81,7 @@ class Scene:
 
     path: Path
     version: int
-    root: Record
+    root: FbxRecord
     items: Mapping[int | str, Item]
     binary: BinaryFile | None
 
@@ -125,7 +125,7 @@ def object_name(label: object) -> str:
     return str(label).split("::", 1)[-1]
 
 
-def properties_of(record: Record) -> Properties:
+def properties_of(record: FbxRecord) -> Properties:
     """A row is a name, then its type and flags (one column more from FBX 7), and then its values."""
     rows = ((row.values(), 4 if row.name == "P" else 3) for row in record.inside("Properties70", "Properties60"))
     return {values[0]: values[skipped:] for values, skipped in rows}
@@ -138,7 +138,7 @@ def parse_scene(path: Path, content: bytes) -> Scene:
             raise LipwrightError(f"{path} is not an FBX file. Export the character as FBX or glTF.")
         if binary and content[BYTE_ORDER]:
             raise LipwrightError(f"{path} is big-endian FBX, which is not read. Export it again as FBX 2014 or later.")
-        root: Record = binary.root if binary else text.parse(content)
+        root: FbxRecord = binary.root if binary else text.parse(content)
         header = root.child("FBXHeaderExtension")
         version = binary.version if binary else int(header.value("FBXVersion", 0)) if header else 0
         if version < OLDEST_VERSION:
@@ -153,7 +153,7 @@ def read_scene(path: Path) -> Scene:
     return parse_scene(path, read_character(path))
 
 
-def _items(root: Record, version: int) -> dict[int | str, Item]:
+def _items(root: FbxRecord, version: int) -> dict[int | str, Item]:
     templates = {
         kind.values()[0]: properties_of(template)
         for kind in root.inside("Definitions")

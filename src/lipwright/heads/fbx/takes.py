@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipwright.heads.fbx.binary import NAME_BREAK, NewRecord, Splice, appending, replacing, spliced
-from lipwright.heads.fbx.records import Record
+from lipwright.heads.fbx.records import FbxRecord
 from lipwright.heads.fbx.scene import NUMBERED_VERSION, Item, Scene
 from lipwright.model.arrays import Floats
 from lipwright.model.errors import LipwrightError
@@ -100,7 +100,7 @@ def read_take(stack: Item, places: Mapping[int | str, Item], clock: int) -> Take
     return Take(stack.name, stack.number("LocalStop") / clock, driven, stepped)
 
 
-def _read_curve(record: Record, clock: int) -> Curve:
+def _read_curve(record: FbxRecord, clock: int) -> Curve:
     return Curve(record.floats("KeyTime") / clock, record.floats("KeyValueFloat"))
 
 
@@ -159,7 +159,7 @@ def _summary(take: Take, clock: int) -> NewRecord:
     return NewRecord("Take", (take.name,), [NewRecord("FileName", (f"{take.name.replace(' ', '_')}.tak",)), *spans])
 
 
-def _adding(root: Record, section: str, records: Sequence[NewRecord], before: str = "") -> Splice:
+def _adding(root: FbxRecord, section: str, records: Sequence[NewRecord], before: str = "") -> Splice:
     if not (parent := root.child(section)):
         return appending(root, [NewRecord(section, (), records)])
     if first := parent.child(before):
@@ -168,7 +168,7 @@ def _adding(root: Record, section: str, records: Sequence[NewRecord], before: st
     return appending(parent, records)
 
 
-def _recounting(definitions: Record | None, growth: Mapping[str, int]) -> Iterator[Splice]:
+def _recounting(definitions: FbxRecord | None, growth: Mapping[str, int]) -> Iterator[Splice]:
     """The file says how many objects of each kind it has."""
     if not definitions:
         return

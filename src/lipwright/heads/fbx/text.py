@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lipwright.heads.fbx.records import MAX_RECORDS, Record, decoded
+from lipwright.heads.fbx.records import MAX_RECORDS, FbxRecord, decoded
 
 _VALUE = rb'(?:"[^"]*+"|[^\s,{}":;]++(?!:))'
 _GAP = rb"(?:\s++|;[^\n]*+)*+"
@@ -21,7 +21,7 @@ _INTEGER = re.compile(rb"[-+]?\d{1,20}")
 _FRACTION = re.compile(rb"[-+]?(\d++\.?+\d*+|\.\d++)([eE][-+]?\d++)?")
 
 
-class TextRecord(Record):
+class TextRecord(FbxRecord):
     __slots__ = ("_children", "_text", "name")
 
     def __init__(self, name: str, text: memoryview, children: list["TextRecord"]) -> None:
