@@ -9,6 +9,8 @@ from pages import READY, result_of, sounds
 from playwright.sync_api import expect
 
 import lipwright
+from lipwright.media import audio
+from lipwright.media.wav import wav_bytes
 
 near = lambda seconds: pytest.approx(seconds, abs=0.01)  # noqa: E731
 
@@ -258,3 +260,14 @@ def test_the_microphone_drives_the_face(edit):
     assert mouths == 4
     editor("#microphone").click()
     expect(editor("#sound")).to_have_text("X")
+
+
+def test_a_line_that_ends_just_before_a_part_is_animated(lines, edit):
+    sound = audio.load(lines / "amiable.flac")
+    (lines / "long.wav").write_bytes(
+        wav_bytes(audio.Audio(np.resize(sound.samples, int(4.92 * sound.rate)), sound.rate))
+    )
+    editor = edit(lines / "long.wav", None)
+    editor.press("End")
+    editor.settled()
+    expect(editor("#problem")).to_be_hidden()

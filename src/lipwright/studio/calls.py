@@ -68,6 +68,8 @@ class Calls:
             check_range(key, body.number(key), 0, 2 * page.MAX_SECONDS * MAX_FPS, whole=True)
         stage, style = self.stage(name), self._style(name, body)
         frames = range(int(body.number("first")), int(body.number("end")))
+        if not frames or frames.start > timeline.duration * stage.fps + 1:
+            raise LipwrightError("The request names no frame of the line. Reload the page.")
         if body.get("flat"):
             made = stage.shots(timeline, style, frames, set(body.strings("known")))
         else:

@@ -50,7 +50,9 @@ export function connectAnimator(viewer, session) {
     const others = stage.actors.filter((actor) => actor !== viewer.actor).map((actor) => [actor, ahead]);
     for (const [actor, span] of [[viewer.actor, near[0]], ...others, [viewer.actor, near[1]]]) {
       const fresh = freshTiles(actor);
-      const [from, to] = [span.start, span.end].map((time) => Math.floor(clamp(time, 0, player.duration + 0.1) / TILE));
+      const [from, to] = [span.start, span.end].map((time) =>
+        Math.floor(clamp(time, 0, (actor.animation.frames - 1) / actor.animation.fps) / TILE),
+      );
       const tiles = [];
       for (let tile = from; tile <= to && tiles.length < MOST_TILES; tile++) {
         if (!fresh.has(tile)) tiles.push(tile);

@@ -18,7 +18,8 @@ export function connectWords(viewer, session, open) {
   function put() {
     const [span, text] = [target ?? viewer.player.range, field.value.trim()];
     if (!text || (!target && word())) return true;
-    if (!span) return complain("Mark the word's time first: drag with Shift, or press [ and ].") ?? false;
+    if (!span)
+      return complain("The typed word has no place. Mark its time with Shift and a drag, or clear its field.") ?? false;
     [target, field.value] = [null, ""];
     session.putWords(span, text);
     if (!word()) viewer.mark(0, 0);
