@@ -12,7 +12,7 @@ import click
 from lipwright.cli.options import EXISTING_FILE, Command, stacked
 from lipwright.model.errors import LipwrightError
 from lipwright.studio.preview import Viewing
-from lipwright.video.options import Camera, VideoOptions, parse_pair
+from lipwright.video.options import CameraView, VideoOptions, parse_pair
 
 _VIEWING = stacked(
     click.option(
@@ -20,9 +20,11 @@ _VIEWING = stacked(
         type=click.Choice(["2d", "3d"], case_sensitive=False),
         help="Show drawings or a head.  [default: 3d, but 2d in a video of a rig that has no head]",
     ),
-    click.option("--turn", metavar="DEGREES", default=Camera().turn, show_default=True, help="3D: turn the head."),
-    click.option("--tilt", metavar="DEGREES", default=Camera().tilt, show_default=True, help="3D: look from above."),
-    click.option("--zoom", metavar="N", default=Camera().zoom, show_default=True, help="3D: come closer."),
+    click.option("--turn", metavar="DEGREES", default=CameraView().turn, show_default=True, help="3D: turn the head."),
+    click.option(
+        "--tilt", metavar="DEGREES", default=CameraView().tilt, show_default=True, help="3D: look from above."
+    ),
+    click.option("--zoom", metavar="N", default=CameraView().zoom, show_default=True, help="3D: come closer."),
     click.option("--size", metavar="WxH", help="Video: pixels, as 1920x1080.  [default: the drawings', or 720x720]"),
     click.option("--background", metavar="COLOUR|FILE|none", help="Video: a colour, a picture, or transparency."),
     click.option("--mouth-at", metavar="X,Y", help="2D video: the mouth's centre, in pixels of the picture under it."),
@@ -39,7 +41,7 @@ def viewing_options(command: Command) -> Command:
     def with_viewing(*arguments: Any, **values: Any) -> Any:
         try:
             video = VideoOptions(
-                camera=Camera(*map(values.pop, Camera._fields)),
+                camera=CameraView(*map(values.pop, CameraView._fields)),
                 size=parse_pair("--size", values.pop("size")),
                 mouth_at=parse_pair("--mouth-at", values.pop("mouth_at")),
                 **{name: values.pop(name) for name in ("background", "pixel_art", "captions", "font")},

@@ -13,11 +13,11 @@ from lipwright.rigs.animate import MAX_FPS
 from lipwright.studio import HEAD, exports, page
 from lipwright.studio.commands import command_for
 from lipwright.studio.drafts import Drafts, with_words
-from lipwright.studio.exports import Take
+from lipwright.studio.exports import EditedLine
 from lipwright.studio.folder import Folder
 from lipwright.studio.preview import Viewing
 from lipwright.studio.stage import Stage
-from lipwright.video.options import Camera, VideoOptions, parse_pair
+from lipwright.video.options import CameraView, VideoOptions, parse_pair
 from lipwright.video.wire import Json
 from lipwright.video.wording import wording
 
@@ -103,23 +103,23 @@ class Calls:
         strengths = {key: getattr(line.settings.style, key) for key in STRENGTHS}
         return {"name": name, "speaker": line.speaker, "face": self.stage(name).document["id"], "strengths": strengths}
 
-    def _export(self, name: str, body: Record) -> tuple[str, Take, list[Take], Viewing]:
+    def _export(self, name: str, body: Record) -> tuple[str, EditedLine, list[EditedLine], Viewing]:
         format, take = body.string("format"), self._take(name, body)
         told = {member.string("name"): member for member in body.records("cast")}
         cast = [
             take if other == name else self._take(other, told.get(other, body)) for other in self._folder.cast(name)
         ]
         flat = bool(body.get("flat"))
-        video = VideoOptions(camera=Camera() if flat else Camera(*body.numbers("camera")[:3]))
+        video = VideoOptions(camera=CameraView() if flat else CameraView(*body.numbers("camera")[:3]))
         if format in exports.VIDEOS:
             size, background = parse_pair("The size", body.string("size")), body.string("background") or None
             video = replace(video, size=size, background=background, captions=bool(body.get("captions")))
         return format, take, cast, Viewing(view="2d" if flat else "3d", video=video)
 
-    def _take(self, name: str, body: Record) -> Take:
+    def _take(self, name: str, body: Record) -> EditedLine:
         line = self._folder.line(name)
         timeline = self._timeline(name, body) if body.has("timeline") else self._folder.open(name)
-        return Take(line, timeline, self.stage(name).rig if line.settings.rig else None, self._style(name, body))
+        return EditedLine(line, timeline, self.stage(name).rig if line.settings.rig else None, self._style(name, body))
 
     def _timeline(self, name: str, body: Record) -> Timeline:
         """The page's timeline, with the recording's loudness and pitch, which the page does not hold."""

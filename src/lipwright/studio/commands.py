@@ -12,10 +12,10 @@ from lipwright.batch.settings import Settings
 from lipwright.formats.curves.godot import project_of
 from lipwright.formats.options import Options
 from lipwright.formats.writers import WRITERS
-from lipwright.studio.exports import TIMELINES, TO_WATCH, Take, file_name, stand_in_for
+from lipwright.studio.exports import TIMELINES, TO_WATCH, EditedLine, file_name, stand_in_for
 from lipwright.studio.folder import Folder
 from lipwright.studio.preview import Viewing
-from lipwright.video.options import Camera
+from lipwright.video.options import CameraView
 
 Values = dict[str, Any]
 _HEARING = ("language", "pronunciations", "text", "timing")
@@ -27,7 +27,7 @@ class Command(NamedTuple):
     note: str
 
 
-def command_for(format: str, take: Take, cast: Sequence[Take], viewing: Viewing, folder: Folder) -> Command:
+def command_for(format: str, take: EditedLine, cast: Sequence[EditedLine], viewing: Viewing, folder: Folder) -> Command:
     """It is for the folder in which the editor was started, and writes there."""
     line, name, notes = take.line, file_name(format, take.line), []
     wanted, picks, rest = [_values(take.line.settings, take)], line.arguments, ["-o", name]
@@ -54,7 +54,7 @@ def command_for(format: str, take: Take, cast: Sequence[Take], viewing: Viewing,
     return Command(subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words), " ".join(notes))
 
 
-def _flags_for(wanted: Sequence[Values], takes: Sequence[Take], folder: Folder) -> list[str] | None:
+def _flags_for(wanted: Sequence[Values], takes: Sequence[EditedLine], folder: Folder) -> list[str] | None:
     """Options that give each line its values: on top of the project file if that can be, or else without it."""
     for base in (folder.project, Settings()):
         tables = [base.speakers.get(take.line.speaker, {}) for take in takes]
@@ -72,7 +72,7 @@ def _flags_for(wanted: Sequence[Values], takes: Sequence[Take], folder: Folder) 
     return None
 
 
-def _values(settings: Settings, take: Take | None = None) -> Values:
+def _values(settings: Settings, take: EditedLine | None = None) -> Values:
     """Each setting by the name of its option."""
     style = dict(vars(take.style if take else settings.style))
     intensity = style.pop("intensity")
@@ -90,7 +90,7 @@ def _project_flag(settings: Settings) -> list[str]:
 
 def _viewing_flags(viewing: Viewing) -> Iterator[str]:
     video = viewing.video
-    camera = {key: value for key, value in video.camera._asdict().items() if value != getattr(Camera(), key)}
+    camera = {key: value for key, value in video.camera._asdict().items() if value != getattr(CameraView(), key)}
     given = {
         "size": video.size and "{}x{}".format(*video.size),
         "background": video.background,

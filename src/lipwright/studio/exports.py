@@ -39,7 +39,7 @@ MENU = {
 }
 
 
-class Take(NamedTuple):
+class EditedLine(NamedTuple):
     """A line as the page has it."""
 
     line: OpenLine
@@ -56,7 +56,7 @@ def file_name(format: str, line: OpenLine) -> str:
     return line.name.rpartition("/")[2] + writer.suffix
 
 
-def export(format: str, take: Take, cast: Sequence[Take], viewing: Viewing) -> tuple[str, bytes]:
+def export(format: str, take: EditedLine, cast: Sequence[EditedLine], viewing: Viewing) -> tuple[str, bytes]:
     """A file's name and content. What is to watch shows the whole `cast`. A format of several files comes as a ZIP."""
     line, name = take.line, file_name(format, take.line)
     if format in TIMELINES:
@@ -79,7 +79,7 @@ def export(format: str, take: Take, cast: Sequence[Take], viewing: Viewing) -> t
     return f"{name.removesuffix(writer.suffix if writer else f'.{format}')}.zip", packed.getvalue()
 
 
-def _clip_files(writer: Writer, take: Take, scratch: Path) -> dict[str, bytes]:
+def _clip_files(writer: Writer, take: EditedLine, scratch: Path) -> dict[str, bytes]:
     """As if it were baked beside its recording. A line cut from a long take brings its own sound, if it names one."""
     line, name = take.line, scratch.name.removesuffix(writer.suffix)
     voice = scratch.with_name(f"{name}.wav") if line.cut else line.source
@@ -93,7 +93,7 @@ def _clip_files(writer: Writer, take: Take, scratch: Path) -> dict[str, bytes]:
     return files | ({voice.name: voice.read_bytes()} if named else {})
 
 
-def stand_in_for(writer: Writer, take: Take) -> str | Path | None:
+def stand_in_for(writer: Writer, take: EditedLine) -> str | Path | None:
     """The rig that a format takes because it cannot hold the user's."""
     own = HEAD if writer.takes == ("head",) else writer.default_rig
     if not take.rig:

@@ -29,15 +29,15 @@ Version = tuple[tuple[int, int, int] | None, ...]
 _SCENE_SPEAKERS = 16  # whose timelines are remembered at once
 
 
-class _Rank(NamedTuple):
+class _Standing(NamedTuple):
     concern: float
     summary: str
     troubled: bool
 
 
-_UNHEARD = _Rank(-1.0, "", False)
+_UNHEARD = _Standing(-1.0, "", False)
 # Last, so that the editor opens on a line that it can show. Opening this one gives the reason.
-_UNREADABLE = _Rank(-2.0, "cannot be read", True)
+_UNREADABLE = _Standing(-2.0, "cannot be read", True)
 
 
 class Folder:
@@ -61,7 +61,7 @@ class Folder:
         # A name that is not valid Unicode could not come back from the page.
         self._lines = {line.name.encode("utf-8", "backslashreplace").decode(): line for line in lines}
         self.unranked = deque(self._lines)
-        self._ranks: dict[str, _Rank] = {}
+        self._ranks: dict[str, _Standing] = {}
         self._heard = lru_cache(_SCENE_SPEAKERS)(self._hear)
 
     def line(self, name: str) -> OpenLine:
@@ -95,7 +95,7 @@ class Folder:
         kinds = ", ".join(dict.fromkeys(finding.kind.replace("_", " ") for finding in found.findings))
         summary = kinds or ("edited" if edited else f"{found.confidence:.0%} sure")
         concern = self._ranks[name].concern if name in self._ranks else 0.0 if edited and not kinds else found.concern
-        self._ranks[name] = _Rank(concern, summary, bool(kinds))
+        self._ranks[name] = _Standing(concern, summary, bool(kinds))
 
     def open(self, name: str) -> Timeline:
         """The line as a bake would take it. Where a bake would refuse its edits, a note says why."""

@@ -19,7 +19,7 @@ from lipwright.model.timeline import DirectionKind, Timeline
 from lipwright.motion import Style
 from lipwright.studio.stage import Stage
 from lipwright.video import wire
-from lipwright.video.options import Camera
+from lipwright.video.options import CameraView
 from lipwright.video.saving import Voice
 from lipwright.video.wire import Json
 from lipwright.video.wording import wording
@@ -46,7 +46,7 @@ def page(mode: Literal["preview", "editor"], **data: object) -> bytes:
         "vowels": sorted(VOWELS),
         "doubtful": DOUBTFUL,
         "directions": get_args(DirectionKind),
-        "camera": Camera()._asdict(),
+        "camera": CameraView()._asdict(),
     }
     modules = [*wire.RENDERER, *WEB.glob("*.js"), *(WEB.glob("editor/*.js") if mode == "editor" else ())]
     scripts = {"modules": wire.import_map(modules), "start": f'import "lipwright/{mode}";'}
@@ -63,7 +63,7 @@ def page(mode: Literal["preview", "editor"], **data: object) -> bytes:
     return html.encode("utf-8")
 
 
-def preview(name: str, roles: Sequence[Role], voice: Voice | None, camera: Camera, *, flat: bool) -> bytes:
+def preview(name: str, roles: Sequence[Role], voice: Voice | None, camera: CameraView, *, flat: bool) -> bytes:
     """`camera` and `flat` are the view that it opens with."""
     check_length(name, seconds := roles[0].timeline.duration)
     cast = [

@@ -18,8 +18,8 @@ from lipwright.rigs.animate import animate
 from lipwright.studio import HEAD, page
 from lipwright.studio.stage import Stage
 from lipwright.video import saving
-from lipwright.video.film import Part
-from lipwright.video.options import Camera, VideoOptions
+from lipwright.video.film import Player
+from lipwright.video.options import CameraView, VideoOptions
 from lipwright.video.saving import Saved, Voice
 
 PAGES = (".html", ".htm")
@@ -47,7 +47,7 @@ def check_preview(output: Path, viewing: Viewing, *, inputs: Iterable[Path | Non
         raise LipwrightError(f"{output} is no page or video. End it with one of {' '.join(SUFFIXES)}.")
     if suffix not in PAGES:
         saving.check_video(output, viewing.video, inputs=inputs, overwrite=overwrite)
-    elif replace(viewing.video, camera=Camera()) != VideoOptions():
+    elif replace(viewing.video, camera=CameraView()) != VideoOptions():
         raise LipwrightError(f"{output} is a page, and size, background and captions are for a video. Leave them out.")
     else:
         check_outputs([output], _is_our_page, inputs=inputs, overwrite=overwrite)
@@ -98,7 +98,7 @@ def save_preview(
         files, notes = [output], [note for role in roles for note in role.stage.notes]
     else:
         clips = [animate(timeline, _filmed(rig, viewing), fps=fps, style=style) for timeline, rig, style in cast]
-        parts = [Part(clip, member.style) for clip, member in zip(clips, cast, strict=True)]
+        parts = [Player(clip, member.style) for clip, member in zip(clips, cast, strict=True)]
         files, drawn = saving.save_film(parts, voice, output, viewing.video, inputs=inputs, overwrite=overwrite)
         notes = [*(note for clip in clips for note in clip.rig.notes), *drawn]
         notes += [note.message for clip in clips for note in clip.timeline.notes if note.kind == "expression"]

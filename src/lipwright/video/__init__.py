@@ -7,11 +7,11 @@ from lipwright.media import audio
 from lipwright.media.files import PathLike
 from lipwright.model.clip import Clip
 from lipwright.motion import Style
-from lipwright.video.film import Part
-from lipwright.video.options import Camera, VideoOptions
+from lipwright.video.film import Player
+from lipwright.video.options import CameraView, VideoOptions
 from lipwright.video.saving import save_film
 
-__all__ = ["Camera", "VideoOptions", "save_video"]
+__all__ = ["CameraView", "VideoOptions", "save_video"]
 
 
 def save_video(
@@ -28,6 +28,6 @@ def save_video(
     The video shows the clip's own head or drawings, or the drawings in the folder `mouths`, or else Lipwright's
     cartoon. A 2D character takes its blinks and its usual expression from `style`. Returns the files written.
     """
-    part = Part(clip, style or Style(), Path(mouths) if mouths else None)
+    part = Player(clip, style or Style(), Path(mouths) if mouths else None)
     voice = partial(audio.load, clip.audio) if clip.audio else None
     return save_film([part], voice, Path(path), options or VideoOptions(), overwrite=overwrite).files

@@ -13,7 +13,7 @@ from lipwright.model.head import Head
 from lipwright.video import browser, wire
 from lipwright.video.cutout import Cutout, Shot
 from lipwright.video.model import model_of
-from lipwright.video.options import Camera, Size
+from lipwright.video.options import CameraView, Size
 
 _PAGE = """<!doctype html><script type="importmap">{}</script><script id="data" type="application/json">{}</script>
 <script type="module">import {{ film }} from "lipwright/film"; film(JSON.parse(data.textContent));</script>"""
@@ -30,7 +30,7 @@ class Figure(Protocol):
 
 
 class HeadFigure:
-    def __init__(self, clip: Clip, head: Head, size: Size, camera: Camera) -> None:
+    def __init__(self, clip: Clip, head: Head, size: Size, camera: CameraView) -> None:
         self._weights, self._size, self._camera = clip.weights, size, camera
         self._model, self.notes = model_of(clip.rig, head)
         self.telling: Sequence[int] = range(0, len(clip.weights) - 1, len(clip.weights) // _TELLING_FRAMES + 1)

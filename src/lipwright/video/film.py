@@ -27,7 +27,7 @@ _HEAD_SIZE = (720, 720)
 _LEAST_SIDE = 480  # to which pixel art is enlarged, since a player would blur it
 
 
-class Part(NamedTuple):
+class Player(NamedTuple):
     """One character of a video."""
 
     clip: Clip
@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
 
 class Film:
-    def __init__(self, parts: Sequence[Part], options: VideoOptions, *, clear: bool, for_compositing: bool) -> None:
+    def __init__(self, parts: Sequence[Player], options: VideoOptions, *, clear: bool, for_compositing: bool) -> None:
         """`clear` makes the usual background transparent. Frames `for_compositing` keep the pictures' own size."""
         self.fps = parts[0].clip.fps
         self.count = max(
@@ -79,7 +79,7 @@ class Film:
                         picture.alpha_composite(layer, (place % len(figures) * self._cell[0], 0))
                 yield picture
 
-    def _cutout(self, part: Part, options: VideoOptions, *, alone: bool, bare: bool) -> Cutout | None:
+    def _cutout(self, part: Player, options: VideoOptions, *, alone: bool, bare: bool) -> Cutout | None:
         if part.clip.rig.head and not part.mouths:
             return None
         drawings = _drawn(part).rig.drawings
@@ -91,7 +91,7 @@ class Film:
             return cartoon.mouth_on(drawings, open_picture(self.backdrop), options.mouth_at)
         return cartoon.bare_mouth(drawings) if bare else cartoon.whole_face(drawings, options.size)
 
-    def _figure(self, part: Part, cutout: Cutout | None, options: VideoOptions) -> Figure:
+    def _figure(self, part: Player, cutout: Cutout | None, options: VideoOptions) -> Figure:
         if cutout:
             return CutoutFigure(cutout, cutout.shots(_drawn(part), part.style), self._cell)
         assert part.clip.rig.head
@@ -124,7 +124,7 @@ def backdrop_of(options: VideoOptions) -> Path | None:
     return None
 
 
-def _drawn(part: Part) -> Clip:
+def _drawn(part: Player) -> Clip:
     """The clip of a rig that has neither a head nor drawings shows as Rhubarb's shapes."""
     clip = part.clip
     return clip if clip.cues else animate(clip.timeline, load_rig("rhubarb"), fps=clip.fps, style=part.style)

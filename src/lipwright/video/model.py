@@ -25,7 +25,7 @@ class Model(NamedTuple):
     notes: tuple[str, ...]
 
 
-class _Shape(NamedTuple):
+class _DrivenShape(NamedTuple):
     control: int
     node: int
     name: str
@@ -39,7 +39,7 @@ def model_of(rig: Rig, head: Head) -> Model:
     if not surfaces:
         raise LipwrightError(f"{head.path} has no mesh to draw.")
     shapes = [
-        _Shape(column, node, name, share)
+        _DrivenShape(column, node, name, share)
         for column, control in enumerate(rig.controls)
         if control not in rig.bone_poses
         for node, name, share in places(control)
@@ -74,7 +74,7 @@ def _drawing_order(part: tuple[Surface, Appearance]) -> int:
     return part[1].material.order if part[1].material else 0
 
 
-def _sculpted(head: Head, surface: Surface, driven: Sequence[_Shape]) -> Floats:
+def _sculpted(head: Head, surface: Surface, driven: Sequence[_DrivenShape]) -> Floats:
     """Positions with the shapes that no control drives at their default weights, which often make the looks."""
     node, names = head.nodes[surface.node], {shape.name for shape in driven}
     defaults = zip(node.shapes, node.weights, strict=False)
@@ -97,7 +97,7 @@ def _geometry(surface: Surface, appearance: Appearance, positions: Floats, view:
     }
 
 
-def _moves(surface: Surface, shapes: Sequence[_Shape], view: Floats) -> Iterator[Json]:
+def _moves(surface: Surface, shapes: Sequence[_DrivenShape], view: Floats) -> Iterator[Json]:
     for shape in shapes:
         vertices, offsets = surface.morphs[shape.name]
         if len(vertices):

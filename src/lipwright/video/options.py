@@ -12,7 +12,7 @@ MAX_SIDE = 4096
 TRANSPARENT = "none"
 
 
-class Camera(NamedTuple):
+class CameraView(NamedTuple):
     """The view of a 3D head."""
 
     turn: float = 7.0  # degrees by which the face turns to the right of the picture
@@ -28,7 +28,7 @@ class VideoOptions:
     pixel_art: bool | None = None  # None: small pictures with few colours and hard edges are taken for it
     captions: bool = False
     font: Path | None = None  # None: the computer's own fonts
-    camera: Camera = field(default_factory=Camera)
+    camera: CameraView = field(default_factory=CameraView)
 
     def __post_init__(self) -> None:
         for side in self.size or ():

@@ -13,7 +13,7 @@ from lipwright.media.files import replacing, write_files
 from lipwright.media.outputs import check_outputs, is_read_only, marked
 from lipwright.model.errors import LipwrightError
 from lipwright.video.encode import MOVIES, SOUND_RATE, gif_frames, is_our_video, palette_of, write_gif, write_movie
-from lipwright.video.film import Film, Part, backdrop_of
+from lipwright.video.film import Film, Player, backdrop_of
 from lipwright.video.options import TRANSPARENT, VideoOptions
 from lipwright.video.pictures import SIGNATURE, files_in, to_png
 
@@ -28,7 +28,7 @@ class Saved(NamedTuple):
 
 
 def save_film(
-    parts: Sequence[Part],
+    parts: Sequence[Player],
     voice: Voice | None,
     path: Path,
     options: VideoOptions,

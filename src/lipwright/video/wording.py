@@ -10,18 +10,18 @@ MARKUP = re.compile(r"\[[^][\n]{0,200}]|</?[A-Za-z][^<>\n]{0,200}>")  # tags, wh
 _REACH = 2000  # letters that may be passed over between two words: another speaker's turn, say
 
 
-class Piece(NamedTuple):
+class Snippet(NamedTuple):
     text: str
     word: int | None  # its place among the timeline's words; None for spaces, punctuation and what is not spoken
 
 
-def wording(timeline: Timeline) -> list[Piece]:
+def wording(timeline: Timeline) -> list[Snippet]:
     """The transcript in pieces, with any words that it lacks. If it lacks most, the words alone."""
     text = timeline.text
     spoken = MARKUP.sub(lambda tag: " " * len(tag[0]), text)
     places = [place for place, character in enumerate(spoken) for _ in _letters(character)]
     letters = "".join(map(_letters, spoken))
-    pieces: list[Piece] = []
+    pieces: list[Snippet] = []
     letter = written = missed = 0
     for index, word in enumerate(timeline.words):
         sought = _letters(word.text)
@@ -30,19 +30,19 @@ def wording(timeline: Timeline) -> list[Piece]:
             found = letters.find(sought, found + 1, letter + _REACH + len(sought))
         # A word that was added by hand may also come later in the text, and must not pull the search past others.
         if found < 0 or (found > letter and _is_next(timeline, index + 1, letters, letter)):
-            pieces += [Piece(" " * bool(pieces), None), Piece(word.text, index), Piece(" " * (not written), None)]
+            pieces += [Snippet(" " * bool(pieces), None), Snippet(word.text, index), Snippet(" " * (not written), None)]
             missed += 1
             continue
         letter = found + len(sought)
         start, end = max(places[found], written), places[letter - 1] + 1
         while end < len(text) and unicodedata.category(text[end]).startswith("M"):
             end += 1
-        pieces += [Piece(text[written:start], None), Piece(text[start:end], index)]
+        pieces += [Snippet(text[written:start], None), Snippet(text[start:end], index)]
         written = end
     if 2 * missed > len(timeline.words):
-        pairs = ((Piece(" ", None), Piece(word.text, index)) for index, word in enumerate(timeline.words))
+        pairs = ((Snippet(" ", None), Snippet(word.text, index)) for index, word in enumerate(timeline.words))
         return [piece for pair in pairs for piece in pair][1:]
-    return [piece for piece in (*pieces, Piece(text[written:], None)) if piece.text]
+    return [piece for piece in (*pieces, Snippet(text[written:], None)) if piece.text]
 
 
 def _letters(text: str) -> str:
