@@ -162,6 +162,7 @@ def browser(site):
 @pytest.fixture
 def page(browser):
     page, faults = browser[0].new_page(), []
+    page.set_default_timeout(1000 * consumers.SECONDS)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.goto(f"{browser[1]}/example.html")
@@ -218,4 +219,4 @@ def test_the_three_js_example_draws_a_head_that_speaks(page, browser, site):
     page.goto(f"{browser[1]}/three/index.html")
     page.click("canvas")
     page.evaluate("Object.assign(document.querySelector('audio'), { loop: true }).play()")
-    page.wait_for_function("window.jaw > 0.2", timeout=100_000)
+    page.wait_for_function("window.jaw > 0.2")
