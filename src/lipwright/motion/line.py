@@ -18,7 +18,7 @@ from lipwright.motion.gestures import MEMORY, NO_MARKS, RISE_ROWS
 from lipwright.motion.labels import ONE_HOT, labels_of, linear_keys, shares_between
 from lipwright.motion.manner import USUAL_EFFORT, manner_of, widening
 from lipwright.motion.mouth import REACH, USUAL_DB, level
-from lipwright.motion.performer import Line, perform, rows_of, tuning_for
+from lipwright.motion.performer import Foreknowledge, perform, rows_of, tuning_for
 from lipwright.motion.sounds import NO_NOISE_DB, Sounds
 from lipwright.motion.style import SEEDS, Style
 
@@ -49,7 +49,7 @@ def perform_line(
     smoothing: float,
     waits: bool = True,
 ) -> Iterator[Block]:
-    """The performance at `times`, for a face whose expressions have these `names`. `waits` is as in `Line`.
+    """The performance at `times`, for a face whose expressions have these `names`. `waits` is as in `Foreknowledge`.
 
     A frame depends only on the sounds within MEMORY of it, so any of a line's frames can be made without the others.
     """
@@ -69,7 +69,7 @@ def perform_line(
         rows = rows._replace(averaged=rows.averaged[:, RISE_ROWS:], held=rows.held[:, RISE_ROWS:])
         shown = _shown(timeline, style, names, block)
         gains = gains_at(timeline.directions, block) if timeline.directions else None
-        line = Line(timeline.duration, FORESIGHT, gains, waits)
+        line = Foreknowledge(timeline.duration, FORESIGHT, gains, waits)
         performance = perform(tuning, rows, block, np.array([low / FRAME_RATE]), shown, line)
         if timeline.directions:
             performance = directed(performance, timeline.directions, block, fps)

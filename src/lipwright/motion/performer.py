@@ -50,7 +50,7 @@ class Rows(NamedTuple):
     gestures: Floats
 
 
-class Line(NamedTuple):
+class Foreknowledge(NamedTuple):
     """What is known of a whole line, and not of a stream."""
 
     end: float = FAR
@@ -59,7 +59,7 @@ class Line(NamedTuple):
     waits: bool = True  # False leaves out `life`, for a caller that keeps it going from line to line
 
 
-_STREAM = Line()
+_STREAM = Foreknowledge()
 
 
 def tune(dials: Dials) -> Tuning:
@@ -97,7 +97,7 @@ def perform(
     times: Floats,
     origin: Floats,
     shown: Floats | None,
-    line: Line = _STREAM,
+    line: Foreknowledge = _STREAM,
     *,
     silent: bool = False,
 ) -> Floats:
