@@ -206,7 +206,7 @@ def _corner(seam: Seam) -> Points:
     sides = seam.section.at(seam.sides.segments, seam.sides.along)
     strongest = np.argsort(-sides.shares, axis=1)[:, :2]
     vertices, shares = (np.take_along_axis(part, strongest, axis=1) for part in sides)
-    return Points(vertices.ravel(), (shares / shares.sum(axis=1, keepdims=True) / 2).ravel())
+    return Points(vertices.ravel().astype(int), (shares / shares.sum(axis=1, keepdims=True) / 2).ravel())
 
 
 def _lips(view: FrontView, seam: Seam, width: float) -> tuple[Points, Points]:
