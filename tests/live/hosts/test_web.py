@@ -53,7 +53,7 @@ def site(tmp_path_factory, hero, hidden, strict, samples, wav):
     for version in (0, 1):
         avatar = write_head(folder / f"vrm{version}.vrm", tuple(VRM_VOWELS.values()), vrm=version)
         embed("web", folder, load_rig(avatar), Style())
-    for rig in (hero, hidden, strict):
+    for rig in (hidden, strict, hero):  # example.html shows the last
         embed("web", folder, rig, Style())
     for path in (hero.path, hidden.path, strict.path, HERE / "browser_page.js"):
         shutil.copy(path, folder)
