@@ -16,7 +16,7 @@ from lipwright.batch.settings import Settings, read_project
 from lipwright.formats import timings
 from lipwright.media import audio
 from lipwright.media.companions import TRANSCRIPT, beside
-from lipwright.media.files import PathLike, read_bytes, real
+from lipwright.media.files import read_bytes, real
 from lipwright.media.outputs import is_read_only
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -48,7 +48,7 @@ class Folder:
         self.project = read_project(settings.path) if settings.path else Settings()  # without the command's options
         lines, failures, notes = open_lines([source], settings)
         self.notes = [*notes, *(failure.message for failure in failures)]
-        self.rig: Callable[[PathLike | Rig], Rig] = cache(load_rig)
+        self.rig: Callable[..., Rig] = cache(load_rig)
         self._root = real(source) if source.is_dir() else None
         lines = [line for line in lines if not self._root or real(line.source).is_relative_to(self._root)]
         if lines and not lines[0].has_sound:
