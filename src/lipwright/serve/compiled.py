@@ -4,12 +4,13 @@ The server uses it on Linux, where the libraries are tested. Elsewhere it uses P
 """
 
 import ctypes
-import os
 import platform
 import sys
 import weakref
 from ctypes import c_char_p, c_double, c_int, c_size_t, c_void_p
 from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -50,14 +51,14 @@ _CALLS: dict[str, tuple[Any, ...]] = {
 @cache
 def library() -> ctypes.PyDLL | None:
     """None where there is no tested library, or the system does not let it be loaded."""
-    if sys.platform != "linux" or platform.machine() not in _PLATFORMS or not hasattr(os, "memfd_create"):
+    if sys.platform != "linux" or platform.machine() not in _PLATFORMS:
         return None
     try:
-        descriptor = os.memfd_create("lipwright")  # it stays open, or a later library could get its path
-        with os.fdopen(descriptor, "wb", closefd=False) as file:
-            file.write(built(LIBRARIES[_PLATFORMS[platform.machine()]]))
-        # The calls are short. If they gave up Python's lock, each could wait 5 ms for a thread that bakes.
-        loaded = ctypes.PyDLL(f"/proc/self/fd/{descriptor}")
+        with TemporaryDirectory() as folder:  # a library that is loaded outlives its file
+            path = Path(folder, "liblipwright.so")
+            path.write_bytes(built(LIBRARIES[_PLATFORMS[platform.machine()]]))
+            # The calls are short. If they gave up Python's lock, each could wait 5 ms for a thread that bakes.
+            loaded = ctypes.PyDLL(str(path))
     except OSError:
         return None
     for name, (result, *parameters) in _CALLS.items():
