@@ -18,8 +18,8 @@ from lipwright.live import clock, core, gate, hearing, samples, visemes
 from lipwright.media import audio
 from lipwright.model import phones
 from lipwright.model.arrays import FAR, map_arrays, named_arrays
-from lipwright.model.head import IDENTITY
 from lipwright.model.rig import BoneMove, Joint, Lips, Rig
+from lipwright.model.rotations import IDENTITY
 from lipwright.motion import style
 from lipwright.motion.style import Style
 from lipwright.rigs import animate, load_rig

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lipwright.model.arrays import Floats
-from lipwright.model.head import IDENTITY, Head, Quaternion, Transform, Vector
-from lipwright.model.rotations import inverse, multiply, to_matrices
+from lipwright.model.head import Head, Transform, Vector
+from lipwright.model.rotations import IDENTITY, Quaternion, inverse, multiply, to_matrices
 
 MAX_DEPTH = 500
 

@@ -13,17 +13,15 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from lipwright.model.arrays import Floats, Ints
+from lipwright.model.rotations import IDENTITY, Quaternion
 
 Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]  # x, y, z, w
 Colour = tuple[float, float, float, float]  # linear red, green and blue, and opacity
 Binds = tuple[tuple[int, str, float], ...]
 Override = Literal["none", "block", "blend"]
 Wrap = Literal["repeat", "clamp", "mirror"]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-
-IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 
 class Transform(NamedTuple):

@@ -7,10 +7,13 @@ VRM expression of that name, or else the shape of that name on every mesh that h
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lipwright.model.arrays import Floats
-from lipwright.model.head import Head, Quaternion
+from lipwright.model.rotations import Quaternion
+
+if TYPE_CHECKING:  # a preset has no head, and defining those types is 2% of the time for one line
+    from lipwright.model.head import Head
 
 Pose = Mapping[str, float]  # a weight, or a share, for each of some controls
 Curve = Literal["linear", "exponential", "organic"]
@@ -108,7 +111,7 @@ class Rig:
     # The standard name of each control that has one: "jawOpen" for "A25_Jaw_Open", "viseme_aa" for "Fcl_MTH_A".
     roles: Mapping[str, str] = field(default_factory=dict)
     drawings: Mapping[str, str] = field(default_factory=dict)  # a 2D mouth's drawing for each of Rhubarb's A to H and X
-    head: Head | None = None
+    head: "Head | None" = None
     notes: tuple[str, ...] = ()  # what the user should be told about this face
     convention: str = ""  # the set of shapes that speaks, in words
     path: Path | None = None  # the file that it was loaded from

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 
 from lipwright.model.arrays import Floats
 
+Quaternion = tuple[float, float, float, float]
+IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
+
 # Hamilton's product as a matrix: which part of the first factor each part of the second is multiplied by.
 _PARTNERS = np.array([[3, 2, 1, 0], [2, 3, 0, 1], [1, 0, 3, 2], [0, 1, 2, 3]])
 _SIGNS = np.array([[1, -1, 1, 1], [1, 1, -1, 1], [-1, 1, 1, 1], [-1, -1, -1, 1]], float)

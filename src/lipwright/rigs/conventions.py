@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lipwright.model.errors import LipwrightError
-from lipwright.model.head import ExpressionRules
 from lipwright.model.phones import PHONES, VISEME_OF, VISEMES
 from lipwright.model.rig import Influence, Limit, Mixing, Pose, Rig
 from lipwright.motion.channels import PHONE_OF_VISEME
 from lipwright.rigs import names
 from lipwright.rigs.expressions import expression_poses, life_drives
 from lipwright.rigs.roles import JAW_BONE, Cast, list_roles
+
+if TYPE_CHECKING:
+    from lipwright.model.head import ExpressionRules
 
 Drives = dict[str, Pose]
 
@@ -205,7 +207,7 @@ def speaking(rig: Rig, shapes: Sequence[str]) -> Rig:
     return rig
 
 
-def _overrides(rules: Mapping[str, ExpressionRules], roles: Mapping[str, str]) -> dict[str, Influence]:
+def _overrides(rules: Mapping[str, "ExpressionRules"], roles: Mapping[str, str]) -> dict[str, Influence]:
     """A VRM's blinks and glances give way to the expressions that override them, in any engine."""
     names, influences = [name for name in rules if name in roles], dict[str, Influence]()
     for kind, starts in (("blink", ("eyeBlink",)), ("gaze", ("eyeLook", "look"))):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
-from lipwright.model.head import IDENTITY
 from lipwright.model.phones import VISEMES
 from lipwright.model.rig import BoneMove, Joint, Rig
+from lipwright.model.rotations import IDENTITY
 from lipwright.rigs import cyberpunk, facade
 from lipwright.rigs.conventions import conventional_rig
 from lipwright.rigs.drawings import DRAWINGS, drawing_rig

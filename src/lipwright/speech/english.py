@@ -28,7 +28,7 @@ _SPELLING = {
     "(?<=[aeiou])g?h(?![aeiou])": "", "c(?=[eiy])": "S", "[ckq]h?": "K", "gh?": "G", "j": "JH", "^y(?=[aeiou])": "Y",
     "(?<=[aeiouy][^aeiouy])e(?=s?$)": "", "[aeiouy]+(?:w(?![aeiou]))?": ANY_VOWEL, "h": "HH",
 } | {letter: letter.upper() for letter in "bdflmnprstvwz"}  # fmt: skip
-_SPELLED = re.compile("|".join(f"({pattern})" for pattern in _SPELLING))
+_SPELLED = "|".join(f"({pattern})" for pattern in _SPELLING)  # compiled on first use, since few lines need it
 _SOUNDS = tuple(_SPELLING.values())
 _LONGEST_WORD = 40
 
@@ -47,7 +47,7 @@ def pronounce(word: str) -> tuple[Pronunciation, ...]:
 def guess(word: str) -> Pronunciation:
     """An outline of a word from its spelling; empty if it is not in Latin letters."""
     letters = re.sub("[^a-z]", "", _unaccented(word))[:_LONGEST_WORD]
-    sounds = " ".join(_SOUNDS[(match.lastindex or 1) - 1] for match in _SPELLED.finditer(letters))
+    sounds = " ".join(_SOUNDS[(match.lastindex or 1) - 1] for match in re.finditer(_SPELLED, letters))
     return tuple(phone for phone, _ in groupby(sounds.split()))
 
 

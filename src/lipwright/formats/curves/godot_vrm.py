@@ -9,8 +9,8 @@ import numpy as np
 from lipwright.formats.tracks import BoneTrack
 from lipwright.heads.transforms import as_transform, decompose, read_transforms
 from lipwright.model.arrays import Floats
-from lipwright.model.head import IDENTITY, Head
-from lipwright.model.rotations import inverse, multiply, to_matrices
+from lipwright.model.head import Head
+from lipwright.model.rotations import IDENTITY, inverse, multiply, to_matrices
 
 SKELETON = "GeneralSkeleton"
 HALF_TURN = (0.0, 1.0, 0.0, 0.0)

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 from lipwright.heads.fbx.scene import Item, Scene
 from lipwright.heads.transforms import compose, decompose
 from lipwright.model.arrays import Floats
-from lipwright.model.head import IDENTITY
-from lipwright.model.rotations import from_vectors, inverse, multiply, to_matrices
+from lipwright.model.rotations import IDENTITY, from_vectors, inverse, multiply, to_matrices
 
 Order = tuple[int, int, int]  # the axes of three Euler angles, the first to be applied first
 XYZ: Order = (0, 1, 2)

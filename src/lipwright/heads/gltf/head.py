@@ -7,7 +7,8 @@ import numpy as np
 from lipwright.heads.gltf.container import Json, read_gltf, text, understanding
 from lipwright.heads.gltf.vrm import with_vrm
 from lipwright.heads.transforms import as_transform, decompose, top_down
-from lipwright.model.head import IDENTITY, Head, Node, Transform
+from lipwright.model.head import Head, Node, Transform
+from lipwright.model.rotations import IDENTITY
 
 TRIANGLES, TRIANGLE_STRIP = 4, 5  # and a fan is 6
 
