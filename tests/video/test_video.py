@@ -7,7 +7,7 @@ import consumers
 import numpy as np
 import pytest
 from cartoons import MAMA, drawn, frames, spoken
-from PIL import Image, ImageSequence
+from PIL import Image, ImageDraw, ImageSequence
 
 import lipwright
 from lipwright.media import audio
@@ -18,6 +18,7 @@ from lipwright.rigs.drawings import PRESTON_BLAIR
 from lipwright.studio import HEAD
 from lipwright.video import VideoOptions, cartoon, save_video
 from lipwright.video.captions import Captions
+from lipwright.video.fonts import Lettering
 
 COLOURS = {"A": (255, 0, 0), "B": (0, 0, 0), "C": (0, 255, 0), "D": (0, 0, 255), "F": (255, 255, 0), "X": (0, 255, 255)}
 
@@ -164,6 +165,14 @@ def test_captions_show_only_when_asked_for_in_any_script(tmp_path, text):
     rows = np.flatnonzero((plain != captioned).any(axis=(1, 2)))
     assert len(rows) > 8 and rows.min() > 250
     assert Captions([clip.timeline], (320, 300), None).all[0].lines == (text,)
+
+
+@pytest.mark.parametrize("letters", ["مر", "नम", "猫犬", "אב"])
+def test_two_letters_are_not_both_a_box(letters):
+    lettering, drawn = Lettering(letters, 20, None), [Image.new("RGB", (40, 40)) for _ in letters]
+    for letter, picture in zip(letters, drawn, strict=True):
+        lettering.draw(ImageDraw.Draw(picture), letter, 20, 30, 0)
+    assert drawn[0].tobytes() != drawn[1].tobytes()
 
 
 def test_a_letter_that_no_font_has_is_refused(tmp_path):

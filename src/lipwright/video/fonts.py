@@ -37,9 +37,13 @@ class Lettering:
         self._fonts: dict[str, Font] = {}
         wanted = {character for character in text if character.isprintable()}
         for font in _fonts(height, chosen):
-            lacking = _shape(font, _UNASSIGNED)
-            # A space or a mark goes with its neighbour, and may be drawn as nothing.
-            self._fonts |= {letter: font for letter in wanted if _shape(font, letter) != lacking or letter == " "}
+            # Shaping would move the box that stands for a missing letter, or give a mark a circle to sit on.
+            plain = (
+                Font(font.path, height, layout_engine=ImageFont.Layout.BASIC) if isinstance(font.path, Path) else font
+            )
+            lacking = bytes(plain.getmask(_UNASSIGNED))
+            has = (letter for letter in wanted if letter == " " or bytes(plain.getmask(letter)) != lacking)
+            self._fonts |= dict.fromkeys(has, font)
             if not (wanted := wanted - self._fonts.keys()):
                 break
         if letters := sorted(filter(str.isalnum, wanted)):
@@ -85,9 +89,3 @@ def _fonts(height: int, chosen: Path | None) -> Iterator[Font]:
 
 def _rank(path: Path) -> tuple[int, Path]:
     return next(rank for rank, name in enumerate(_PREFERRED) if re.search(name, path.stem.lower())), path
-
-
-def _shape(font: Font, letter: str) -> bytes:
-    """After a space, since a mark that stands alone is given a dotted circle to sit on."""
-    mask = font.getmask(f" {letter}")
-    return bytes(mask)
