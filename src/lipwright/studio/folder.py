@@ -3,9 +3,8 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from lipwright.batch.settings import Settings, read_project
 from lipwright.formats import timings
 from lipwright.media import audio
 from lipwright.media.companions import TRANSCRIPT, beside
-from lipwright.media.files import read_bytes, real
+from lipwright.media.files import PathLike, read_bytes, real
 from lipwright.media.outputs import is_read_only
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
@@ -48,7 +47,7 @@ class Folder:
         self.project = read_project(settings.path) if settings.path else Settings()  # without the command's options
         lines, failures, notes = open_lines([source], settings)
         self.notes = [*notes, *(failure.message for failure in failures)]
-        self.rig: Callable[..., Rig] = cache(load_rig)
+        self._rigs: dict[PathLike | Rig, Rig] = {}
         self._root = real(source) if source.is_dir() else None
         lines = [line for line in lines if not self._root or real(line.source).is_relative_to(self._root)]
         if lines and not lines[0].has_sound:
@@ -73,6 +72,11 @@ class Folder:
             if path.is_symlink() and not real(path).is_relative_to(root):
                 raise LipwrightError(f"{path} is a link that leads out of {root}. Put the file itself there.")
         return line
+
+    def rig(self, source: PathLike | Rig) -> Rig:
+        if source not in self._rigs:
+            self._rigs[source] = load_rig(source)
+        return self._rigs[source]
 
     def cast(self, name: str) -> list[str]:
         """The lines of all the speakers of this one's scene, or else this one alone."""
