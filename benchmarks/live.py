@@ -112,10 +112,10 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=1, help="use one file in this many")
     parser.add_argument("--seconds", type=float, default=20, help="of each timed stream")
     parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--runtime", action="store_true", help="use the compiled runtime, and not Python's Live")
+    parser.add_argument("--numpy", action="store_true", help="run Live in NumPy, as on Windows and macOS")
     given = parser.parse_args()
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    given.kind = import_module("native").NativeLive if given.runtime else Live
+    given.kind = import_module("streams").ArrayLive if given.numpy else Live
     for name in given.parts:
         for row in PARTS[name](sorted(given.folder.glob("*.flac"))[:: given.every], given):
             print(name, json.dumps(row), flush=True)

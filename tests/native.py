@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from lipwright import Frame, LipwrightError, Style
-from lipwright.embed.lipface import pack
-from lipwright.embed.runtime import HEADER, LIBRARIES, built
+from lipwright.live.lipface import pack
+from lipwright.live.runtime import HEADER, LIBRARIES, built
 from lipwright.rigs import load_rig
 
 SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")

@@ -7,6 +7,7 @@ import numpy as np
 
 import lipwright
 from lipwright import Live, Style
+from lipwright.live.stepping import ArrayVoice
 from lipwright.media import audio
 from lipwright.rigs import load_rig
 
@@ -14,6 +15,13 @@ DATA = Path(__file__).parent / "data"
 DEMO_HEAD = Path(lipwright.__file__).parent / "data" / "head.glb"
 GOLDEN = DATA / "amiable.live.csv"
 STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
+
+
+class ArrayLive(Live):
+    """`Live` as it runs where there is no tested library. It is what the runtime is compared with."""
+
+    def _open_voice(self, style, *settings):
+        return ArrayVoice(self.rig, style, self.sample_rate, *settings)
 
 
 @cache
@@ -52,6 +60,6 @@ def assert_alike(ours, theirs, share=0.998):
 
 
 if __name__ == "__main__":
-    frames = golden_frames(Live)
+    frames = golden_frames(ArrayLive)
     rows = [[frame.viseme, *(f"{round(weight, 3):g}" for weight in frame.weights.values())] for frame in frames]
     GOLDEN.write_text("".join(",".join(row) + "\n" for row in [["viseme", *frames[0].weights], *rows]), "utf-8")

@@ -17,13 +17,14 @@ import numpy as np
 import soxr
 
 import lipwright
-from lipwright import Live, Style
-from lipwright.embed import runtime
+from lipwright import Style
 from lipwright.embed.folder import embed
+from lipwright.live import runtime
 from lipwright.media import audio
 from lipwright.model.rig import Rig
 from lipwright.rigs import load_rig
 from tests.native import NativeLive
+from tests.streams import ArrayLive
 from tools.runtime import compilers
 
 HERE, RATE = Path(__file__).parent, 48000
@@ -80,12 +81,12 @@ def cost(setup: Setup) -> Iterator[dict]:
 
 
 def agreement(setup: Setup) -> Iterator[dict]:
-    def weights(live: Live | NativeLive) -> np.ndarray:
+    def weights(live: ArrayLive | NativeLive) -> np.ndarray:
         seconds = np.split(setup.speech, range(RATE, len(setup.speech), RATE))
         frames = [frame for second in seconds for frame in live.push(second)] + live.flush()
         return np.array([list(frame.weights.values()) for frame in frames]).ravel()
 
-    expected = weights(Live(setup.rig, RATE))
+    expected = weights(ArrayLive(setup.rig, RATE))
     wasm = np.frombuffer(output("node", HERE / "frames.mjs", setup.folder, setup.face, setup.sound), np.float32)
     for name, values in {"native": weights(NativeLive(setup.rig, RATE)), "wasm": wasm}.items():
         errors = np.abs(values - expected)
@@ -96,7 +97,7 @@ def agreement(setup: Setup) -> Iterator[dict]:
 def delay(setup: Setup) -> Iterator[dict]:
     """From the moment of a frame's sound to the end of the 20 ms chunk that completes it."""
     chunk = RATE // 50
-    for kind, fps in ((kind, fps) for kind in (Live, NativeLive) for fps in (60, 100)):
+    for kind, fps in ((kind, fps) for kind in (ArrayLive, NativeLive) for fps in (60, 100)):
         live, ends = kind(setup.rig, RATE, fps), range(chunk, 2 * RATE, chunk)
         waits = [end / RATE - frame.time for end in ends for frame in live.push(setup.speech[end - chunk : end])]
         longest, mean = (round(1000 * float(figure), 1) for figure in (max(waits), np.mean(waits)))

@@ -46,7 +46,7 @@ ROWS = {
     "Recording on the page": ("studio.page:MAX_SECONDS", 60),
     "Head on the page or in a video": ("video.model:MAX_TRIANGLES", 1),
     "Request to the editor": ("serve.places:MAX_MESSAGE_BYTES", MEGABYTE),
-    "Controls of a face in the": ("embed.lipface:MAX_CONTROLS", 1),
+    "Controls of a face in the": ("live.lipface:MAX_CONTROLS", 1),
     "Text for `say`": ("say:MAX_CHARACTERS", 1),
 }
 

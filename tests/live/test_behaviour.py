@@ -1,4 +1,4 @@
-"""A live face that behaves, in Python and in the compiled runtime alike."""
+"""A live face that behaves, in NumPy and in the compiled runtime alike."""
 
 import runpy
 from dataclasses import replace
@@ -9,12 +9,25 @@ from threading import Event, Thread
 import numpy as np
 import pytest
 from native import NativeLive
-from streams import DATA, DEMO_HEAD, GOLDEN, STILL, assert_alike, curve, golden_frames, head, recorded, table, whole
+from streams import (
+    DATA,
+    DEMO_HEAD,
+    GOLDEN,
+    STILL,
+    ArrayLive,
+    assert_alike,
+    curve,
+    golden_frames,
+    head,
+    recorded,
+    table,
+    whole,
+)
 
 from lipwright import LipwrightError, Live, align, bake
 from lipwright.live import MICROPHONE_GATE
 
-pytestmark = pytest.mark.parametrize("kind", [Live, NativeLive])
+pytestmark = pytest.mark.parametrize("kind", [ArrayLive, Live, NativeLive])
 EVEN = replace(STILL, acting=0)
 RATE, TICK = 16000, 1 / 60
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from lines import TURNING
+from streams import ArrayLive
 
 from lipwright import Style
-from lipwright.live import Live, Speaker, hearing
+from lipwright.live import Speaker, hearing
 from lipwright.model.rig import HEAD_TURNS
 from lipwright.model.timeline import Expression, Phone, Timeline
 
@@ -17,7 +18,7 @@ def curves(frames):
 
 
 def follow(sound, **style):
-    return curves(Live(TURNING, style=Style(**style)).push(sound))
+    return curves(ArrayLive(TURNING, style=Style(**style)).push(sound))
 
 
 def degrees(shown):
@@ -64,7 +65,7 @@ def test_a_pitch_that_ends_high_lifts_the_brows(speech, monkeypatch):
 
 
 def test_a_character_listens_with_the_mouth_shut_and_nods_when_the_other_stops(speech):
-    live = Live(TURNING)
+    live = ArrayLive(TURNING)
     live.listen()
     frames = live.push(np.r_[speech, QUIET])
     listening, waiting = curves(frames), follow(np.zeros(len(speech) + len(QUIET), np.float32))
@@ -76,7 +77,7 @@ def test_a_character_listens_with_the_mouth_shut_and_nods_when_the_other_stops(s
 
 
 def test_a_flush_in_mid_speech_brings_the_head_to_rest_over_its_last_frames(speech):
-    live = Live(TURNING)
+    live = ArrayLive(TURNING)
     turns = degrees(curves(live.push(speech[:30000]) + live.flush()))
     assert not turns[-1].any() and np.abs(np.diff(turns, axis=0)).max() < 0.5 * np.abs(turns[-6]).max()
 
@@ -85,7 +86,7 @@ def test_two_characters_do_not_blink_together(tmp_path):
     shut = []
     for name in ("ada", "max"):
         (tmp_path / f"{name}.toml").write_text('base = "arkit"')
-        shut.append(curves(Live(tmp_path / f"{name}.toml", fps=20).push(np.tile(QUIET, 15)))["eyeBlinkLeft"] > 0.9)
+        shut.append(curves(ArrayLive(tmp_path / f"{name}.toml", fps=20).push(np.tile(QUIET, 15)))["eyeBlinkLeft"] > 0.9)
     assert shut[0][shut[1]].mean() < 0.3
 
 

@@ -7,7 +7,6 @@ import json
 import random
 import socket
 import struct
-import sys
 import tracemalloc
 from contextlib import AsyncExitStack, asynccontextmanager
 from time import sleep
@@ -18,11 +17,11 @@ import numpy as np
 import pytest
 
 from lipwright import LipwrightError, Style, bake, load_rig
-from lipwright.live import Live, Speaker, step_together
+from lipwright.live import Speaker, step_together, stream
 from lipwright.live.samples import checked
 from lipwright.motion.style import LIFE
 from lipwright.rigs import rig_of_shapes
-from lipwright.serve import baking, compiled, connection, loopback, places, protocol, server, stepper
+from lipwright.serve import baking, connection, loopback, places, protocol, server, stepper
 
 MOUTH = ("jaw", "mouth")
 START = {"type": "start", "sample_rate": 16000, "encoding": "f32le"}
@@ -73,17 +72,13 @@ async def in_process():
         yield int(address.rpartition(":")[2])
 
 
-def step(live):
-    return step_together([live])[0] if isinstance(live, Live) else live.step()
-
-
 def followed(samples, rig="arkit"):
     """The weights that a server's stream should give, with no socket."""
     live = protocol.Session(START, load_rig(rig), Style()).live
     frames = []
     for at in range(0, len(samples), 16000):
         live.feed(checked(samples[at : at + 16000]))
-        frames += step(live).rows()
+        frames += step_together([live])[0].rows()
     return frames + [list(frame.weights.values()) for frame in live.flush()]
 
 
@@ -117,24 +112,10 @@ def test_the_stream_gives_the_same_frames_however_the_bytes_are_cut(port, speech
     assert asyncio.run(run()) == followed(stereo, rig="vrm")
 
 
-def test_the_compiled_runtime_follows_as_the_library_does(speech):
-    if sys.platform != "linux":
-        pytest.skip("The server uses the compiled runtime only on Linux.")
-    session = protocol.Session(START | {"channels": 2, "style": {"jaw": 0.8}}, load_rig("arkit"), Style())
-    live, stereo, seen = Live(style=Style(jaw=0.8)), np.stack([speech, -speech], axis=1), []
-    assert isinstance(session.live, compiled.CompiledLive)
-    for face in (live, session.live):
-        face.express("very angry", 0.6)
-    for _ in session.feed(stereo.tobytes()):
-        seen += session.live.step().rows()
-    expected = [list(frame.weights.values()) for frame in live.push(stereo)][: len(seen)]
-    assert np.max(seen) > 0.3 and np.mean(np.abs(np.subtract(seen, expected)) < 0.02) > 0.99
-
-
 @pytest.mark.parametrize("in_python", [False, True])
 def test_streams_are_stepped_together_and_each_gets_its_own_frames(monkeypatch, speech, in_python):
     if in_python:
-        monkeypatch.setattr(compiled, "library", lambda: None)
+        monkeypatch.setattr(stream, "library", lambda: None)
     sounds, rigs, passes = [speech[4000 * n :][:16000] for n in range(6)], ["arkit"] * 5 + ["vrm"], []
     run_pass = stepper.Stepper._run
     monkeypatch.setattr(stepper.Stepper, "_run", lambda self: passes.append(len(self._waiting)) or run_pass(self))
@@ -284,7 +265,7 @@ def test_random_messages_give_a_reply_or_our_error():
                 session.obey(message)
             outcomes.add("obeyed")
             list(session.feed(draw.randbytes(draw.randrange(2000))))
-            session.stepped(step(session.live))
+            session.stepped(step_together([session.live])[0])
         except LipwrightError:
             outcomes.add("refused")
     assert outcomes == {"obeyed", "refused"}

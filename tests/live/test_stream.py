@@ -11,7 +11,7 @@ import pytest
 import soxr
 
 from lipwright import LipwrightError, Style, bake
-from lipwright.live import Live, step_together
+from lipwright.live import Live, step_together, stream
 from lipwright.live.hearing import hear_block, no_hearing
 from lipwright.live.samples import Intake, Resampler
 from lipwright.live.visemes import decide, tune_visemes, viseme_at
@@ -22,6 +22,14 @@ from lipwright.speech import features, listener
 
 STILL = Style(blinks=False, saccades=False, brows=False, nods=False)
 DIALS = {"fps": 60, "smoothing": 0, "gate": -120}
+
+
+@pytest.fixture(scope="module", autouse=True, params=["as installed", "in NumPy"])
+def voice(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "in NumPy":
+            patch.setattr(stream, "library", lambda: None)
+        yield
 
 
 def follow(samples, *arguments, **settings):
@@ -38,7 +46,7 @@ def agreement(ours, theirs):
 
 
 @pytest.fixture(scope="module")
-def frames(speech):
+def frames(speech, voice):
     return follow(speech, fps=100)
 
 

@@ -13,8 +13,8 @@ from native import PLATFORM, NativeLive
 from streams import assert_alike, head, recorded, table, whole
 
 from lipwright import Style
-from lipwright.embed.lipface import pack
-from lipwright.embed.runtime import HEADER, LIBRARIES, SOURCE, built
+from lipwright.live.lipface import pack
+from lipwright.live.runtime import HEADER, LIBRARIES, SOURCE, built
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.skipif(not PLATFORM.startswith("linux"), reason="It uses Linux's compilers and emulators.")

@@ -10,11 +10,11 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from native import CODES, NOW, NativeLive, Voice, floats, library, refusal
-from streams import DEMO_HEAD, assert_alike, head, recorded, table, whole
+from streams import DEMO_HEAD, ArrayLive, assert_alike, head, recorded, table, whole
 
 from lipwright import LipwrightError, Live, Style
-from lipwright.embed import lipface
-from lipwright.embed.lipface import pack
+from lipwright.live import lipface
+from lipwright.live.lipface import pack
 from lipwright.model.rig import BoneMove, Influence, Joint, Limit, Mixing, Rig
 from lipwright.model.rotations import from_vectors, multiply
 from lipwright.model.skeleton import pose_joints
@@ -95,7 +95,7 @@ def test_any_order_of_calls_on_a_clock_gives_pythons_face(calls):
                 position *= name == "flush"
         return frames
 
-    ours, theirs = run(NativeLive()), run(Live())
+    ours, theirs = run(NativeLive()), run(ArrayLive())
     assert [frame.time for frame in ours] == pytest.approx([frame.time for frame in theirs], abs=1e-9)
     assert np.abs(table(ours) - table(theirs)).max() < 0.1
 
@@ -115,7 +115,7 @@ def test_the_rate_and_the_channels_may_change_from_push_to_push():
         piece = soxr.resample(sound, 16000, rate)[second * rate :][:rate]
         voice.feed(np.tile((piece * 32767).astype(np.int16)[:, None], 3 - second), rate)
     voice.flush()
-    ours, theirs = np.array([weights for _, weights, _ in voice.frames()]), table(whole(Live(), sound[:48000]))
+    ours, theirs = np.array([weights for _, weights, _ in voice.frames()]), table(whole(ArrayLive(), sound[:48000]))
     assert voice.pushed() == 3 and np.abs(ours - theirs).mean() < 0.003
 
 

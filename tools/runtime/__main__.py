@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from lipwright.embed.runtime import FOLDER, GAP, HEADER, SOURCE, WEIGHTS, stored_path
+from lipwright.live.runtime import FOLDER, GAP, HEADER, SOURCE, WEIGHTS, stored_path
 from lipwright.media.files import write_files
 from tools.runtime import compilers, generate, listener
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import ziglang
 
-from lipwright.embed.runtime import LIBRARIES, WASM
+from lipwright.live.runtime import LIBRARIES, WASM
 
 HERE = Path(__file__).parent
 NAMES = {"wasm": WASM, **LIBRARIES}

@@ -1,4 +1,4 @@
-/* ---- Faces: the reader of what embed/lipface.py writes. Every platform that we build for is little-endian. ---- */
+/* ---- Faces: the reader of what live/lipface.py writes. Every platform that we build for is little-endian. ---- */
 
 enum { LW_LISTS = LIPWRIGHT_SHAPE_NUMBERS + 1 };
 

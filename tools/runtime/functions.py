@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.embed.lipface import Stored
-from lipwright.embed.scene import bone_moves, shape_weights
 from lipwright.live import clock, core
 from lipwright.live.hearing import BLOCK
+from lipwright.live.lipface import Stored
+from lipwright.live.scene import bone_moves, shape_weights
 from lipwright.model.arrays import Bools, Floats
 from lipwright.motion import expressions
 from lipwright.motion.style import Dials

@@ -11,10 +11,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from lipwright.embed import lipface
-from lipwright.embed.lipface import MOST, Stored
-from lipwright.embed.runtime import GAP
-from lipwright.live import clock, core, gate, hearing, samples, visemes
+from lipwright.live import clock, core, gate, hearing, lipface, samples, visemes
+from lipwright.live.lipface import MOST, Stored
+from lipwright.live.runtime import GAP
 from lipwright.media import audio
 from lipwright.model import phones
 from lipwright.model.arrays import FAR, map_arrays, named_arrays

@@ -1,1 +1,1 @@
-"""What `lipwright embed` writes: a character's face as data, the compiled runtime, and the code of each host."""
+"""What `lipwright embed` writes: a folder for each host, with a character's face and the compiled runtime."""

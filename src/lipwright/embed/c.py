@@ -1,8 +1,8 @@
 """The header, the libraries, and the source for platforms that link statically."""
 
 from lipwright.embed.libraries import libraries
-from lipwright.embed.runtime import built
 from lipwright.embed.sources import host_files
+from lipwright.live.runtime import built
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 

@@ -8,7 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from lipwright.embed import c, godot, lipface, unity, web
+from lipwright.embed import c, godot, unity, web
+from lipwright.live import lipface
 from lipwright.media.outputs import holds, save_outputs
 from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig

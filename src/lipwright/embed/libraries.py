@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 
-from lipwright.embed.runtime import LIBRARIES, built
+from lipwright.live.runtime import LIBRARIES, built
 
 _PAGE_BITS = 14  # Apple's processors have pages of 16 KB
 

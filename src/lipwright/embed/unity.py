@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from lipwright.embed.libraries import libraries
-from lipwright.embed.runtime import built
 from lipwright.embed.sources import host_files
+from lipwright.live.runtime import built
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 from lipwright.version import __version__

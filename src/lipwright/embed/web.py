@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
-from lipwright.embed.runtime import built
 from lipwright.embed.sources import host_files
+from lipwright.live.runtime import built
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 

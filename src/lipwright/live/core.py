@@ -1,4 +1,4 @@
-"""The live path as pure functions over state of a fixed size. Python's `Live` calls them, and so does the runtime.
+"""The live path as pure functions over state of a fixed size. NumPy runs them, and so does the runtime.
 
 Every array of a state, and every time, has a line for each stream. Times are seconds on the stream's own clock. `edge`
 is the time at which the newest row ends. `tools/runtime` traces these functions and compiles them, so they and all that

@@ -40,12 +40,23 @@ def checked(samples: ArrayLike) -> Floats:
     return (array.ravel() if array.shape[1:] == (1,) else array).astype(np.float32, copy=False)
 
 
+class Mono:
+    """A caller's samples or bytes, checked, as one channel."""
+
+    def __init__(self, rate: int) -> None:
+        self._pcm, self._downmix = Pcm("s16le", 1), Downmix(rate)
+
+    def push(self, samples: ArrayLike | bytes) -> Floats:
+        raw = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.itemsize == 1)
+        return self._downmix.push(self._pcm.read(bytes(samples)) if raw else checked(samples))  # type: ignore[arg-type]
+
+
 class Intake:
     """One stream's way from a caller's samples to blocks."""
 
     def __init__(self, rate: int) -> None:
         self._rate, self._samples, self._drained = rate, 0, 0
-        self._pcm, self._downmix, self._resampler = Pcm("s16le", 1), Downmix(rate), Resampler(rate, EARLY_SAMPLES)
+        self._mono, self._resampler = Mono(rate), Resampler(rate, EARLY_SAMPLES)
 
     @property
     def seconds(self) -> float:
@@ -57,8 +68,7 @@ class Intake:
         return self._samples > self._drained
 
     def push(self, samples: ArrayLike | bytes) -> list[Floats]:
-        raw = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.itemsize == 1)
-        sound = self._downmix.push(self._pcm.read(bytes(samples)) if raw else checked(samples))  # type: ignore[arg-type]
+        sound = self._mono.push(samples)
         self._samples += len(sound)
         return list(self._resampler.push(sound))
 

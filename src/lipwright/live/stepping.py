@@ -2,18 +2,63 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lipwright.live import core
 from lipwright.live.clock import SKIP, steer
 from lipwright.live.core import StreamState
-from lipwright.live.frames import Posed
-from lipwright.live.schedule import SILENT_BLOCK, Job, Schedule
+from lipwright.live.frames import Frames, Posed, as_frames
+from lipwright.live.schedule import SILENT_BLOCK, Job, Schedule, tables_for
 from lipwright.live.visemes import SHUT
 from lipwright.model.arrays import Floats, Tree, map_arrays
+from lipwright.model.rig import Rig
+from lipwright.motion import expressions
+from lipwright.motion.style import Style
+
+
+class ArrayVoice:
+    """A stream in NumPy. `Live` describes the calls, and has checked their arguments."""
+
+    def __init__(self, rig: Rig, style: Style, sample_rate: int, fps: float, lookahead: float, gate: float) -> None:
+        self._rig, self._style, self._settings = rig, style, (fps, lookahead, gate)
+        self.schedule = Schedule(tables_for(rig, style, *self._settings), sample_rate)
+
+    @property
+    def is_on_clock(self) -> bool:
+        return self.schedule.is_on_clock
+
+    def feed(self, samples: ArrayLike | bytes) -> None:
+        self.schedule.feed(samples)
+
+    def flush(self) -> None:
+        self.schedule.flush()
+
+    def ask_reset(self) -> None:
+        self.schedule.ask_reset()
+
+    def express(self, shares: Floats, at: float | None) -> bool:
+        """Whether there was room for one more expression."""
+        stream = self.schedule
+        stream.obey_reset()
+        now = np.array([stream.last_time])
+        when = now if at is None else np.array([at + stream.edge - stream.read])
+        spans, room = expressions.express(stream.state.spans, shares[None], when, now)
+        if room[0]:
+            stream.state = stream.state._replace(spans=spans)
+        return bool(room[0])
+
+    def listen(self, listening: bool) -> None:
+        self.schedule.tables = tables_for(self._rig, replace(self._style, listening=listening), *self._settings)
+
+    def step(self) -> Frames:
+        return as_frames(step([self.schedule])[0], len(self._rig.controls))
+
+    def update(self, elapsed: float, position: float | None) -> Frames:
+        return as_frames([follow_clock(self.schedule, elapsed, position)], len(self._rig.controls))
 
 
 def step(streams: Sequence[Schedule]) -> list[list[Posed]]:

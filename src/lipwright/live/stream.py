@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 from threading import Lock
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from lipwright.live.clock import MAX_POSITION
+from lipwright.live.compiled import CompiledVoice, library
 from lipwright.live.core import LOOKAHEAD, LOOKAHEAD_RANGE
-from lipwright.live.frames import Frame, Frames, Posed, as_frames
+from lipwright.live.frames import Frame, Frames, as_frames
 from lipwright.live.gate import GATE_RANGE
-from lipwright.live.schedule import Schedule, tables_for
-from lipwright.live.stepping import follow_clock, step
+from lipwright.live.schedule import Schedule
+from lipwright.live.stepping import ArrayVoice, step
 from lipwright.media.audio import MAX_RATE, MIN_RATE
 from lipwright.media.files import PathLike
 from lipwright.model.errors import LipwrightError, check_range
@@ -48,15 +48,14 @@ class Live:
         check_range("lookahead", lookahead, *LOOKAHEAD_RANGE)
         check_range("gate", gate, *GATE_RANGE)
         self.rig, self.sample_rate, self.fps = load_rig(rig), int(sample_rate), float(fps)
-        self._style, self._settings = style or Style(), (self.fps, lookahead, gate)
-        self._face, self._lock = face_for(self.rig, self._style), Lock()
-        self._schedule = Schedule(tables_for(self.rig, self._style, *self._settings), self.sample_rate)
+        self._face, self._lock = face_for(self.rig, style := style or Style()), Lock()
+        self._voice = self._open_voice(style, self.fps, lookahead, gate)
 
     def push(self, samples: ArrayLike | bytes) -> list[Frame]:
         """The frames that these samples complete. See `feed` for what it takes."""
         with self._lock:
-            self._schedule.feed(samples)
-            return self._named(step([self._schedule])[0])
+            self._voice.feed(samples)
+            return self._voice.step().named(self.rig.controls)
 
     def feed(self, samples: ArrayLike | bytes) -> None:
         """Keep sound for `update` or `step_together`.
@@ -64,7 +63,7 @@ class Live:
         It takes float32 or int16, with a column for each channel if several, or the bytes of mono 16-bit PCM.
         """
         with self._lock:
-            self._schedule.feed(samples)
+            self._voice.feed(samples)
 
     def flush(self) -> list[Frame]:
         """The remaining frames, ending with the mouth at rest. Time goes on from there if more is pushed.
@@ -72,40 +71,33 @@ class Live:
         Once `update` is in use, this only marks the end of the reply, and gives no frames.
         """
         with self._lock:
-            self._schedule.flush()
-            return [] if self._schedule.is_on_clock else self._named(step([self._schedule])[0])
+            self._voice.flush()
+            return [] if self._voice.is_on_clock else self._voice.step().named(self.rig.controls)
 
     def reset(self) -> None:
         """At rest at once, and the sound's time starts again from 0. The expression that shows stays.
 
         It never waits. A `push` that another thread is in the middle of stops, and gives no frames.
         """
-        self._schedule.ask_reset()
+        self._voice.ask_reset()
 
     def express(self, name: str, intensity: float = 1.0, *, at: float | None = None) -> None:
         """Fade to an expression from the next frame on, or from second `at` of the sound, until the next one."""
         shares = self._face.shares(name, intensity)
         check_range("at", at or 0, 0, MAX_POSITION)
         with self._lock:
-            stream = self._schedule
-            stream.obey_reset()
-            now = np.array([stream.last_time])
-            when = now if at is None else np.array([at + stream.edge - stream.read])
-            spans, room = expressions.express(stream.state.spans, shares[None], when, now)
-            if not room[0]:
+            if not self._voice.express(shares, at):
                 raise LipwrightError(
                     f"{expressions.WAITING - 1} expressions are waiting for their time. Set more once some have begun."
                 )
-            stream.state = stream.state._replace(spans=spans)
 
     def listen(self, listening: bool = True) -> None:
         """Take the sound from now on as somebody else's, or with False as the character's own again.
 
         A character who listens keeps the mouth shut, and nods at the other's pauses.
         """
-        style = replace(self._style, listening=listening)
         with self._lock:
-            self._schedule.tables = tables_for(self.rig, style, *self._settings)
+            self._voice.listen(bool(listening))
 
     def update(self, elapsed: float, position: float | None = None) -> Frame:
         """The face for now, on the caller's clock: call it for each picture, with the seconds since the last call.
@@ -116,19 +108,29 @@ class Live:
         check_range("elapsed", elapsed, 0, MAX_POSITION)
         check_range("position", position or 0, 0, MAX_POSITION)
         with self._lock:
-            return self._named([follow_clock(self._schedule, elapsed, position)])[0]
+            return self._voice.update(elapsed, position).named(self.rig.controls)[0]
 
-    def _named(self, posed: Sequence[Posed]) -> list[Frame]:
-        return as_frames(posed, len(self.rig.controls)).named(self.rig.controls)
+    def _open_voice(self, style: Style, *settings: float) -> ArrayVoice | CompiledVoice:
+        """The compiled runtime where it is tested, unless the face is past its limits."""
+        if calls := library():
+            with suppress(LipwrightError):
+                return CompiledVoice(calls, self.rig, style, self.sample_rate, *settings)
+        return ArrayVoice(self.rig, style, self.sample_rate, *settings)
 
 
 def step_together(lives: Sequence[Live]) -> list[Frames]:
     """For each stream, the frames that the sound fed to it completes. No other thread may push or feed meanwhile.
 
-    Streams with the same rig object and settings are worked on as one array, which is several times as fast.
+    In NumPy, streams with the same rig object and settings are worked on as one array, which is several times as fast.
     """
     groups: dict[int, list[Schedule]] = defaultdict(list)
     for live in lives:
-        groups[id(live._schedule.tables)].append(live._schedule)
+        if isinstance(live._voice, ArrayVoice):
+            groups[id(live._voice.schedule.tables)].append(live._voice.schedule)
     made = {stream: posed for group in groups.values() for stream, posed in zip(group, step(group), strict=True)}
-    return [as_frames(made[live._schedule], len(live.rig.controls)) for live in lives]
+    return [
+        as_frames(made[live._voice.schedule], len(live.rig.controls))
+        if isinstance(live._voice, ArrayVoice)
+        else live._voice.step()
+        for live in lives
+    ]

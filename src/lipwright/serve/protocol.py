@@ -21,7 +21,6 @@ from lipwright.model.errors import LipwrightError
 from lipwright.model.rig import Rig
 from lipwright.motion.style import Style
 from lipwright.rigs import PRESETS, load_rig, rig_of_shapes
-from lipwright.serve import compiled
 
 VERSION = 1
 MAX_SHAPES, MAX_TEXT = 1000, 20_000
@@ -90,9 +89,7 @@ class Session:
         rig, style, fps = chosen_rig(start, rig), chosen_style(start.get("style", {}), style), start.get("fps", 60)
         self._pcm = Pcm(start.get("encoding", "s16le"), start.get("channels", 1))
         settings = {"style": style, "lookahead": start.get("lookahead", LOOKAHEAD), "gate": start.get("gate")}
-        self.live: Live | compiled.CompiledLive = Live(rig, start["sample_rate"], fps, **settings)
-        if calls := compiled.library():
-            self.live = compiled.CompiledLive(calls, rig, self.live.sample_rate, self.live.fps, **settings)
+        self.live = Live(rig, start["sample_rate"], fps, **settings)
         self._speaker = Speaker(rig, fps, style=style)
         self.fed = 0  # samples that `live` has been given, and has not yet been stepped over
 

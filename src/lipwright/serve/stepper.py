@@ -1,14 +1,12 @@
 """Works on all of a server's streams in one pass.
 
-Python's streams are then one array, and the compiled runtime finds its weights still in the processor's cache.
+NumPy's streams are then one array, and the compiled runtime finds its weights still in the processor's cache.
 """
 
 import asyncio
 
 from lipwright.live import Frames, Live, step_together
-from lipwright.serve.compiled import CompiledLive
 
-Stream = Live | CompiledLive
 # Seconds from the start of one pass to the start of the next, at least, while streams are still to bring their sound.
 # It is the most delay that gathering adds.
 GATHER = 0.005
@@ -17,12 +15,12 @@ _RECENT = 0.1  # seconds for which a stream that has brought sound is expected t
 
 class Stepper:
     def __init__(self) -> None:
-        self._waiting: dict[Stream, asyncio.Future[Frames]] = {}
+        self._waiting: dict[Live, asyncio.Future[Frames]] = {}
         self._active: dict[int, float] = {}  # by the stream's id: when it was last in a pass
         self._last_pass = 0.0
         self._planned: asyncio.Handle | None = None
 
-    def step(self, live: Stream) -> asyncio.Future[Frames]:
+    def step(self, live: Live) -> asyncio.Future[Frames]:
         """The frames that the sound fed to this stream completes. Leave the stream alone until they have come."""
         loop = asyncio.get_running_loop()
         self._waiting[live] = frames = loop.create_future()
@@ -41,10 +39,8 @@ class Stepper:
         self._active = {key: time for key, time in self._active.items() if time > now - _RECENT}
         self._active |= dict.fromkeys(map(id, waiting), now)
         try:
-            in_python = [live for live in waiting if isinstance(live, Live)]
-            made = dict(zip(in_python, step_together(in_python), strict=True))
-            for live, future in waiting.items():
-                future.set_result(made[live] if isinstance(live, Live) else live.step())
+            for future, frames in zip(waiting.values(), step_together(list(waiting)), strict=True):
+                future.set_result(frames)
         except Exception as fault:  # or these streams would wait for ever
             for future in waiting.values():
                 if not future.done():

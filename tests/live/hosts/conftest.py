@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from clips import edited
 from heads import ARKIT, VRM_VOWELS, write_head
+from streams import ArrayLive
 
-from lipwright.live import Live
 from lipwright.media import piper
 from lipwright.media.audio import Audio
 from lipwright.model.rig import BoneMove, Joint
@@ -67,7 +67,7 @@ def wav(speech):
 @pytest.fixture(scope="session")
 def lateness(hero, speech):
     """A function that gives how many seconds a jaw is behind Python's on the same line. It fails if they are unlike."""
-    live = Live(hero)
+    live = ArrayLive(hero)
     times, jaws = np.array([(frame.time, frame.weights["jawOpen"]) for frame in live.push(speech) + live.flush()]).T
 
     def measure(seen_times, seen_jaws):

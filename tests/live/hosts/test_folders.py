@@ -11,8 +11,9 @@ from heads import write_head
 
 from lipwright import LipwrightError, Style, load_rig
 from lipwright.cli import group
-from lipwright.embed import folder, lipface
-from lipwright.embed.runtime import LIBRARIES, built
+from lipwright.embed import folder
+from lipwright.live import lipface
+from lipwright.live.runtime import LIBRARIES, built
 
 
 def embed(*arguments):

@@ -11,10 +11,10 @@ import pytest
 import soxr
 import yaml
 from heads import VRM_VOWELS, write_head
+from streams import ArrayLive
 
 from lipwright import Style, __version__, load_rig
 from lipwright.embed.folder import embed
-from lipwright.live import Live
 
 HERE = Path(__file__).parent
 TIMES = np.arange(1, 166) / 50
@@ -80,7 +80,7 @@ def test_an_interruption_shuts_the_mouth_and_disabling_restores_all(report):
 
 
 def test_a_vrm_1_avatar_speaks_through_its_expressions(report, avatar, speech):
-    live = Live(avatar)
+    live = ArrayLive(avatar)
     times, weights = np.array([(frame.time, frame.weights["aa"]) for frame in live.push(speech) + live.flush()]).T
     assert weights.max() > 0.3 and np.abs(report["avatar"][0] - np.interp(TIMES, times, weights)).mean() < 0.02
 

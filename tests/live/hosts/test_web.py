@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 
 from lipwright import Style, load_rig
 from lipwright.embed.folder import embed
-from lipwright.embed.lipface import pack
+from lipwright.live.lipface import pack
 
 HERE = Path(__file__).parent
 TYPED = """

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipwright.embed.scene import SceneTables, control_kind, scene_tables, shapes_of, vrm_name
 from lipwright.live import core
 from lipwright.live.gate import GATE_RANGE
+from lipwright.live.scene import SceneTables, control_kind, scene_tables, shapes_of, vrm_name
 from lipwright.model.arrays import Floats, Ints, named_arrays
 from lipwright.model.errors import LipwrightError
 from lipwright.model.phones import VISEMES
