@@ -81,7 +81,7 @@ def decode(path: Path, max_seconds: float) -> Iterator[SoundBlock]:
 def opened(path: Path) -> Iterator["InputContainer"]:
     import av  # the live path never needs it, and games that ship that path must not depend on it
 
-    # Before version 19, which Python 3.11 cannot have, PyAV refuses a file whose tags are not UTF-8.
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8.
     lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever

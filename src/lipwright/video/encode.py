@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -118,7 +118,8 @@ def write_gif(
                 last = picture
                 nearest = np.asarray(picture.convert("RGB").quantize(palette=palette, dither=Image.Dither.NONE))
                 indices = np.where(np.asarray(picture.getchannel("A")) < 128, np.uint8(len(used)), nearest)
-                frame = av.VideoFrame.from_ndarray((indices, colours), format="pal8")  # type: ignore[arg-type]
+                paletted: Any = (indices, colours)  # PyAV 18's types leave out this form
+                frame = av.VideoFrame.from_ndarray(paletted, format="pal8")
                 frame.pts, frame.time_base = tick, _GIF_TICK
                 container.mux(video.encode(frame))
         container.mux(video.encode())
