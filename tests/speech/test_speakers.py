@@ -159,9 +159,9 @@ def test_a_tag_ends_with_its_speech(parts):
 
 
 def test_a_line_for_both_moves_both(parts):
-    turns = [*scene()[1][:2], scene()[1][2]._replace(speaker="BOTH")]
-    timelines = parts(subtitles(turns=turns))
-    assert list(timelines) == ["ADA", "MAX"] and all(all(closures_kept(it, turns[2:])) for it in timelines.values())
+    first, second, *rest = scene()[1]
+    timelines = parts(subtitles(turns=[first, second._replace(speaker="BOTH"), *rest]))
+    assert list(timelines) == ["ADA", "MAX"] and all(all(closures_kept(it, [second])) for it in timelines.values())
 
 
 def test_subtitles_alone_give_each_speaker_their_cues(tmp_path):
