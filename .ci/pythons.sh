@@ -33,7 +33,7 @@ fi
 
 failed=0
 report() {
-  if wait "${jobs[$1]}"; then echo "Python $1: $(tail -1 "$work/$1.log")"; else cat "$work/$1.log"; failed=1; fi
+  if wait "${jobs[$1]}"; then echo "Python $1: $(grep " passed" "$work/$1.log")"; else cat "$work/$1.log"; failed=1; fi
 }
 declare -A jobs
 while (($#)); do # two at a time
