@@ -13,6 +13,7 @@ from lipwright.media.files import write_files
 from lipwright.speech import confidence, listener
 from training import sets, stages
 from training.calibrate import calibrate
+from training.fit import fit
 from training.network import LAYOUTS, save_listeners
 from training.recipe import Recipe
 
@@ -23,7 +24,8 @@ def run(recipe: Recipe, corpora: Path, work: Path) -> None:
     torch.set_num_threads(1)  # the stages run threads of their own
     start, scene = stages.starting_listeners(), stages.scenery(recipe, corpora, work)
     sources = stages.labelled(recipe, corpora, work)
-    models = [stages.trained(recipe, start[name], sources, scene, work) for name in recipe.courses]
+    models = fit([*start.values()], recipe.course, [*sources.values()], scene, work / "checkpoint.pt", recipe.threads)
+    models = [stages.finished(recipe, model, sources, scene, work) for model in models]
     save_listeners(models, work / "result" / stages.WEIGHTS)
     hearers = {f"{name}, {when}": sets.hearer(name, work / when) for name in LAYOUTS for when in ("before", "after")}
     for row in sets.compare(sets.labelled_lines(corpora, work, "validation"), hearers):
@@ -33,7 +35,7 @@ def run(recipe: Recipe, corpora: Path, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="as `python -m training.corpora` lays them out")
-    parser.add_argument("work", type=Path, help="for tapes, labels and checkpoints (8 GB)")
+    parser.add_argument("work", type=Path, help="for tapes, labels and checkpoints (25 GB)")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="up to six are of use")
     options = parser.parse_args()
     recipe = Recipe(threads=options.threads)

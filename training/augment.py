@@ -16,13 +16,12 @@ from lipwright.speech import features
 from lipwright.speech.features import HOP, RATE
 from lipwright.speech.listener import SPEED_OCTAVES
 from training.recipe import VOICES
-from training.tapes import Tape, unpacked
+from training.tapes import UNLABELLED, Tape, unpacked
 
 CROP = 300  # frames
 SAMPLES = CROP * HOP
 QUIET = PHONE_INDEX[SILENCE]
 PAUSE_EDGE, PAUSES_KEPT = 16, 6  # frames at each end of a pause, and one pause in so many stays whole
-UNLABELLED = 255
 CERTAIN = np.eye(256, len(PHONES), dtype=np.float32)  # the probabilities for each label; none for UNLABELLED
 CRY_EFFORT = 0.9
 # How fast a crop is played: as it is, as other speakers near and far, as a cartoon, and as a giant.

@@ -14,6 +14,7 @@ from lipwright.media.files import write_files
 
 INDEX = Path(__file__).with_name("index.tsv.xz")
 MANIFEST = ("path", "speaker", "language", "transcript")
+IN_PLACE = "="  # the index's column `text` has this and the words, or else the hash and kind of a list of transcripts
 Row = dict[str, str]
 
 
@@ -31,7 +32,7 @@ def read_manifest(folder: Path) -> list[Row]:
 
 # Each corpus keeps its transcripts in its own way. These give pairs of a recording's name and its words.
 TRANSCRIPTS = {
-    "txt": lambda text: (line.split(maxsplit=1) for line in text.splitlines() if " " in line.strip()),
+    "txt": lambda text: (line.split(maxsplit=1) for line in text.splitlines() if len(line.split()) > 1),
     "tsv": lambda text: ((row["path"], row["sentence"]) for row in read_table(text) if row["sentence"]),
     "csv": lambda text: ((row["filename"], row["text"]) for row in csv.DictReader(io.StringIO(text))),
     "json": lambda text: ((clip["file"], clip["transcription"]) for clip in json.loads(text)),
@@ -64,13 +65,18 @@ def lay_out_repository(git_directory: Path, rows: list[Row], corpora: Path) -> l
     missing = [(path, row["blob"]) for row in rows if not (path := corpora / row["corpus"] / row["path"]).exists()]
     for (path, _), content in zip(missing, blobs(git_directory, (blob for _, blob in missing)), strict=True):
         write_files({path: content})
-    lists = [name.split(".") for name in sorted({row["text"] for row in rows} - {""})]
+    lists = [name.split(".") for name in sorted({row["text"] for row in rows}) if name and name[0] != IN_PLACE]
     said = {
         (f"{blob}.{kind}", PurePosixPath(name).stem): " ".join(words.split())
         for (blob, kind), content in zip(lists, blobs(git_directory, (blob for blob, _ in lists)), strict=True)
         for name, words in TRANSCRIPTS[kind](content.decode("utf-8-sig"))
     }
-    return [row | {"transcript": row["text"] and said[row["text"], PurePosixPath(row["path"]).stem]} for row in rows]
+
+    def transcript(row: Row) -> str:
+        is_listed = row["text"] and row["text"][0] != IN_PLACE
+        return said[row["text"], PurePosixPath(row["path"]).stem] if is_listed else row["text"][1:]
+
+    return [row | {"transcript": transcript(row)} for row in rows]
 
 
 def lay_out(index: list[Row], clones: Path, corpora: Path) -> None:

@@ -23,8 +23,8 @@ from training.recipe import Course
 # A step's crops come in parts, each made and learnt by one thread. PyTorch's own threads would wait on each other at
 # every operation, and stall whenever another program takes a core.
 PARTS, CROPS = 6, 10
-WARM_UP, SAVE_EVERY = 40, 25
-COOLING = 0.6  # the last share of the steps, over which the rate falls to nothing
+WARM_UP, SAVE_EVERY = 40, 50
+COOLING = 0.75  # the last share of the steps, over which the rate falls to nothing
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Besides the phone, the loss counts its look, since p heard as b costs a viewer nothing; and whether the lips shut.
 GROUPINGS = [
@@ -47,11 +47,18 @@ def mean_loss(model: Listener, heard: Tensor, wanted: Tensor) -> Tensor:
     return -((wanted * logs).sum() + groupings) / (2 * wanted.sum())
 
 
-def gradients(model: Listener, sources: list[Source], scene: Scenery, seed: int) -> tuple[float, tuple[Tensor, ...]]:
+def gradients(
+    models: list[Listener], sources: list[Source], scene: Scenery, seed: int
+) -> tuple[list[float], list[tuple[Tensor, ...]]]:
+    """Each model's loss and gradients. All learn from the same crops, which take a fifth of the time to make."""
     crops = batch(np.random.default_rng(seed), sources, scene, CROPS)
     heard, wanted = (torch.tensor(array, device=DEVICE) for array in (crops.sound, crops.wanted))
-    loss = mean_loss(model, heard.float(), wanted)
-    return loss.item(), torch.autograd.grad(loss / PARTS, trained(model))
+    losses, found = [], []
+    for model in models:
+        loss = mean_loss(model, heard.float(), wanted)
+        losses.append(loss.item())
+        found.append(torch.autograd.grad(loss / PARTS, trained(model)))
+    return losses, found
 
 
 class Muon(torch.optim.Optimizer):
@@ -86,33 +93,33 @@ def optimisers(model: Listener, each: Callable) -> list[torch.optim.Optimizer]:
 
 
 def fit(
-    start: Listener, course: Course, sources: list[Source], scene: Scenery, checkpoint: Path, threads: int
-) -> Listener:
-    """The listener after the course. Each step has its own seeds, so a stopped run ends as a whole one does."""
+    starts: list[Listener], course: Course, sources: list[Source], scene: Scenery, checkpoint: Path, threads: int
+) -> list[Listener]:
+    """The listeners after the course. Each step has its own seeds, so a stopped run ends as a whole one does."""
     pool = ThreadPoolExecutor(threads)
-    model = copy.deepcopy(start).to(DEVICE)
-    parts = [model, *(steppers := optimisers(model, pool.map))]
+    models = [copy.deepcopy(start).to(DEVICE) for start in starts]
+    steppers = [(stepper, course.rates[model.name]) for model in models for stepper in optimisers(model, pool.map)]
+    parts = [*models, *(stepper for stepper, _ in steppers)]
     saved = torch.load(checkpoint, DEVICE) if checkpoint.exists() else {"step": 0, "parts": []}
     for part, state in zip(parts, saved["parts"], strict=False):
         part.load_state_dict(state)
     recent, clock = [], time.process_time()
     for step in range(saved["step"] + 1, course.steps + 1):
         seeds = range(step * PARTS, (step + 1) * PARTS)
-        losses, by_part = zip(*pool.map(partial(gradients, model, sources, scene), seeds), strict=True)
+        losses, by_part = zip(*pool.map(partial(gradients, models, sources, scene), seeds), strict=True)
         recent += losses
-        for weights, *its_gradients in zip(trained(model), *by_part, strict=True):
-            weights.grad = sum(its_gradients[1:], its_gradients[0])
-        torch.nn.utils.clip_grad_norm_(trained(model), 1.0)
+        for model, *its_parts in zip(models, *by_part, strict=True):
+            for weights, *its_gradients in zip(trained(model), *its_parts, strict=True):
+                weights.grad = sum(its_gradients[1:], its_gradients[0])
+            torch.nn.utils.clip_grad_norm_(trained(model), 1.0)
         share = min(1, step / WARM_UP, (course.steps + 1 - step) / (COOLING * course.steps))
-        for stepper in steppers:
-            stepper.param_groups[0]["lr"] = course.rate * share
+        for stepper, rate in steppers:
+            stepper.param_groups[0]["lr"] = rate * share
             stepper.step()
         if step % SAVE_EVERY == 0 or step == course.steps:
             with replacing(checkpoint) as draft:
                 torch.save({"step": step, "parts": [part.state_dict() for part in parts]}, draft)
-            spent = time.process_time() - clock
-            print(f"{model.name}, step {step}: loss {np.mean(recent):.3f} in {spent:.0f} CPU seconds", flush=True)
+            means = (f"{model.name} {loss:.3f}" for model, loss in zip(models, np.mean(recent, 0), strict=True))
+            print(f"step {step}: loss {', '.join(means)}, in {time.process_time() - clock:.0f} CPU seconds", flush=True)
             recent, clock = [], time.process_time()
-    first, last = start.state_dict(), model.cpu().state_dict()
-    model.load_state_dict({key: first[key].lerp(last[key], course.kept) for key in last})
-    return model.eval()
+    return [model.cpu().eval() for model in models]

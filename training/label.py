@@ -1,4 +1,6 @@
-"""What a listener should say of each frame: what the teacher hears in the clean sound, corrected by the transcript."""
+"""What a listener should say of each frame: what is heard in the clean sound, corrected by the transcript."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from lipwright.speech import features, languages, listener, script
 from lipwright.speech.force import Entry, force
 from lipwright.speech.pronounce import pronounce
 from training.recipe import START
-from training.tapes import Take, Tape, packed
+from training.tapes import UNLABELLED, Take, Tape, packed, unpacked
 
 # Languages that eSpeak NG lacks, read as one that spells much the same way.
 _ALIKE = {
@@ -20,10 +22,10 @@ MISREAD = {"ar", "he", "my", "sd", "th", "ur"}  # their spelling hides the vowel
 PATIENCE = 2.4  # more than a user's transcript gets, since these are seldom wrong
 MOST_UNHEARD = 0.15  # of a take's words; with more, its transcript is not trusted
 # The transcript's share of what is wanted. Rules of spelling are further from real speech than a lexicon is.
-SAY_IN_ENGLISH, SAY_ELSEWHERE = 0.55, 0.4
+SAY_IN_ENGLISH, SAY_ELSEWHERE = 0.7, 0.45
 
 
-def pinned_teacher(sound: Floats) -> Floats:
+def first_hearing(sound: Floats) -> Floats:
     return listener.run(listener.network("bake", START), features.mel_power(sound))[0]
 
 
@@ -46,13 +48,24 @@ def aligned(chances: Floats, entries: list[Entry], most_unheard: float, patience
     return np.repeat(spans[:, 0], spans[:, 2] - spans[:, 1])
 
 
-def wanted_of(tape: Tape) -> Ints:
+def heard_of(tape: Tape, each: Callable) -> Ints:
     """`packed` probabilities for the whole tape, frames by PHONES."""
-    wanted = np.zeros((tape.frames, len(PHONES)), np.uint8)
+    return np.concatenate(list(each(lambda take: packed(first_hearing(tape.sound(take.start, take.end))), tape.takes)))
+
+
+def phones_of(tape: Tape, heard: Ints) -> Ints:
+    """Each frame's phone by its take's transcript; UNLABELLED where there is none that can be trusted."""
+    phones = np.full(tape.frames, UNLABELLED, np.uint8)
     for take in tape.takes:
-        chances = pinned_teacher(tape.sound(take.start, take.end))
-        if (phones := aligned(chances, entries_of(take), MOST_UNHEARD)) is not None:
-            say = SAY_IN_ENGLISH if take.language == languages.ENGLISH else SAY_ELSEWHERE
-            chances = (1 - say) * chances + say * np.eye(len(PHONES), dtype=np.float32)[phones]
-        wanted[take.start : take.end] = packed(chances)
+        if (its := aligned(unpacked(heard[take.start : take.end]), entries_of(take), MOST_UNHEARD)) is not None:
+            phones[take.start : take.end] = its
+    return phones
+
+
+def wanted_of(tape: Tape, heard: Ints) -> Ints:
+    """What was `heard`, with the transcripts' say."""
+    wanted, phones = heard.copy(), phones_of(tape, heard)
+    for take in (take for take in tape.takes if phones[take.start] != UNLABELLED):
+        its, say = slice(take.start, take.end), SAY_IN_ENGLISH if take.language == languages.ENGLISH else SAY_ELSEWHERE
+        wanted[its] = packed((1 - say) * unpacked(heard[its]) + say * np.eye(len(PHONES), dtype="f")[phones[its]])
     return wanted

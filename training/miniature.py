@@ -17,18 +17,20 @@ from lipwright.speech import features, listener
 from training import corpora, fit, stages
 from training.__main__ import run
 from training.network import load_listeners
-from training.recipe import SCENERY, VOICES, Corpus, Course, Recipe
+from training.recipe import SCENERY, VOICES, Corpus, Course, Recipe, Whisper
 
 RECORDINGS = Path(__file__).parents[1] / "tests" / "data"
 NAMES = ("amiable", "leisure", "young_man")
-COURSE = Course(steps=4, rate=0.002)
+COURSE = Course(4, {"bake": 0.002, "live": 0.002})
 RECIPE = Recipe(
     corpora={"commonvoice_en": Corpus(1, 1, 1), VOICES: Corpus(1, 1, 1)},
     voices_from=("commonvoice_en",),
     voices_hours=0.01,
     tunes=2,
     sampled_tunes=0,
-    courses={"live": COURSE, "bake": COURSE},
+    whisper=Whisper("openai/whisper-tiny", "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395", (1, 3)),
+    teacher_steps=60,
+    course=COURSE,
     trait_batches=2,
     threads=2,
 )
@@ -72,14 +74,14 @@ def check_export(work: Path) -> None:
 def check_resuming(folder: Path, work: Path) -> None:
     """A run that is killed after its first checkpoint ends with the very weights of a whole run."""
     sources, scene = list(stages.labelled(RECIPE, folder, work).values()), stages.scenery(RECIPE, folder, work)
-    start, checkpoint = stages.starting_listeners()["live"], work / "stopped.pt"
+    start, checkpoint = [*stages.starting_listeners().values()], work / "stopped.pt"
     three_steps = mock.Mock(wraps=fit.gradients, side_effect=[*[mock.DEFAULT] * 3 * fit.PARTS, KeyboardInterrupt])
     with mock.patch.multiple(fit, SAVE_EVERY=2, gradients=three_steps), suppress(KeyboardInterrupt):
         fit.fit(start, COURSE, sources, scene, checkpoint, threads=1)
     assert torch.load(checkpoint)["step"] == 2
-    resumed = fit.fit(start, COURSE, sources, scene, checkpoint, threads=1).state_dict()
-    whole = torch.load(work / "live.pt")["parts"][0]
-    assert all(torch.equal(resumed[key], whole[key]) for key in whole), "resuming changed the weights"
+    resumed = fit.fit(start, COURSE, sources, scene, checkpoint, threads=1)
+    for model, whole in zip(resumed, torch.load(work / "checkpoint.pt")["parts"], strict=False):
+        assert all(torch.equal(model.state_dict()[key], whole[key]) for key in whole), "resuming changed the weights"
 
 
 def main(top: Path) -> None:

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 
 LAYOUTS = {
     "bake": Layout(
-        early=((-1, 0), (-2, 0), (-4, 0), (-1, 0, 1), (-8, 0), (0, 2)),
+        early=((-1, 0), (-2, 0, 2), (-4, 0, 4), (-1, 0, 1), (-8, 0, 8), (0, 2)),
         late=((-1, 0, 1), (-3, 0, 3), (-9, 0, 9), (-1, 0, 1)),
         frames=STRIDE,
         traits=TRAITS,

@@ -1,7 +1,7 @@
 """Two sets of speakers whom no listener has heard: python -m training.sets CORPORA WORK
 
 Weights and constants are chosen on "validation" alone. "report" is for the figures in the docs. The labels of both are
-model-labelled: the pinned teacher aligns each clean recording with its transcript.
+model-labelled: the pinned labeller aligns each clean recording with its transcript.
 """
 
 import argparse
@@ -22,16 +22,15 @@ from lipwright.speech import features, listener
 from lipwright.speech.decode import decode
 from lipwright.speech.languages import ENGLISH
 from training import label, stages
-from training.tapes import Take, read_corpus
+from training.tapes import UNLABELLED, Take, read_corpus
 
 PARTS = ("validation", "report")
 UNSCORED = ("AX", "HH", "VOC")  # they take their look from their neighbours
 VISEME_NAMES = ["-" if phone in UNSCORED else VISEME_OF[phone] for phone in PHONES]
 TRUTH = np.array([score.UNSCORED if name == "-" else score.VISEMES.index(name) for name in VISEME_NAMES])
 GUESS = np.array([score.VISEMES.index(VISEME_OF[phone]) for phone in PHONES])
-# People have checked these transcripts, so the aligner should believe them even where the teacher hears badly.
+# People have checked these transcripts, so the aligner should believe them even where the labeller hears badly.
 PATIENCE = 5.0
-UNLABELLED = 255
 SONGS = 150
 LIVE_LAG = 4  # frames that the live listener hears past the one that it judges, on average, at the default look-ahead
 ROWS = {
@@ -59,7 +58,7 @@ def labelled_lines(corpora: Path, work: Path, part: str) -> dict[str, list[Line]
     def labels() -> Ints:
         phones = np.full(tape.frames, UNLABELLED, np.uint8)
         for take in tape.takes:
-            chances, entries = label.pinned_teacher(tape.sound(take.start, take.end)), label.entries_of(take)
+            chances, entries = label.first_hearing(tape.sound(take.start, take.end)), label.entries_of(take)
             if (
                 all(entry.known for entry in entries)
                 and (its := label.aligned(chances, entries, 0, PATIENCE)) is not None

@@ -1,16 +1,18 @@
 """The stages of a run. Each leaves its result in WORK, and is skipped if that is there."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from lipwright.media.files import replacing, sha256_of
-from lipwright.model.arrays import Ints
-from training import augment, fit, label, sounds, traits
+from lipwright.model.arrays import Floats, Ints
+from lipwright.speech.listener import STRIDE
+from training import augment, label, sounds, teacher, traits, whisper
 from training.augment import Scenery, Source
 from training.export import export
 from training.network import Listener, load_listeners, save_listeners
@@ -73,32 +75,57 @@ def other_voices(recipe: Recipe, work: Path, sources: dict[str, Source]) -> Ints
     return packed(augment.CERTAIN)[np.concatenate(labels)]
 
 
+def opinions(recipe: Recipe, tapes: dict[str, Tape], work: Path, each: Callable) -> Callable[[str], Ints]:
+    """Gives the `packed` probabilities of a tape, from the labeller and the teacher together."""
+    heard = {name: kept(work / "heard" / f"{name}.npy", partial(label.heard_of, tapes[name], each)) for name in tapes}
+    pieces = {name: list(teacher.pieces_of(tapes[name], heard[name], recipe.corpora[name].taught)) for name in tapes}
+
+    def rows(name: str) -> Floats:
+        encode = partial(whisper.encode, whisper.encoder(recipe.whisper, work / "whisper.onnx"))
+        return kept(work / "encoded" / f"{name}.npy", partial(teacher.encoded, encode, tapes[name], pieces[name], each))
+
+    def lesson(name: str) -> teacher.Lesson:
+        phones = kept(work / "aligned" / f"{name}.npy", partial(label.phones_of, tapes[name], heard[name]))
+        return teacher.Lesson(rows(name), phones[teacher.frames_of(pieces[name])].reshape(-1, STRIDE))
+
+    @cache
+    def fitted() -> teacher.Teacher:
+        lessons = [lesson(name) for name in tapes if pieces[name]]
+        print("fitting the teacher", flush=True)
+        return teacher.fit_teacher(lessons, recipe.teacher_steps)
+
+    def opinion(name: str) -> Ints:
+        return teacher.opinions_of(fitted(), heard[name], pieces[name], rows(name)) if pieces[name] else heard[name]
+
+    return opinion
+
+
 def labelled(recipe: Recipe, corpora: Path, work: Path) -> dict[str, Source]:
+    tapes = {name: speech_tape(recipe, corpora, work, name) for name in recipe.corpora if name != VOICES}
+    opinion = opinions(recipe, tapes, work, ThreadPoolExecutor(recipe.threads).map)
     sources: dict[str, Source] = {}
     for name, corpus in recipe.corpora.items():
         if name == VOICES:
             wanted = kept(work / f"{name}.npy", partial(other_voices, recipe, work, sources))
             tape = read_tape(work, name)
         else:
-            tape = speech_tape(recipe, corpora, work, name)
-            wanted = kept(work / "wanted" / f"{name}.npy", partial(label.wanted_of, tape))
+            tape = tapes[name]
+            wanted = kept(work / "wanted" / f"{name}.npy", lambda tape=tape: label.wanted_of(tape, opinion(tape.name)))
         sources[name] = augment.source(tape, wanted, traits.efforts_of(tape), corpus.weight)
     return sources
 
 
-def trained(recipe: Recipe, start: Listener, sources: dict[str, Source], scene: Scenery, work: Path) -> Listener:
-    """WORK/result gets the graph that ships. WORK/before and WORK/after get graphs for measuring."""
-    name, mix = start.name, list(sources.values())
-    finished = work / "after" / f"{name}.pt"
-    if not finished.exists():
-        model = fit.fit(start, recipe.courses[name], mix, scene, work / f"{name}.pt", recipe.threads)
+def finished(recipe: Recipe, model: Listener, sources: dict[str, Source], scene: Scenery, work: Path) -> Listener:
+    """With its heads for traits. WORK/result gets the graph that ships, and WORK/after a graph for measuring."""
+    name, path = model.name, work / "after" / f"{model.name}.pt"
+    if not path.exists():
         acted = [replace(source, weight=recipe.corpora[corpus].for_traits) for corpus, source in sources.items()]
         model = traits.with_traits(model, acted, scene, recipe.trait_batches)
-        calibration = torch.tensor(augment.batch(np.random.default_rng(0), mix, scene, 32).sound).float()
-        export(model, calibration, work / "result", streaming=name == "live")
-        export(model, calibration, work / "after", streaming=False)
-        export(start, calibration, work / "before", streaming=False)
-        with replacing(finished) as draft:
+        examples = torch.tensor(augment.batch(np.random.default_rng(0), [*sources.values()], scene, 32).sound).float()
+        export(model, examples, work / "result", streaming=name == "live")
+        export(model, examples, work / "after", streaming=False)
+        export(starting_listeners()[name], examples, work / "before", streaming=False)
+        with replacing(path) as draft:
             save_listeners([model], draft)
         print(f"{name} is finished", flush=True)
-    return load_listeners(finished)[name]
+    return load_listeners(path)[name]

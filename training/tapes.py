@@ -13,6 +13,8 @@ from lipwright.model.errors import LipwrightError
 from lipwright.speech.features import HOP
 from training.corpora import MANIFEST, read_manifest
 
+UNLABELLED = 255  # in place of a phone
+
 
 @dataclass(frozen=True)
 class Take:

@@ -16,7 +16,7 @@ LIVE_FRAMES = 8
 ORDINARY_EFFORT = 0.5  # a whisper is near 0, and a scream near 1
 SPEED_OCTAVES = 2  # that the network's output for speed spans, from half the speed at 0 to twice the speed at 1
 # A long recording is heard in pieces, each with more on both sides than the network can see.
-_PIECE, _BEFORE, _AFTER = 8000, 300, 230
+_PIECE, _BEFORE, _AFTER = 8000, 300, 270
 MODELS = Path(__file__).parents[1] / "data"
 
 
