@@ -24,6 +24,7 @@ from lipwright.speech.analyse import listen
 from lipwright.speech.decode import VISEME_INDEX, decode
 from lipwright.speech.features import RATE
 from lipwright.speech.force import Stretch, force, patience_in
+from lipwright.speech.vocabulary import with_likely_words
 from training import label, sets, stages
 from training.recipe import Recipe
 from training.tapes import Tape
@@ -69,7 +70,8 @@ def examples(lines: list[sets.Line], usual: dict[str, float]) -> Iterator[tuple[
             others = label.entries_of(lines[number - 1].take)
             entries[rng.integers(len(entries))] = others[rng.integers(len(others))]
         chances = chances_of(sound)
-        for stretches in ([Stretch(None, decode(chances))], force(chances, entries, patience_in(code))):
+        unaided = [Stretch(None, decode(with_likely_words(chances, code)))]
+        for stretches in (unaided, force(chances, entries, patience_in(code))):
             its_usual = usual.get(code, usual[confidence.OTHER_LANGUAGES])
             yield confidence.terms(*confidence.evidence(chances, stretches), its_usual), rightness(stretches, readings)
 

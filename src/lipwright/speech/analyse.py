@@ -21,6 +21,7 @@ from lipwright.speech.pronounce import Lexicon, looks_english, pronounce, with_o
 from lipwright.speech.respeed import at_natural_speed
 from lipwright.speech.script import Script
 from lipwright.speech.tags import Tag, not_understood, placed
+from lipwright.speech.vocabulary import with_likely_words
 
 _LEAST_AGREEMENT = 0.5  # with fewer of the words heard, and less of the speech in them, it is the wrong text
 _HUSH_DB, _HUSH_REACH = (-42, -32), 15  # of the loudest sound within so many frames; tuned
@@ -74,7 +75,7 @@ def analyse_by_token(heard: Heard, written: Script, language: str, own: Lexicon)
     if excuse:
         message = f"The line was heard without its transcript: {excuse}."
         notes.append(Note("mismatch" if entries else "language", 0.0, audio.duration, message))
-    stretches = stretches or [Stretch(None, _freely(chances, measured))]
+    stretches = stretches or [Stretch(None, _freely(with_likely_words(chances, language), measured))]
     phones = _phones(stretches, confidences(chances, stretches, language), audio.duration)
     words = dict(_words(stretches, phones, entries))
     starts = {origins[index]: word.start for index, word in reversed(words.items())}

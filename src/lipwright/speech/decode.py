@@ -43,18 +43,18 @@ def decode(chances: Floats, offset: int = 0) -> list[Span]:
     sung, chances = _in_long_notes(chances), chances * FAVOUR
     # The look is chosen first: p at 0.3 and b at 0.3 should beat d at 0.4.
     looks = viseme_chances(chances)
-    look = _holding(_steady(looks, _LEAST_EVIDENCE), looks, sung, _CHANGE_OF_SOUND)
+    look = _holding(steady(looks, _LEAST_EVIDENCE), looks, sung, _CHANGE_OF_SOUND)
     held = sung & _IS_VOWEL_LOOK[look]
     look = _holding(look, looks * _IS_VOWEL_LOOK, held, _CHANGE_OF_VOWEL)
     own = chances * (look[:, None] == VISEME_INDEX)
-    phone = _holding(_steady(own, 2 * _LEAST_EVIDENCE, within=look), own, held, _CHANGE_OF_VOWEL)
-    edges = _edges(phone).tolist()
+    phone = _holding(steady(own, 2 * _LEAST_EVIDENCE, within=look), own, held, _CHANGE_OF_VOWEL)
+    edges = edges_of(phone).tolist()
     return [
         Span(p, a + offset, b + offset) for p, a, b in zip(phone[edges[:-1]].tolist(), edges, edges[1:], strict=False)
     ]
 
 
-def _edges(labels: Ints | Bools) -> Ints:
+def edges_of(labels: Ints | Bools) -> Ints:
     return np.concatenate([[0], np.flatnonzero(labels[1:] != labels[:-1]) + 1, [len(labels)]])
 
 
@@ -69,7 +69,7 @@ def _holding(best: Ints, chances: Floats, where: Bools, change: float) -> Ints:
     """The classes of `best`, but `where` they are held, a change needs so many nats of evidence."""
     if not where.any():
         return best
-    best, edges = best.copy(), _edges(where).tolist()[int(not where[0]) :]
+    best, edges = best.copy(), edges_of(where).tolist()[int(not where[0]) :]
     for start, end in zip(edges[::2], edges[1::2], strict=False):
         best[start:end] = _viterbi(np.log(chances[start:end] + 1e-30), change)
     return best
@@ -87,16 +87,16 @@ def _viterbi(likelihoods: Floats, change: float) -> Ints:
     return np.array(path[::-1])
 
 
-def _steady(chances: Floats, least: float, within: Ints | None = None) -> Ints:
+def steady(chances: Floats, least: float, within: Ints | None = None) -> Ints:
     """The likeliest class of each frame, with weak runs shared out between the firm runs beside them."""
     best, frames = chances.argmax(1), np.arange(len(chances))
-    edges = _edges(best)
+    edges = edges_of(best)
     evidence = np.add.reduceat(chances[frames, best], edges[:-1])
     # The strongest run of each stretch of `within` stands however weak it is, since no other could take its frames.
-    stretch = np.zeros(1, int) if within is None else np.searchsorted(edges, _edges(within)[:-1])
+    stretch = np.zeros(1, int) if within is None else np.searchsorted(edges, edges_of(within)[:-1])
     strongest = np.repeat(np.maximum.reduceat(evidence, stretch), np.diff(stretch, append=len(evidence)))
     firm = np.repeat(evidence >= np.minimum(least, strongest), np.diff(edges))
-    gaps = _edges(firm).tolist()[int(firm[0]) :]
+    gaps = edges_of(firm).tolist()[int(firm[0]) :]
     for start, end in zip(gaps[::2], gaps[1::2], strict=False):
         left, right = best[start - 1 if start else end], best[end if end < len(best) else start - 1]
         lead = np.cumsum(chances[start:end, left] - chances[start:end, right])
