@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ CONSUMERS = ROOT / ".consumers"
 SECONDS = 120  # only to end a program that hangs
 
 
-def missing(what):
+def missing(what, remedy="run .ci/install-consumers.sh"):
     """Skip the test on a user's machine, and fail it in CI, where a skip would hide that nothing was checked."""
-    message = f"{what} is not installed: run .ci/install-consumers.sh"
+    message = f"{what} is not installed: {remedy}"
     if os.environ.get("CI"):
         pytest.fail(message)
     pytest.skip(message)
@@ -24,6 +25,11 @@ def missing(what):
 def program(name):
     """The path of "godot", "blender", "chromium", "node", "mono", "mcs", "praat"..."""
     return shutil.which(name, path=CONSUMERS / name) or shutil.which(name) or missing(name)
+
+
+def runtime_tool(name):
+    """Where a Python package of the `runtime` extra is."""
+    return Path((find_spec(name) or missing(f"The package {name}", 'pip install -e ".[runtime]"')).origin).parent
 
 
 def npm_package(name):

@@ -2,13 +2,12 @@
 
 import struct
 import subprocess
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
-from consumers import missing, program, run
+from consumers import missing, program, run, runtime_tool
 from native import PLATFORM, NativeLive
 from streams import assert_alike, head, recorded, table, whole
 
@@ -55,7 +54,7 @@ def test_libraries_give_the_same_frames_on_old_and_new_processors(folder, tmp_pa
     """Android's libraries take only a few standard functions from the system, so Linux's C library can serve them."""
     if not (system := Path("/usr") / triple).is_dir():
         missing(f"The C library for {triple}")
-    zig = Path((find_spec("ziglang") or missing("The package ziglang")).origin).with_name("zig")
+    zig = runtime_tool("ziglang") / "zig"
     compiler = (zig, "cc", "-O2", "-target", f"{triple}.2.17", "-mcpu=baseline")
     (tmp_path / "liblipwright.so").write_bytes(built(LIBRARIES[platform]))
     (tmp_path / "empty.c").touch()

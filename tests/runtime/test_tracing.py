@@ -2,17 +2,17 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from consumers import ROOT, missing
+from consumers import ROOT, runtime_tool
 
 
 @pytest.fixture
 def tool(monkeypatch):
     monkeypatch.setattr(sys, "path", [str(ROOT), *sys.path])
-    return lambda name: import_module(f"tools.runtime.{name}") if find_spec("onnx") else missing("The package onnx")
+    runtime_tool("onnx")
+    return lambda name: import_module(f"tools.runtime.{name}")
 
 
 @pytest.mark.parametrize(

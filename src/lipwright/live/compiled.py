@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Sequence
 from ctypes import c_char_p, c_double, c_int, c_size_t, c_void_p
 from functools import cache, lru_cache
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from lipwright.live.frames import Frames
 from lipwright.live.lipface import pack
+from lipwright.live.resets import Resets
 from lipwright.live.runtime import LIBRARIES, built
 from lipwright.live.samples import Mono
 from lipwright.model.arrays import Floats
@@ -85,7 +85,7 @@ class CompiledVoice:
         self._expressions = face_for(rig, style).expressions
         # The runtime would let channels that are out of phase cancel, so it is given one.
         self._mono, self._waiting = Mono(sample_rate), deque[Floats | None]()  # None is a flush
-        self._tickets, self._reset_asked, self._reset_done = count(1), 0, 0
+        self._resets = Resets()
         self.is_on_clock = False
         self._unseen = 0.0  # seconds by which the runtime's clock went on while it skipped sound
 
@@ -98,7 +98,7 @@ class CompiledVoice:
         self._waiting.append(None)
 
     def ask_reset(self) -> None:
-        self._reset_asked = next(self._tickets)
+        self._resets.ask()
 
     def express(self, shares: Floats, at: float | None) -> bool:
         """The runtime knows only single words, so it gets the expression that a phrase has come to."""
@@ -114,7 +114,7 @@ class CompiledVoice:
         self._obey_reset()
         self.is_on_clock, self._unseen = False, 0.0
         calls, voice, times, visemes, weights = self._calls, self._voice, [], [], bytearray()
-        while self._reset_asked == self._reset_done:
+        while not self._resets.is_asked:
             self._top_up()
             while calls.lipwright_voice_next(voice):
                 times.append(calls.lipwright_voice_time(voice))
@@ -122,7 +122,7 @@ class CompiledVoice:
                 weights += self._weights
             if not self._waiting:
                 break
-        return self._frames(times, weights, visemes) if self._reset_asked == self._reset_done else self._frames()
+        return self._frames() if self._resets.is_asked else self._frames(times, weights, visemes)
 
     def update(self, elapsed: float, position: float | None) -> Frames:
         self._obey_reset()
@@ -154,8 +154,8 @@ class CompiledVoice:
         return gave
 
     def _obey_reset(self) -> None:
-        if (asked := self._reset_asked) != self._reset_done:
-            self._reset_done, self._mono = asked, Mono(self._rate)
+        if self._resets.take():
+            self._mono = Mono(self._rate)
             self._waiting.clear()
             self._calls.lipwright_voice_reset(self._voice)
 

@@ -7,7 +7,6 @@ import math
 from collections import deque
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from lipwright.live.clock import Clock, stopped_clock
 from lipwright.live.core import MOST_AHEAD, SLEEP_STEPS, STEP, StreamState
 from lipwright.live.frames import Posed
 from lipwright.live.hearing import BLOCK
+from lipwright.live.resets import Resets
 from lipwright.live.samples import EARLY, Intake
 from lipwright.live.stacking import Packed, Stacking
 from lipwright.live.visemes import SLACK
@@ -54,7 +54,7 @@ def tables_for(rig: Rig, style: Style, fps: float, lookahead: float, gate: float
 
 
 class Schedule:
-    """Only `ask_reset` may be called while another thread is at work on it."""
+    """Only `resets.ask` may be called while another thread is at work on it."""
 
     start: float  # of the reply; the mouth is at rest at both of these
     end: float
@@ -69,7 +69,7 @@ class Schedule:
         dials = tables.tuning.motion.dials
         self.fps, self._offset, self._lookahead = (float(dials[name]) for name in ("fps", "offset", "lookahead"))
         self.stored: StreamState | Packed = tables.first_state
-        self._tickets, self._reset_asked, self._reset_done = count(1), 0, 0
+        self.resets = Resets()
         self._drop_sound()
         self.restart_time()
 
@@ -103,10 +103,6 @@ class Schedule:
         heard = self.edge + self._offset - min(self._lookahead, MOST_AHEAD)
         return self.made <= heard * self.fps + SLACK
 
-    @property
-    def is_interrupted(self) -> bool:
-        return self._reset_asked != self._reset_done
-
     def feed(self, samples: ArrayLike | bytes) -> None:
         self.obey_reset()
         self._waiting.extend(self.intake.push(samples))
@@ -118,13 +114,9 @@ class Schedule:
             self._waiting.append(self.intake.seconds)
             self._flushes += 1
 
-    def ask_reset(self) -> None:
-        self._reset_asked = next(self._tickets)
-
     def obey_reset(self) -> None:
-        if (asked := self._reset_asked) == self._reset_done:
+        if not self.resets.take():
             return
-        self._reset_done = asked
         self.state = core.interrupt(self.state, np.array([self.last_time]))
         self._drop_sound()
         if self.is_on_clock:
@@ -144,7 +136,7 @@ class Schedule:
     def next_job(self) -> tuple[Job, Floats | None] | None:
         """What must be done for the next frame to come, if the sound for that is there."""
         time = self.made / self.fps
-        if self.is_interrupted:
+        if self.resets.is_asked:
             return None
         if self.end == FAR and self._waiting and isinstance(flushed := self._waiting[0], float):
             self.end = math.ceil((flushed + max(self._offset, 0)) * self.fps - SLACK) / self.fps

@@ -38,7 +38,7 @@ class ArrayVoice:
         self.schedule.flush()
 
     def ask_reset(self) -> None:
-        self.schedule.ask_reset()
+        self.schedule.resets.ask()
 
     def express(self, shares: Floats, at: float | None) -> bool:
         """Whether there was room for one more expression."""
@@ -97,7 +97,7 @@ def step(streams: Sequence[Schedule]) -> list[list[Posed]]:
     else:
         for stream, row in zip(streams, stacking.pack(state)[:, None], strict=True):
             stream.stored = row.copy()  # a view would keep every other stream's row
-    return [[] if stream.is_interrupted else posed for stream, posed in zip(streams, made, strict=True)]
+    return [[] if stream.resets.is_asked else posed for stream, posed in zip(streams, made, strict=True)]
 
 
 def follow_clock(stream: Schedule, elapsed: float, position: float | None) -> Posed:
