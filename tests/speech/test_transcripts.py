@@ -265,7 +265,7 @@ def test_text_in_another_language_is_aligned():
 def test_without_the_extra_it_listens_freely_and_says_so(monkeypatch):
     monkeypatch.setitem(sys.modules, "espeakng_loader", None)
     timeline = align("Hyvää päivää", language="fi")
-    assert timeline.phones == align("").phones
+    assert timeline.phones == align("", language="fi").phones
     assert "extra" in timeline.notes[0].message
 
 

@@ -15,8 +15,8 @@ from lipwright.speech.languages import ENGLISH
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
 # What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
 # is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set.
-_NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (20, 5), (22, 6)
-_HEARD_PER_WRITTEN, _NOTABLE_SURPLUS = 1.2, 4  # phones; chosen there too
+_NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (20, 5), (26, 7)
+_HEARD_PER_WRITTEN, _NOTABLE_SURPLUS = 1.6, 2.5  # phones; chosen there too
 _SUNG = 60  # frames: the colour of a phone that lasts longer may waver
 _CLIPPED_SHARE = 0.002
 _LEAST_CLEAR_DB = 20  # between the voice and what lies under it
@@ -62,10 +62,12 @@ def crowded_words(stretches: Sequence[Stretch], heard: Sequence[Span]) -> Iterat
     middles = [(start + end) / 2 for phone, start, end in heard if phone not in _NOT_SPEECH]
     surplus, since = 0.0, 0
     for entry, spans in stretches:
-        for phone, start, end in spans:
-            if entry is None and phone not in _NOT_SPEECH:  # `disagreements` tells of this
-                surplus = 0
-            elif end - start < _SUNG:
+        # `disagreements` tells of a long ad-lib, or knows of a direction that accounts for it.
+        if entry is None and sum(b - a for phone, a, b in spans if phone not in _NOT_SPEECH) >= _NOTABLE_ELSEWHERE[0]:
+            surplus = 0
+            continue
+        for _, start, end in spans:
+            if end - start < _SUNG:
                 since = since if surplus else start
                 count = bisect_left(middles, end) - bisect_left(middles, start)
                 surplus = max(0, surplus + count - (0 if entry is None else _HEARD_PER_WRITTEN))
