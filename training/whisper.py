@@ -1,6 +1,7 @@
 """What Whisper's encoder makes of speech, as input for the teacher. Nothing of Whisper is shipped."""
 
 import io
+import logging
 import warnings
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def encoder(whisper: Whisper, path: Path) -> onnxruntime.InferenceSession:
         with warnings.catch_warnings(action="ignore"):  # about slices that it cannot fold
             axes = {"mel": {0: "frames"}}
             torch.onnx.export(Layers(whisper), example, graph, input_names=["mel"], dynamic_axes=axes, dynamo=False)
+        logging.getLogger().addHandler(logging.NullHandler())  # or the quantiser turns every library's log on
         with replacing(path) as draft:
             quantize_dynamic(onnx.load_from_string(graph.getvalue()), draft, ["MatMul"], per_channel=True)
     options = onnxruntime.SessionOptions()
