@@ -122,8 +122,8 @@ def _arcs(heard: Floats, evidence: Floats) -> Floats:
 def _words(arcs: Ints, weights: Floats) -> Iterator[Depth]:
     """Walks down the trie from every run at once, a phone at a time, so that NumPy does the work."""
     trie, (skips, phones) = _trie(), np.divmod(arcs, len(PHONES))
-    start = end = np.arange(len(arcs) - 1)
-    node, odds = np.zeros_like(start), np.ones(len(start))
+    start: Ints = np.arange(len(arcs) - 1)
+    end, node, odds = start, np.zeros_like(start), np.ones(len(start))
     while len(node):
         children, further = trie.children[node[:, None], phones[end]], odds[:, None] * weights[end]
         parent, way = np.nonzero(further * trie.below[children] > _LEAST_ODDS)
