@@ -52,7 +52,7 @@ CORPORA = {
 }
 # Layers after the eighth told closures no better on the validation set.
 WHISPER = Whisper("openai/whisper-small", "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b", (5, 8))
-COURSE = Course(3500, {"bake": 0.0013, "live": 0.0018})
+COURSE = Course(3000, {"bake": 0.0013, "live": 0.0018})
 
 
 class Recipe(NamedTuple):
