@@ -57,8 +57,10 @@ def test_words_that_stretch_over_a_missing_phrase_are_flagged(monkeypatch):
     assert any("more is said" in note.message and 1.5 < note.start < 2.8 for note in timeline.notes)
 
 
-def test_a_phone_that_fits_badly_has_less_confidence():
-    right, wrong = (aligned(heard("amiable"), TEXTS["amiable"].replace("made", word)) for word in ("made", "laid"))
+# Not "laid": l looks like the n of "been" before it, so it fits fairly well.
+@pytest.mark.parametrize(("word", "phone"), [("raid", "R"), ("wade", "W"), ("fade", "F")])
+def test_a_phone_that_fits_badly_has_less_confidence(word, phone):
+    right, wrong = (aligned(heard("amiable"), TEXTS["amiable"].replace("made", its)) for its in ("made", word))
     said, written = (next(p for p in line.phones if p.start == line.words[5].start) for line in (right, wrong))
-    assert (said.phoneme, written.phoneme) == ("M", "L")
+    assert (said.phoneme, written.phoneme) == ("M", phone)
     assert written.confidence < said.confidence - 0.15

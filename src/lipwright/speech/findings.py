@@ -14,9 +14,10 @@ from lipwright.speech.languages import ENGLISH
 
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
 # What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
-# is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set.
+# is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set, and on Czech
+# and Dutch game lines, since that set has no quick acted speech.
 _NOTABLE_IN_ENGLISH, _NOTABLE_ELSEWHERE = (20, 5), (26, 7)
-_HEARD_PER_WRITTEN, _NOTABLE_SURPLUS = 1.6, 2.5  # phones; chosen there too
+_HEARD_PER_WRITTEN, _NOTABLE_SURPLUS = 1.6, 2.5  # phones; chosen on the same lines
 _SUNG = 60  # frames: the colour of a phone that lasts longer may waver
 _CLIPPED_SHARE = 0.002
 _LEAST_CLEAR_DB = 20  # between the voice and what lies under it
