@@ -8,9 +8,11 @@ import pytest
 
 from lipwright.batch.review import review
 from lipwright.media import audio
-from lipwright.model.phones import SILENCE
+from lipwright.model.phones import PHONE_INDEX, SILENCE
 from lipwright.speech import force
 from lipwright.speech.analyse import analyse, listen, read_script
+from lipwright.speech.decode import Span
+from lipwright.speech.findings import crowded_words
 from lipwright.studio.page import DOUBTFUL
 
 DATA = Path(__file__).parents[1] / "data"
@@ -55,6 +57,13 @@ def test_words_that_stretch_over_a_missing_phrase_are_flagged(monkeypatch):
     assert not aligned(heard("leisure"), TEXTS["leisure"]).notes
     timeline = aligned(heard("leisure"), TEXTS["leisure"].replace("had then leisure ", ""))
     assert any("more is said" in note.message and 1.5 < note.start < 2.8 for note in timeline.notes)
+
+
+@pytest.mark.parametrize(("sounds", "flagged"), [("IY EH AE AA AO UW", False), ("IY T AA K UW S", True)])
+def test_a_glide_through_vowels_is_one_syllable_and_not_missing_text(sounds, flagged):
+    free = [Span(PHONE_INDEX[phone], 8 * at, 8 * at + 8) for at, phone in enumerate(sounds.split())]
+    word = force.Stretch(0, [Span(PHONE_INDEX["AA"], 0, 48)])
+    assert bool(list(crowded_words([word], free))) == flagged
 
 
 # Not "laid": l looks like the n of "been" before it, so it fits fairly well.

@@ -125,11 +125,15 @@ def _words(arcs: Ints, weights: Floats) -> Iterator[Depth]:
     start: Ints = np.arange(len(arcs) - 1)
     end, node, odds = start, np.zeros_like(start), np.ones(len(start))
     while len(node):
-        children, further = trie.children[node[:, None], phones[end]], odds[:, None] * weights[end]
-        parent, way = np.nonzero(further * trie.below[children] > _LEAST_ODDS)
-        node, odds, start, at = children[parent, way], further[parent, way], start[parent], end[parent]
-        end = at + 1 + skips[at, way]
-        yield Depth(parent, at * _ARCS + way, start, end, odds * trie.word[node])
+        # `take` with flat places is faster than indexing by rows and columns.
+        children = trie.children.take(phones.take(end, 0) + (node * len(PHONES))[:, None])
+        further = odds[:, None] * weights.take(end, 0)
+        kept = np.flatnonzero(further * trie.below.take(children) > _LEAST_ODDS)
+        parent, way = np.divmod(kept, _ARCS)
+        node, odds, start, at = children.take(kept).astype(int), further.take(kept), start[parent], end[parent]
+        arc = at * _ARCS + way
+        end = at + 1 + skips.take(arc)
+        yield Depth(parent, arc, start, end, odds * trie.word[node])
 
 
 def _posteriors(depths: list[Depth], forward: Floats, backward: Floats, arcs: int) -> Floats:
