@@ -7,14 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from lipwright.media.audio import Audio
-from lipwright.model.phones import PHONE_INDEX, SILENCE, VOICE, VOWELS
+from lipwright.model.phones import PHONE_INDEX, SILENCE, VOICE
 from lipwright.model.timeline import FRAME_RATE, Note, Phone, Prosody
 from lipwright.speech.decode import Span
-from lipwright.speech.force import Entry, Stretch
+from lipwright.speech.force import IS_VOWEL, Entry, Stretch
 from lipwright.speech.languages import ENGLISH
 
 _NOT_SPEECH = (PHONE_INDEX[SILENCE], PHONE_INDEX[VOICE])
-_VOWELS = {PHONE_INDEX[vowel] for vowel in VOWELS}
 # What is worth a note: so many frames of speech that the text lacks, or so many phones of text that are not said. Less
 # is a smack of the lips, a drawn-out ending or a swallowed little word. Chosen on the validation set, and on Czech
 # and Dutch game lines, since that set has no quick acted speech.
@@ -63,7 +62,7 @@ def crowded_words(stretches: Sequence[Stretch], heard: Sequence[Span]) -> Iterat
     In quick speech, the words beside a phrase that the text lacks can stretch over it and still fit well enough.
     """
     # Vowels in a row count once: a slow syllable glides through several, most of all in Mandarin.
-    firsts = [*heard[:1], *(now for before, now in pairwise(heard) if not {before.phone, now.phone} <= _VOWELS)]
+    firsts = [*heard[:1], *(now for last, now in pairwise(heard) if not (IS_VOWEL[last.phone] and IS_VOWEL[now.phone]))]
     middles = [(start + end) / 2 for phone, start, end in firsts if phone not in _NOT_SPEECH]
     surplus, since = 0.0, 0
     for entry, spans in stretches:

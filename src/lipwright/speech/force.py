@@ -22,7 +22,7 @@ from lipwright.speech.trellis import Path, begin, either, hold, pay, retrace, ru
 QUIET = PHONE_INDEX[SILENCE]
 _VOWEL, _UNKNOWN_WORD, _AD_LIB = range(len(PHONES), len(PHONES) + 3)
 _ROW = PHONE_INDEX | {ANY_VOWEL: _VOWEL}
-_IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
+IS_VOWEL = np.array([phone in VOWELS for phone in PHONES])
 
 # Costs, in nats. All are tuned.
 _WORST_FRAME = 7.0
@@ -149,9 +149,9 @@ def _grams(phones: list[str]) -> Iterator[tuple[str, ...]]:
 def _tolerance() -> Floats:
     """How far a heard phone (row) passes for a written one (column): nobody speaks like the dictionary."""
     passes = np.where(VISEME_INDEX[:, None] == VISEME_INDEX, 0.2, 0.0)
-    passes = np.maximum(passes, 0.06 * np.outer(_IS_VOWEL, _IS_VOWEL))
+    passes = np.maximum(passes, 0.06 * np.outer(IS_VOWEL, IS_VOWEL))
     np.fill_diagonal(passes, 1)
-    return np.column_stack([passes, 0.7 * _IS_VOWEL]).astype(np.float32)
+    return np.column_stack([passes, 0.7 * IS_VOWEL]).astype(np.float32)
 
 
 _PASSES_FOR = _tolerance()
@@ -213,5 +213,5 @@ def _spans(chances: Floats, row: int, start: int) -> list[Span]:
     if row in (_UNKNOWN_WORD, _AD_LIB):
         return decode(chances, start)
     # The lexicon has a schwa for any weak vowel, and a careful speaker often says the full one.
-    phone = int((chances.sum(0) * FAVOUR * _IS_VOWEL).argmax()) if row in (_VOWEL, PHONE_INDEX["AX"]) else row
+    phone = int((chances.sum(0) * FAVOUR * IS_VOWEL).argmax()) if row in (_VOWEL, PHONE_INDEX["AX"]) else row
     return [Span(phone, start, start + len(chances))]
